@@ -1,0 +1,4 @@
+/* The firefox format. */
+#include "formats/registry.h"
+
+const tbt_format firefox_format = {.name = "firefox"};

@@ -1,0 +1,131 @@
+/* Turns paths into readers: one input, copies of one file, or several inputs merged. */
+#include "formats/registry.h"
+#include "libtrace/stages/audit.h"
+#include "libtrace/stages/merge.h"
+#include "libtrace/stages/metadata.h"
+
+static tbt_status find_forced_format(tbt_session *session, const tbt_format **format)
+{
+    const char *name = session->settings.from;
+    *format = name ? tbt_format_named(name) : NULL;
+    if (name && !*format)
+        return session_fail(session, TBT_BAD_REQUEST, "there is no format '%s'", name);
+    return TBT_OK;
+}
+
+static tbt_status add_input(tbt_session *session, const char *path, struct input_set *inputs)
+{
+    if (!ARRAY_RESERVE(&inputs->of, 1))
+        return session_out_of_memory(session);
+    TRY(input_open(session, path, &inputs->of.items[inputs->of.count]));
+    inputs->of.count++;
+    return TBT_OK;
+}
+
+static tbt_status open_directory(tbt_session *session, const char *path, const tbt_format *format,
+                                 tbt_reader **reader)
+{
+    if (!format)
+        format = registry_detect_directory(path);
+    if (!format || !format->open_directory)
+        return session_fail(session, TBT_UNUSABLE,
+                            "%s: is a directory, and holds no perf, VTune or OProfile result",
+                            path);
+    TRY(format->open_directory(session, path, reader));
+    (*reader)->format = format;
+    (*reader)->name = catalog_text(&session->catalog, catalog_intern_text(&session->catalog, path));
+    return TBT_OK;
+}
+
+static tbt_status open_one(tbt_session *session, const char *path, struct input_set *inputs,
+                           tbt_reader **reader)
+{
+    const tbt_format *format;
+    TRY(find_forced_format(session, &format));
+    struct stat file;
+    if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+        return open_directory(session, path, format, reader);
+    TRY(add_input(session, path, inputs));
+    return registry_open(inputs->of.items[0], format, reader);
+}
+
+static tbt_status open_copies(tbt_session *session, const char *const *paths, size_t count,
+                              struct input_set *inputs, tbt_reader **reader)
+{
+    if (count == 0)
+        return session_fail(session, TBT_BAD_REQUEST, "no input was given");
+    for (size_t i = 0; i < count; i++)
+        TRY(add_input(session, paths[i], inputs));
+    const tbt_format *format = registry_detect(inputs->of.items[0]);
+    if (!format || !format->open_copies)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "%s: copies in this format cannot be united; salvage each alone",
+                            paths[0]);
+    TRY(format->open_copies(inputs->of.items, count, reader));
+    (*reader)->format = format;
+    (*reader)->name = inputs->of.items[0]->name;
+    return TBT_OK;
+}
+
+static tbt_status supply_metadata(tbt_session *session, tbt_reader **reader)
+{
+    struct input *input;
+    TRY(input_open(session, session->settings.metadata, &input));
+    tbt_reader *metadata;
+    tbt_status status = registry_open(input, NULL, &metadata);
+    if (status == TBT_OK)
+        status = stage_metadata(reader, metadata);
+    tbt_reader_free(metadata);
+    input_free(input);
+    return status;
+}
+
+tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths, size_t count,
+                                  tbt_reader **reader)
+{
+    *reader = NULL;
+    struct input_set inputs = {0};
+    tbt_status status = count == 1 ? open_one(session, paths[0], &inputs, reader)
+                                   : open_copies(session, paths, count, &inputs, reader);
+    if (status == TBT_OK)
+        status = stage_audit(reader, &inputs);
+    if (status == TBT_OK && session->settings.metadata)
+        status = supply_metadata(session, reader);
+    if (status != TBT_OK) {
+        tbt_reader_free(*reader);
+        *reader = NULL;
+    }
+    input_set_release(&inputs);
+    return status;
+}
+
+tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **reader)
+{
+    return tbt_reader_open_copies(session, &path, 1, reader);
+}
+
+tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths, size_t count,
+                                  tbt_reader **reader)
+{
+    return merge_open(session, paths, count, tbt_reader_open, reader);
+}
+
+static uint64_t identify(tbt_session *session, const char *path)
+{
+    struct input *input;
+    if (input_open_regular(session, path, &input) != TBT_OK)
+        return 0;
+    const tbt_format *format = registry_detect(input);
+    uint64_t identity = format && format->identify ? format->identify(input) : 0;
+    input_free(input);
+    return identity;
+}
+
+bool tbt_are_copies(const char *path, const char *other_path)
+{
+    tbt_session *session = tbt_session_new();
+    uint64_t identity = session ? identify(session, path) : 0;
+    bool same = identity != 0 && identify(session, other_path) == identity;
+    tbt_session_free(session);
+    return same;
+}

@@ -1,0 +1,32 @@
+/* Every format. A format's own files include this to declare it, and to open the files of other
+ * formats that stand in its result directory. */
+#ifndef FORMATS_REGISTRY_H
+#define FORMATS_REGISTRY_H
+
+#include "libtrace/pipeline/format.h"
+
+extern const tbt_format tb_format;
+extern const tbt_format perf_format;
+extern const tbt_format tb6_format;
+extern const tbt_format oprofile_format;
+extern const tbt_format opreport_format;
+extern const tbt_format gperftools_format;
+extern const tbt_format pprof_format;
+extern const tbt_format xml_format;
+extern const tbt_format amplxe_format;
+extern const tbt_format perf_script_format;
+extern const tbt_format folded_format;
+extern const tbt_format speedscope_format;
+extern const tbt_format firefox_format;
+extern const tbt_format svg_format;
+extern const tbt_format csv_format;
+
+/* The format with the highest bid for the input, or NULL. */
+const tbt_format *registry_detect(struct input *input);
+const tbt_format *registry_detect_directory(const char *path);
+
+/* Opens the input with the given format, or with the detected one if that is NULL. The reader
+ * borrows the input, and nothing that it reads is counted in the summary. */
+tbt_status registry_open(struct input *input, const tbt_format *format, tbt_reader **reader);
+
+#endif

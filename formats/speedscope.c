@@ -1,0 +1,4 @@
+/* The speedscope format. */
+#include "formats/registry.h"
+
+const tbt_format speedscope_format = {.name = "speedscope"};

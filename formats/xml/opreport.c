@@ -1,0 +1,4 @@
+/* The opreport format. */
+#include "formats/registry.h"
+
+const tbt_format opreport_format = {.name = "opreport"};

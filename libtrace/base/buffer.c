@@ -1,0 +1,104 @@
+/* The growable byte buffer. */
+#include "libtrace/base/buffer.h"
+
+#include <stdio.h>
+
+void buffer_release(struct buffer *buffer)
+{
+    free(buffer->data);
+    *buffer = (struct buffer){.order = buffer->order};
+}
+
+bool buffer_grow(struct buffer *buffer, size_t more)
+{
+    if (!buffer->failed && !array_grow(&buffer->data, &buffer->capacity, buffer->length, more, 1))
+        buffer->failed = true;
+    return !buffer->failed;
+}
+
+void buffer_put_zeros(struct buffer *buffer, size_t length)
+{
+    if (length == 0 || !buffer_reserve(buffer, length))
+        return;
+    memset(buffer->data + buffer->length, 0, length);
+    buffer->length += length;
+}
+
+void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments)
+{
+    va_list measured;
+    va_copy(measured, arguments);
+    int length = vsnprintf(NULL, 0, format, measured);
+    va_end(measured);
+    if (length <= 0 || !buffer_reserve(buffer, (size_t)length + 1))
+        return;
+    (void)vsnprintf((char *)buffer->data + buffer->length, (size_t)length + 1, format, arguments);
+    buffer->length += (size_t)length;
+}
+
+void buffer_printf(struct buffer *buffer, const char *format, ...)
+{
+    va_list arguments;
+    va_start(arguments, format);
+    buffer_vprintf(buffer, format, arguments);
+    va_end(arguments);
+}
+
+static inline void put_digits(struct buffer *buffer, uint64_t value, unsigned base)
+{
+    char digits[sizeof "18446744073709551615"];
+    size_t first = sizeof digits;
+    do {
+        digits[--first] = "0123456789abcdef"[value % base];
+        value /= base;
+    } while (value);
+    buffer_put(buffer, bytes_of(digits + first, sizeof digits - first));
+}
+
+void buffer_put_decimal(struct buffer *buffer, uint64_t value)
+{
+    put_digits(buffer, value, 10);
+}
+
+void buffer_put_hex(struct buffer *buffer, uint64_t value)
+{
+    put_digits(buffer, value, 16);
+}
+
+const char *buffer_text(struct buffer *buffer)
+{
+    if (buffer->failed || !buffer_reserve(buffer, 1))
+        return "";
+    buffer->data[buffer->length] = 0;
+    return (const char *)buffer->data;
+}
+
+void buffer_drop(struct buffer *buffer, size_t length)
+{
+    array_remove(buffer->data, &buffer->length, 0, length, 1);
+}
+
+static void patch(struct buffer *buffer, size_t position, uint64_t value, size_t size)
+{
+    if (position > buffer->length || buffer->length - position < size)
+        return;
+    for (size_t i = 0; i < size; i++) {
+        size_t place = buffer->order == ORDER_BIG ? size - 1 - i : i;
+        buffer->data[position + place] = (uint8_t)(value >> (8 * i));
+    }
+}
+
+void buffer_patch_u16(struct buffer *buffer, size_t position, uint16_t value)
+{
+    patch(buffer, position, value, sizeof value);
+}
+
+void buffer_patch_u32(struct buffer *buffer, size_t position, uint32_t value)
+{
+    patch(buffer, position, value, sizeof value);
+}
+
+void buffer_patch_u64(struct buffer *buffer, size_t position, uint64_t value)
+{
+    patch(buffer, position, value, sizeof value);
+}

@@ -1,0 +1,109 @@
+/* Formats, readers, the stages that wrap them, and the writers and reports that drain them.
+ *
+ * A function that takes `tbt_reader **` may wrap the reader in further stages, and stores the
+ * outermost there. Whether it succeeds or not, the caller frees that one reader afterwards.
+ * The path "-" is standard input or output. */
+#ifndef TBTRACE_PIPELINE_H
+#define TBTRACE_PIPELINE_H
+
+#include <stdbool.h>
+#include <stddef.h>
+#include <stdint.h>
+
+#include <tbtrace/batch.h>
+#include <tbtrace/report.h>
+#include <tbtrace/session.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+typedef struct tbt_format tbt_format;
+typedef struct tbt_reader tbt_reader;
+typedef struct tbt_writer tbt_writer;
+
+/* What tbt_top counts by, and what tbt_split parts by. */
+typedef enum tbt_grouping {
+    TBT_BY_NOTHING = 0,
+    TBT_BY_FUNCTION = 1,
+    TBT_BY_MODULE = 2,
+    TBT_BY_PROCESS = 3,
+    TBT_BY_THREAD = 4,
+    TBT_BY_CPU = 5,
+    TBT_BY_ADDRESS = 6,
+    TBT_BY_EVENT = 7
+} tbt_grouping;
+
+/* Formats are static. Each lookup returns NULL where there is none. */
+const tbt_format *tbt_format_at(size_t index);
+const tbt_format *tbt_format_named(const char *name);
+const tbt_format *tbt_format_of_path(const char *path);
+const char *tbt_format_name(const tbt_format *format);
+/* The extension of new files, with its dot; NULL for a format that cannot be written. */
+const char *tbt_format_extension(const tbt_format *format);
+
+/* Opens a file or result directory in whatever format its content has, through gzip or zstd. */
+tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **reader);
+
+/* Whether two files are copies of one, however damaged. What cannot be read is no copy. */
+bool tbt_are_copies(const char *path, const char *other_path);
+
+/* Opens damaged copies of one file as their union. */
+tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths, size_t count,
+                                  tbt_reader **reader);
+
+/* Opens any number of inputs as one stream in time order. */
+tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths, size_t count,
+                                  tbt_reader **reader);
+
+/* The format of the input, or of the first of several. */
+const tbt_format *tbt_reader_format(const tbt_reader *reader);
+
+/* Gives the next batch, which the caller frees, or NULL at the end. */
+tbt_status tbt_reader_next(tbt_reader *reader, tbt_batch **batch);
+
+void tbt_reader_free(tbt_reader *reader);
+
+/* Keeps the samples that the session's selection options name. Call it before other stages. */
+tbt_status tbt_reader_select(tbt_reader **reader);
+
+/* Unwinds recorded stack memory, and gives frames their modules and functions. */
+tbt_status tbt_reader_resolve(tbt_reader **reader);
+
+/* Each of these keeps fewer samples that weigh more, so that every event's total stays exact:
+ * one in `factor`; about `per_second` for each event; or as many as `format` holds in `size`. */
+tbt_status tbt_reader_downsample(tbt_reader **reader, double factor);
+tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second);
+tbt_status tbt_reader_downsample_to_size(tbt_reader **reader, const tbt_format *format,
+                                         uint64_t size);
+
+/* Writes all that is left in the reader, through the stages that the format needs. */
+tbt_status tbt_write(tbt_reader **reader, const tbt_format *format, const char *path);
+
+/* Fills `directory` with parts that each open alone. A part holds one group, at most `size` bytes
+ * and at most `duration_ns`; 0 is no limit. */
+tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
+                     tbt_grouping grouping, uint64_t size, uint64_t duration_ns);
+
+/* Decodes all that is left, so that the session's summary is complete. */
+tbt_status tbt_verify(tbt_reader *reader);
+
+/* These give what `tbtool info --json` and `tbtool top --json` print; the caller frees the report.
+ * `rows` of 0 is all of them. */
+tbt_status tbt_info(tbt_reader **reader, tbt_report **report);
+tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_report **report);
+
+/* A writer takes batches one by one, for a program that makes its own. The file grows as PATH.part
+ * and gets its name from tbt_writer_finish. Freeing an unfinished writer removes the .part, unless
+ * the session read a pipe or no input at all, since that data cannot be had again. */
+tbt_status tbt_writer_open(tbt_session *session, const tbt_format *format, const char *path,
+                           tbt_writer **writer);
+tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch);
+tbt_status tbt_writer_finish(tbt_writer *writer);
+void tbt_writer_free(tbt_writer *writer);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

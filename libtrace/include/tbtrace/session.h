@@ -1,0 +1,94 @@
+/* A session holds one job's options, its first error and its summary. */
+#ifndef TBTRACE_SESSION_H
+#define TBTRACE_SESSION_H
+
+#include <stdint.h>
+
+#include <tbtrace/report.h>
+
+#ifdef __cplusplus
+extern "C" {
+#endif
+
+/* The first five values are also tbtool's exit codes. */
+typedef enum tbt_status {
+    TBT_OK = 0,
+    TBT_DAMAGED = 1,     /* the input is damaged, and TBT_OPTION_SALVAGE is off */
+    TBT_BAD_REQUEST = 2, /* the options or arguments cannot be honoured */
+    TBT_UNUSABLE = 3,    /* unknown or too new a format, over a limit, or nothing recoverable */
+    TBT_SYSTEM = 4,      /* cannot open, read, write or allocate */
+    TBT_INTERRUPTED = 5  /* tbt_session_interrupt was called */
+} tbt_status;
+
+/* Options are numbers unless marked as text, and are 0 or unset by default. */
+typedef enum tbt_option {
+    /* Reading. */
+    TBT_OPTION_SALVAGE = 0,  /* 1: go on past damage, which the summary lists */
+    TBT_OPTION_FROM = 1,     /* text: the input's format, in place of detection */
+    TBT_OPTION_LIKE = 2,     /* text: a sound file, to stand in for a destroyed header */
+    TBT_OPTION_METADATA = 3, /* text: a file that supplies the run's metadata */
+    TBT_OPTION_THREADS = 4,  /* 0: one for each processor */
+    /* Naming. */
+    TBT_OPTION_NO_SYMBOLS = 10, /* 1: open no binary */
+    TBT_OPTION_SYMFS = 11,      /* text: the directory under which binaries are looked up */
+    TBT_OPTION_KALLSYMS = 12,   /* text: the recorded kernel's symbol list */
+    TBT_OPTION_UNWIND = 13,     /* 1: replace stack memory with call chains in every format */
+    /* Selection. Each call adds to the list of events, pids, tids or CPUs. */
+    TBT_OPTION_START = 20, /* nanoseconds from the first sample, inclusive */
+    TBT_OPTION_END = 21,   /* exclusive */
+    TBT_OPTION_EVENT = 22, /* text */
+    TBT_OPTION_PID = 23,
+    TBT_OPTION_TID = 24,
+    TBT_OPTION_CPU = 25,
+    /* Downsampling. */
+    TBT_OPTION_SEED = 30,
+    /* Writing. */
+    TBT_OPTION_OVERWRITE = 40, /* 1: replace an existing output */
+    TBT_OPTION_COMPAT = 41,    /* 1: leave out what older viewers refuse */
+    TBT_OPTION_CODEC = 42,     /* text: "zstd" (the default) or "zlib" */
+    TBT_OPTION_VALUES = 43     /* text: "samples" or "weight", where a format holds only one */
+} tbt_option;
+
+typedef enum tbt_severity {
+    TBT_NOTE = 0,
+    TBT_WARNING = 1
+} tbt_severity;
+
+typedef struct tbt_session tbt_session;
+
+/* `message` may quote names from the input, so it can hold any byte. */
+typedef void tbt_message_handler(void *context, tbt_severity severity, const char *message);
+
+/* Counts are in bytes of input. `total` is 0 where it is unknown. */
+typedef void tbt_progress_handler(void *context, uint64_t done, uint64_t total);
+
+/* The library's release, such as "1.0.0". */
+const char *tbt_version(void);
+
+/* Returns NULL when out of memory. */
+tbt_session *tbt_session_new(void);
+void tbt_session_free(tbt_session *session);
+
+/* Set options before opening a reader or writer. Text is copied. */
+tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint64_t value);
+tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value);
+
+/* Handlers are called on the thread that drives the session. */
+void tbt_session_on_message(tbt_session *session, tbt_message_handler *handler, void *context);
+void tbt_session_on_progress(tbt_session *session, tbt_progress_handler *handler, void *context);
+
+/* Makes the running call return TBT_INTERRUPTED soon. Safe in a signal handler. */
+void tbt_session_interrupt(tbt_session *session);
+
+/* The first failure, as one line, or "". After a failure, handles are good only for freeing. */
+const char *tbt_session_error(const tbt_session *session);
+
+/* What has been read, found and written so far; tbtool(1) lists the keys under REPORT.
+ * The session owns it. */
+const tbt_report *tbt_session_summary(const tbt_session *session);
+
+#ifdef __cplusplus
+}
+#endif
+
+#endif

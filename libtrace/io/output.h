@@ -1,0 +1,45 @@
+/* An output that appears under its name only once it is whole. */
+#ifndef LIBTRACE_IO_OUTPUT_H
+#define LIBTRACE_IO_OUTPUT_H
+
+#include "libtrace/pipeline/session.h"
+
+struct output {
+    tbt_session *session;
+    const char *name;      /* for messages; lives as long as the session */
+    struct buffer pending; /* append here */
+    bool is_stream;        /* standard output, a pipe or a device: it cannot be patched */
+
+    /* The rest is private. */
+    const char *part_name; /* NULL for a stream, and after the commit */
+    int descriptor;        /* -1: bytes are only counted */
+    uint64_t written;
+    uint64_t written_back;
+};
+
+/* "-" is standard output. */
+tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
+                       struct output **output);
+
+/* An output that keeps nothing, to learn what size a file or stream would have. */
+tbt_status output_open_counting(tbt_session *session, bool is_stream, struct output **output);
+
+/* Without a commit, this removes the .part, unless its data cannot be had again. */
+void output_free(struct output *output);
+
+/* Write what is pending: the first only if it is much. */
+tbt_status output_drain(struct output *output);
+tbt_status output_flush(struct output *output);
+
+/* Overwrites earlier bytes of a file. */
+tbt_status output_patch(struct output *output, uint64_t offset, struct bytes bytes);
+
+/* Flushes, syncs and renames. */
+tbt_status output_commit(struct output *output);
+
+static inline uint64_t output_size(const struct output *output)
+{
+    return output->written + output->pending.length;
+}
+
+#endif

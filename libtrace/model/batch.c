@@ -1,0 +1,243 @@
+/* Building batches. */
+#include "libtrace/model/batch.h"
+
+tbt_batch *tbt_batch_new(tbt_session *session)
+{
+    tbt_batch *batch = calloc(1, sizeof *batch);
+    if (!batch)
+        return NULL;
+    batch->session = session;
+    if (ARRAY_EXTEND_TO(&batch->nodes, 1) && ARRAY_EXTEND_TO(&batch->frames, 1) &&
+        ARRAY_EXTEND_TO(&batch->mappings, 1))
+        return batch;
+    tbt_batch_free(batch);
+    return NULL;
+}
+
+void tbt_batch_free(tbt_batch *batch)
+{
+    if (!batch)
+        return;
+    free(batch->samples.items);
+    free(batch->records.items);
+    free(batch->nodes.items);
+    free(batch->frames.items);
+    free(batch->mappings.items);
+    free(batch->counters.items);
+    free(batch->recent.items);
+    buffer_release(&batch->bytes);
+    table_release(&batch->node_table);
+    table_release(&batch->frame_table);
+    table_release(&batch->mapping_table);
+    free(batch);
+}
+
+void batch_clear(tbt_batch *batch)
+{
+    batch->samples.count = 0;
+    batch->records.count = 0;
+    batch->nodes.count = 1;
+    batch->frames.count = 1;
+    batch->mappings.count = 1;
+    batch->counters.count = 0;
+    batch->recent.count = 0;
+    batch->bytes.length = 0;
+    batch->flags = 0;
+    table_clear(&batch->node_table);
+    table_clear(&batch->frame_table);
+    table_clear(&batch->mapping_table);
+}
+
+bool batch_failed(const tbt_batch *batch)
+{
+    return batch->failed || batch->bytes.failed;
+}
+
+bool batch_is_empty(const tbt_batch *batch)
+{
+    return batch->samples.count == 0 && batch->records.count == 0;
+}
+
+size_t batch_size(const tbt_batch *batch)
+{
+    size_t slots = (size_t)batch->node_table.size + batch->frame_table.size;
+    return sizeof *batch + batch->samples.count * sizeof(struct sample) +
+           batch->records.count * sizeof(struct record) +
+           batch->nodes.count * sizeof(struct stack_node) +
+           batch->frames.count * sizeof(struct frame) +
+           batch->mappings.count * sizeof(struct mapping) +
+           batch->counters.count * sizeof(struct counter) + batch->bytes.length +
+           slots * sizeof(struct table_slot);
+}
+
+uint64_t batch_sample_count(const tbt_batch *batch)
+{
+    uint64_t count = 0;
+    ARRAY_EACH(sample, &batch->samples)
+        count += sample->count;
+    return count;
+}
+
+struct time_range batch_time_range(const tbt_batch *batch)
+{
+    struct time_range range = NO_TIME_RANGE;
+    ARRAY_EACH(sample, &batch->samples)
+        time_range_include(&range, sample->time);
+    return range;
+}
+
+static uint32_t out_of_memory(tbt_batch *batch)
+{
+    batch->failed = true;
+    return 0;
+}
+
+static uint64_t hash_mapping(const struct mapping *mapping)
+{
+    return hash_pair(mapping->start ^ mapping->since,
+                     (uint64_t)mapping->module << 32 | mapping->pid);
+}
+
+uint32_t batch_add_mapping(tbt_batch *batch, const struct mapping *mapping)
+{
+    struct table *table = &batch->mapping_table;
+    for (uint32_t id = table->count + 1; id < batch->mappings.count; id++) {
+        if (!table_insert(table, hash_mapping(&batch->mappings.items[id]), id))
+            return out_of_memory(batch);
+    }
+    uint64_t hash = hash_mapping(mapping);
+    TABLE_EACH_MATCH(id, table, hash) {
+        if (memcmp(&batch->mappings.items[id], mapping, sizeof *mapping) == 0)
+            return id;
+    }
+    struct mapping copy = *mapping;
+    if (!ARRAY_PUSH(&batch->mappings, copy))
+        return out_of_memory(batch);
+    return (uint32_t)batch->mappings.count - 1;
+}
+
+static inline bool frames_equal(const struct frame *left, const struct frame *right)
+{
+    return left->address == right->address && left->mapping == right->mapping &&
+           left->symbol == right->symbol && left->form == right->form && left->mode == right->mode;
+}
+
+static inline uint64_t hash_frame(const struct frame *frame)
+{
+    return hash_pair(frame->address, (uint64_t)frame->symbol << 32 | frame->mapping);
+}
+
+static bool index_pushed_frames(tbt_batch *batch)
+{
+    for (uint32_t id = batch->frame_table.count + 1; id < batch->frames.count; id++) {
+        if (!table_insert(&batch->frame_table, hash_frame(&batch->frames.items[id]), id))
+            return false;
+    }
+    return true;
+}
+
+static inline uint32_t add_frame(tbt_batch *batch, struct frame frame)
+{
+    uint64_t hash = hash_frame(&frame);
+    TABLE_EACH_MATCH(id, &batch->frame_table, hash) {
+        if (frames_equal(&batch->frames.items[id], &frame))
+            return id;
+    }
+    uint32_t id = (uint32_t)batch->frames.count;
+    if (!ARRAY_PUSH(&batch->frames, frame) || !table_insert(&batch->frame_table, hash, id))
+        return out_of_memory(batch);
+    return id;
+}
+
+uint32_t batch_add_frame(tbt_batch *batch, const struct frame *frame)
+{
+    return index_pushed_frames(batch) ? add_frame(batch, *frame) : out_of_memory(batch);
+}
+
+static bool index_pushed_nodes(tbt_batch *batch)
+{
+    for (uint32_t id = batch->node_table.count + 1; id < batch->nodes.count; id++) {
+        const struct stack_node *node = &batch->nodes.items[id];
+        if (!table_insert(&batch->node_table, hash_pair(node->caller, node->frame), id))
+            return false;
+    }
+    return true;
+}
+
+static inline uint32_t add_node(tbt_batch *batch, struct stack_node node)
+{
+    uint64_t hash = hash_pair(node.caller, node.frame);
+    TABLE_EACH_MATCH(id, &batch->node_table, hash) {
+        const struct stack_node *known = &batch->nodes.items[id];
+        if (known->caller == node.caller && known->frame == node.frame)
+            return id;
+    }
+    uint32_t id = (uint32_t)batch->nodes.count;
+    if (!ARRAY_PUSH(&batch->nodes, node) || !table_insert(&batch->node_table, hash, id))
+        return out_of_memory(batch);
+    return id;
+}
+
+uint32_t batch_add_node(tbt_batch *batch, uint32_t caller, uint32_t frame)
+{
+    return index_pushed_nodes(batch) ? add_node(batch, (struct stack_node){caller, frame})
+                                     : out_of_memory(batch);
+}
+
+uint32_t batch_add_stack(tbt_batch *batch, const struct frame *frames, size_t depth)
+{
+    if (!index_pushed_frames(batch) || !index_pushed_nodes(batch) ||
+        !ARRAY_RESERVE(&batch->recent, depth))
+        return out_of_memory(batch);
+
+    /* Successive samples mostly share their outer frames, which then need no lookup. */
+    struct recent_frame *recent = batch->recent.items;
+    size_t level = 0;
+    size_t comparable = MIN(depth, batch->recent.count);
+    while (level < comparable && frames_equal(&recent[level].frame, &frames[depth - 1 - level]))
+        level++;
+
+    uint32_t node = level ? recent[level - 1].node : 0;
+    for (; level < depth; level++) {
+        const struct frame *frame = &frames[depth - 1 - level];
+        node = add_node(batch, (struct stack_node){node, add_frame(batch, *frame)});
+        recent[level] = (struct recent_frame){*frame, node};
+    }
+    batch->recent.count = depth;
+    return node;
+}
+
+struct span batch_add_bytes(tbt_batch *batch, struct bytes bytes)
+{
+    size_t offset = batch->bytes.length;
+    buffer_put(&batch->bytes, bytes);
+    return (struct span){(uint32_t)offset, (uint32_t)(batch->bytes.length - offset)};
+}
+
+void batch_add_record(tbt_batch *batch, struct record record, struct bytes source)
+{
+    record.position = (uint32_t)batch->samples.count;
+    record.source = batch_add_bytes(batch, source);
+    batch->failed |= !ARRAY_PUSH(&batch->records, record);
+}
+
+void batch_announce_run(tbt_batch *batch, uint32_t run)
+{
+    struct record record = {.kind = RECORD_RUN, .time = ABSENT, .run = run};
+    batch_add_record(batch, record, bytes_of(NULL, 0));
+}
+
+void batch_remove_uncounted(tbt_batch *batch)
+{
+    uint32_t kept = 0;
+    size_t record = 0;
+    for (size_t row = 0;; row++) {
+        while (record < batch->records.count && batch->records.items[record].position <= row)
+            batch->records.items[record++].position = kept;
+        if (row == batch->samples.count)
+            break;
+        if (batch->samples.items[row].count)
+            batch->samples.items[kept++] = batch->samples.items[row];
+    }
+    batch->samples.count = kept;
+}

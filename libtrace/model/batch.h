@@ -1,0 +1,176 @@
+/* A batch is what moves through the pipeline: a stretch of samples, the records among them, and the
+ * stacks, frames and mappings that the samples use.
+ *
+ * Nodes, frames and mappings are numbered from 1 within the batch, and entry 0 is a zeroed "none".
+ * Some may be unused. Running out of memory gives 0 and sets `failed`, which the pipeline checks
+ * whenever a batch changes hands. */
+#ifndef LIBTRACE_MODEL_BATCH_H
+#define LIBTRACE_MODEL_BATCH_H
+
+#include <tbtrace/batch.h>
+
+#include "libtrace/base/limits.h"
+#include "libtrace/model/catalog.h"
+#include "libtrace/model/items.h"
+
+enum {
+    BATCH_SAMPLES = 8192,
+    BATCH_RECORDS = 8192,
+    BATCH_NODES = 256 * KIB,
+    BATCH_BYTES = MIB,
+};
+
+enum batch_flag {
+    /* Frames and thread names do not yet reflect the context records: see stages/bind.h. */
+    BATCH_UNBOUND = 1 << 0,
+    /* Context records that the samples depend on may be missing from the stream. A writer that
+     * needs such records makes them from the batch's mappings and thread names. */
+    BATCH_DETACHED = 1 << 1,
+    /* The input has stalled: pass on and write out all that is held. */
+    BATCH_FLUSH = 1 << 2,
+    /* Nobody has yet looked for the names of its addresses: see symbols/name.h. */
+    BATCH_UNNAMED = 1 << 3,
+
+    /* What goes along when samples are copied to another batch. */
+    BATCH_INHERITED = BATCH_UNBOUND | BATCH_DETACHED | BATCH_UNNAMED,
+};
+
+/* One frame of the stack that batch_add_stack saw last. */
+struct recent_frame {
+    struct frame frame;
+    uint32_t node;
+};
+
+struct tbt_batch {
+    tbt_session *session;
+    ARRAY(struct sample) samples;
+    ARRAY(struct record) records; /* in order of position */
+    ARRAY(struct stack_node) nodes;
+    ARRAY(struct frame) frames;
+    ARRAY(struct mapping) mappings;
+    ARRAY(struct counter) counters;
+    struct buffer bytes;
+    unsigned flags;
+    bool failed;
+
+    /* These find equal entries. They catch up with entries that were pushed directly; an entry that
+     * was changed in place is merely not found again. */
+    struct table node_table;
+    struct table frame_table;
+    struct table mapping_table;
+    ARRAY(struct recent_frame) recent;
+};
+
+/* The earliest and latest of some times; both ABSENT while there is none. */
+struct time_range {
+    uint64_t first;
+    uint64_t last;
+};
+
+#define NO_TIME_RANGE ((struct time_range){ABSENT, ABSENT})
+
+static inline void time_range_include(struct time_range *range, uint64_t time)
+{
+    if (time == ABSENT)
+        return;
+    range->last = range->last == ABSENT ? time : MAX(range->last, time);
+    range->first = MIN(range->first, time);
+}
+
+/* Empties the batch and keeps its memory. */
+void batch_clear(tbt_batch *batch);
+
+bool batch_failed(const tbt_batch *batch);
+bool batch_is_empty(const tbt_batch *batch);
+
+/* Roughly how much memory the content takes. */
+size_t batch_size(const tbt_batch *batch);
+
+/* The sum of the rows' counts. */
+uint64_t batch_sample_count(const tbt_batch *batch);
+struct time_range batch_time_range(const tbt_batch *batch);
+
+/* Equal values get equal numbers. */
+uint32_t batch_add_mapping(tbt_batch *batch, const struct mapping *mapping);
+uint32_t batch_add_frame(tbt_batch *batch, const struct frame *frame);
+uint32_t batch_add_node(tbt_batch *batch, uint32_t caller, uint32_t frame);
+
+/* `frames` has the innermost first. */
+uint32_t batch_add_stack(tbt_batch *batch, const struct frame *frames, size_t depth);
+
+struct span batch_add_bytes(tbt_batch *batch, struct bytes bytes);
+
+/* Puts the record after the samples so far, with a copy of its source bytes. */
+void batch_add_record(tbt_batch *batch, struct record record, struct bytes source);
+void batch_announce_run(tbt_batch *batch, uint32_t run);
+
+/* Drops the rows whose count has been set to 0, and keeps the records in their places. */
+void batch_remove_uncounted(tbt_batch *batch);
+
+static inline bool batch_is_full(const tbt_batch *batch)
+{
+    return batch->samples.count >= BATCH_SAMPLES || batch->records.count >= BATCH_RECORDS ||
+           batch->nodes.count >= BATCH_NODES || batch->bytes.length >= BATCH_BYTES ||
+           batch->counters.count >= BATCH_NODES || batch->failed;
+}
+
+static inline void batch_add_sample(tbt_batch *batch, const struct sample *sample)
+{
+    batch->failed |= !ARRAY_PUSH(&batch->samples, *sample);
+}
+
+/* Appends a counter to those of a sample that is about to be added. */
+static inline void batch_add_counter(tbt_batch *batch, struct sample *sample,
+                                     struct counter counter)
+{
+    if (sample->counters.length == 0)
+        sample->counters.offset = (uint32_t)batch->counters.count;
+    if (ARRAY_PUSH(&batch->counters, counter))
+        sample->counters.length++;
+    else
+        batch->failed = true;
+}
+
+static inline struct bytes batch_bytes(const tbt_batch *batch, struct span span)
+{
+    return bytes_of(span.length ? batch->bytes.data + span.offset : NULL, span.length);
+}
+
+/* A node's frame; a zeroed one for node 0. */
+static inline const struct frame *batch_frame_of(const tbt_batch *batch, uint32_t node)
+{
+    return &batch->frames.items[batch->nodes.items[node].frame];
+}
+
+static inline uint32_t batch_caller_of(const tbt_batch *batch, uint32_t node)
+{
+    return batch->nodes.items[node].caller;
+}
+
+static inline uint32_t frame_module(const tbt_batch *batch, const struct frame *frame)
+{
+    return batch->mappings.items[frame->mapping].module;
+}
+
+/* The frame's offset in its module, or ABSENT. */
+static inline uint64_t frame_offset(const tbt_batch *batch, const struct frame *frame)
+{
+    const struct mapping *mapping = &batch->mappings.items[frame->mapping];
+    if (frame->form == FRAME_OFFSET)
+        return frame->address;
+    if (frame->form == FRAME_NAME || mapping->length == 0)
+        return ABSENT;
+    return frame->address - mapping->start + mapping->offset;
+}
+
+/* Whether a bound batch holds every mapping of the sample's process, used by a frame or not. At an
+ * address, the one with the latest `since` that is not after the sample's time applies. */
+static inline bool sample_needs_all_mappings(const struct catalog *catalog,
+                                             const struct sample *sample)
+{
+    return sample->snapshot.length ||
+           (sample->source.length &&
+            catalog_event(catalog, sample->event)->flags & EVENT_OTHER_ADDRESSES);
+}
+
+#endif

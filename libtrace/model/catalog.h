@@ -1,0 +1,147 @@
+/* The catalog holds what batches refer to by number: strings, modules, symbols, runs and events.
+ *
+ * A session has one, so batches from different inputs mix without translation. Numbers count from
+ * 1, and 0 is "none", which reads as a zeroed entry. Pointers to entries last until the next
+ * addition; strings never move. Running out of memory gives 0 and sets `failed`, which the pipeline
+ * checks after each batch. Only the session's own thread may touch the catalog. */
+#ifndef LIBTRACE_MODEL_CATALOG_H
+#define LIBTRACE_MODEL_CATALOG_H
+
+#include "libtrace/base/buffer.h"
+#include "libtrace/base/string_table.h"
+
+/* A binary, the kernel, or a region such as [vdso]. */
+struct module {
+    uint32_t path;     /* string */
+    uint32_t build_id; /* string of raw bytes */
+};
+
+/* What an address resolves to. Inlined calls form a list through `outer`, innermost first. */
+struct symbol {
+    uint64_t start; /* the function's offset in its module, as frame_offset counts; or ABSENT */
+    uint32_t name;  /* string */
+    uint32_t file;  /* string */
+    uint32_t line;
+    uint32_t outer; /* symbol */
+};
+
+enum event_flag {
+    EVENT_TRACE = 1 << 0,           /* each sample means something of its own: never thinned */
+    EVENT_SNAPSHOTS = 1 << 1,       /* samples may carry registers and stack memory */
+    EVENT_UNWOUND = 1 << 2,         /* call chains have replaced the snapshots */
+    EVENT_OTHER_ADDRESSES = 1 << 3, /* source bytes hold addresses, such as branches */
+    EVENT_NAME_GUESSED = 1 << 4,
+    EVENT_AUXILIARY = 1 << 5, /* its data is a hardware trace, in native records */
+};
+
+/* Events of different runs are the same event to the user when their names are equal. */
+struct event {
+    uint32_t run;
+    uint32_t name; /* string */
+    uint32_t unit; /* string: "nanoseconds", or none for a count */
+    uint32_t flags;
+    uint64_t period;        /* the Sample After Value as recorded; 0 if there is none */
+    uint64_t frequency;     /* samples a second, where the recorder varied the period */
+    uint64_t register_mask; /* which registers a snapshot holds, in Linux perf's numbering */
+    double earlier_factor;  /* by how much the input had been thinned; 0 if not */
+    double factor;          /* by how much this session thins it; 0 if not */
+    uint32_t source;        /* string: the source format's own description */
+};
+
+/* Keys of the run's properties that all formats share. Numbers are decimal text. A format keeps
+ * what only it understands under keys that start with its name and a dot. */
+#define PROPERTY_HOST "host"
+#define PROPERTY_OS_RELEASE "os_release"
+#define PROPERTY_ARCHITECTURE "architecture" /* as uname spells it */
+#define PROPERTY_CPU "cpu"
+#define PROPERTY_CPU_COUNT "cpu_count"
+#define PROPERTY_CPU_HZ "cpu_hz"
+#define PROPERTY_COMMAND "command"
+#define PROPERTY_RECORDER "recorder"
+#define PROPERTY_CLOCK "clock"
+#define PROPERTY_WALL_START "wall_start_ns" /* since 1970 */
+#define PROPERTY_WALL_END "wall_end_ns"
+
+struct property {
+    uint32_t key;   /* string */
+    uint32_t value; /* string, of any bytes */
+};
+
+/* One recording, as one input describes it. Parts of a recording are runs with equal ids. */
+struct run {
+    uint64_t id;           /* a hash of the recording's start, never a random number */
+    uint32_t format;       /* string: whose source bytes its events, samples and records carry */
+    enum byte_order order; /* of source bytes and snapshots */
+    ARRAY(uint32_t) events;
+    ARRAY(struct property) properties;
+};
+
+struct catalog {
+    struct strings strings;
+    ARRAY(struct module) modules;
+    ARRAY(struct symbol) symbols;
+    ARRAY(struct event) events;
+    ARRAY(struct run) runs;
+    struct table module_table;
+    struct table symbol_table;
+    bool failed;
+};
+
+/* False when out of memory; release the catalog either way. */
+bool catalog_init(struct catalog *catalog);
+void catalog_release(struct catalog *catalog);
+
+/* Equal values get equal numbers. */
+uint32_t catalog_intern(struct catalog *catalog, struct bytes bytes);
+uint32_t catalog_intern_text(struct catalog *catalog, const char *text);
+uint32_t catalog_intern_module(struct catalog *catalog, struct module module);
+uint32_t catalog_intern_symbol(struct catalog *catalog, struct symbol symbol);
+
+/* A reader announces each run with a RECORD_RUN before its first use, and after each change. */
+uint32_t catalog_add_run(struct catalog *catalog, const char *format);
+uint32_t catalog_add_event(struct catalog *catalog, struct event event);
+
+static inline struct bytes catalog_bytes(const struct catalog *catalog, uint32_t string)
+{
+    return strings_bytes(&catalog->strings, string);
+}
+
+static inline const char *catalog_text(const struct catalog *catalog, uint32_t string)
+{
+    return strings_text(&catalog->strings, string);
+}
+
+static inline const struct module *catalog_module(const struct catalog *catalog, uint32_t module)
+{
+    return &catalog->modules.items[module];
+}
+
+static inline const struct symbol *catalog_symbol(const struct catalog *catalog, uint32_t symbol)
+{
+    return &catalog->symbols.items[symbol];
+}
+
+static inline struct event *catalog_event(const struct catalog *catalog, uint32_t event)
+{
+    return &catalog->events.items[event];
+}
+
+static inline struct run *catalog_run(const struct catalog *catalog, uint32_t run)
+{
+    return &catalog->runs.items[run];
+}
+
+/* An empty value is the same as none. A number that is absent or malformed reads as 0. */
+void run_set(struct catalog *catalog, uint32_t run, const char *key, struct bytes value);
+void run_set_number(struct catalog *catalog, uint32_t run, const char *key, uint64_t value);
+struct bytes run_bytes(const struct catalog *catalog, uint32_t run, const char *key);
+const char *run_text(const struct catalog *catalog, uint32_t run, const char *key);
+uint64_t run_number(const struct catalog *catalog, uint32_t run, const char *key);
+
+/* All the thinning that the event has had; 1 if none. */
+double event_factor(const struct event *event);
+
+/* The Sample After Value after thinning; 0 if there is none. */
+uint64_t event_period(const struct event *event);
+
+#endif

@@ -1,0 +1,46 @@
+/* What a format gives the pipeline. formats/registry.c lists them all. */
+#ifndef LIBTRACE_PIPELINE_FORMAT_H
+#define LIBTRACE_PIPELINE_FORMAT_H
+
+#include "libtrace/io/input.h"
+#include "libtrace/pipeline/reader.h"
+#include "libtrace/pipeline/writer.h"
+
+/* The highest bid gets the input; among equals, the first in the registry. */
+enum bid {
+    BID_NONE,
+    BID_REMAINS, /* only the name, or what looks like this format with its start destroyed */
+    BID_LIKELY,
+    BID_CERTAIN, /* a magic number: no more of the input is waited for */
+};
+
+enum format_flag {
+    FORMAT_BINARY = 1 << 0,     /* never written to a terminal */
+    FORMAT_CHECKSUMS = 1 << 1,  /* without them, only its structure can be verified */
+    FORMAT_NO_SAMPLES = 1 << 2, /* metadata alone */
+};
+
+struct tbt_format {
+    const char *name;
+    const char *extensions[2]; /* new files get the first */
+    unsigned flags;
+
+    /* All the rest is optional. `head` is the start of the input, and may end anywhere: first what
+     * has arrived, then 64 KiB, then 16 MiB if nobody has bid. `name` is the file's. */
+    enum bid (*bid)(struct bytes head, const char *name);
+
+    /* The reader borrows the input. What is left in `*reader` after a failure is freed. */
+    tbt_status (*open)(struct input *input, tbt_reader **reader);
+
+    enum bid (*bid_directory)(const char *path);
+    tbt_status (*open_directory)(tbt_session *session, const char *path, tbt_reader **reader);
+
+    /* A number that copies of one file share, or 0; and the reader of their union. */
+    uint64_t (*identify)(struct input *input);
+    tbt_status (*open_copies)(struct input *const *inputs, size_t count, tbt_reader **reader);
+
+    const struct writer_ops *writer;
+    unsigned writer_needs; /* stream traits */
+};
+
+#endif

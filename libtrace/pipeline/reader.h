@@ -1,0 +1,63 @@
+/* The abstract reader. A format's reader and a stage both start with this struct. */
+#ifndef LIBTRACE_PIPELINE_READER_H
+#define LIBTRACE_PIPELINE_READER_H
+
+#include <tbtrace/pipeline.h>
+
+#include "libtrace/model/batch.h"
+#include "libtrace/pipeline/session.h"
+
+struct tally;
+
+struct reader_ops {
+    size_t size; /* of the whole struct */
+
+    /* Gives the next batch, which may be empty, or leaves NULL at the end. Damage is no failure:
+     * add a loss record and read on. After a failure, a batch left in `*batch` is freed. */
+    tbt_status (*next)(tbt_reader *reader, tbt_batch **batch);
+
+    /* Optional. Releases what the struct holds, which may still be all zeros. */
+    void (*release)(tbt_reader *reader);
+
+    /* Optional, for a reader with an index; both are called before the first `next`, if at all.
+     * The first fills a fresh tally if it can. After that, the second allows the reader to skip
+     * samples outside the range. */
+    tbt_status (*recall_tally)(tbt_reader *reader, struct tally *tally, bool *recalled);
+    void (*narrow)(tbt_reader *reader, struct time_range range);
+};
+
+/* What a stream has been through. A stage adds itself only where its trait is missing. */
+enum stream_trait {
+    STREAM_BOUND = 1 << 0,   /* stages/bind.h */
+    STREAM_UNWOUND = 1 << 1, /* symbols/unwind.h */
+    STREAM_NAMED = 1 << 2,   /* symbols/name.h */
+    STREAM_ORDERED = 1 << 3, /* stages/order.h */
+};
+
+struct tbt_reader {
+    const struct reader_ops *ops;
+    tbt_session *session;
+    const tbt_format *format;
+    const char *name;   /* of the input, for messages */
+    tbt_reader *source; /* what a stage reads, and owns */
+    unsigned traits;
+    bool ended;
+};
+
+/* A zeroed reader of ops->size bytes, also stored in `*reader`; NULL when out of memory. */
+void *reader_new(tbt_session *session, const struct reader_ops *ops, tbt_reader **reader);
+
+/* Likewise a stage that takes over `*reader` as its source, with that one's traits and `traits`. */
+void *stage_new(tbt_reader **reader, const struct reader_ops *ops, unsigned traits);
+
+/* An empty batch with these flags. */
+tbt_status reader_new_batch(tbt_reader *reader, unsigned flags, tbt_batch **batch);
+
+tbt_status reader_recall_tally(tbt_reader *reader, struct tally *tally, bool *recalled);
+void reader_narrow(tbt_reader *reader, struct time_range range);
+
+/* Hands each batch that is left to `consume`, and frees it afterwards. */
+tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context, tbt_batch *batch),
+                        void *context);
+
+#endif

@@ -1,0 +1,129 @@
+/* Checks options and stores them in a session's settings. */
+#include <unistd.h>
+
+#include "libtrace/model/items.h"
+#include "libtrace/pipeline/session.h"
+
+/* More threads than this only wait for the one that reads. */
+enum {
+    MOST_THREADS = 8
+};
+
+static unsigned thread_count(uint64_t wanted)
+{
+    if (wanted == 0) {
+        long processors = sysconf(_SC_NPROCESSORS_ONLN);
+        wanted = processors > 0 ? (uint64_t)processors : 1;
+    }
+    return (unsigned)MIN(wanted, (uint64_t)MOST_THREADS);
+}
+
+static bool *find_switch(struct settings *settings, tbt_option option)
+{
+    switch (option) {
+    case TBT_OPTION_SALVAGE:
+        return &settings->salvage;
+    case TBT_OPTION_NO_SYMBOLS:
+        return &settings->no_symbols;
+    case TBT_OPTION_UNWIND:
+        return &settings->unwind;
+    case TBT_OPTION_OVERWRITE:
+        return &settings->overwrite;
+    case TBT_OPTION_COMPAT:
+        return &settings->compat;
+    default:
+        return NULL;
+    }
+}
+
+static tbt_status select_id(tbt_session *session, tbt_option option, uint64_t id)
+{
+    struct selection *selection = &session->settings.selection;
+    if (id >= ABSENT_ID)
+        return session_fail(session, TBT_BAD_REQUEST, "a pid, tid or CPU must be below 2^32 - 1");
+    bool added = option == TBT_OPTION_PID   ? ARRAY_PUSH(&selection->pids, (uint32_t)id)
+                 : option == TBT_OPTION_TID ? ARRAY_PUSH(&selection->tids, (uint32_t)id)
+                                            : ARRAY_PUSH(&selection->cpus, (uint32_t)id);
+    return added ? TBT_OK : session_out_of_memory(session);
+}
+
+tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint64_t value)
+{
+    struct settings *settings = &session->settings;
+    bool *on = find_switch(settings, option);
+    if (on) {
+        *on = value != 0;
+        return TBT_OK;
+    }
+    switch (option) {
+    case TBT_OPTION_THREADS:
+        settings->threads = thread_count(value);
+        return TBT_OK;
+    case TBT_OPTION_SEED:
+        settings->seed = value;
+        return TBT_OK;
+    case TBT_OPTION_START:
+        settings->selection.start = value;
+        return TBT_OK;
+    case TBT_OPTION_END:
+        settings->selection.end = value;
+        return TBT_OK;
+    case TBT_OPTION_PID:
+    case TBT_OPTION_TID:
+    case TBT_OPTION_CPU:
+        return select_id(session, option, value);
+    default:
+        return session_fail(session, TBT_BAD_REQUEST, "option %d takes no number", (int)option);
+    }
+}
+
+static const char **find_text(struct settings *settings, tbt_option option)
+{
+    switch (option) {
+    case TBT_OPTION_FROM:
+        return &settings->from;
+    case TBT_OPTION_LIKE:
+        return &settings->like;
+    case TBT_OPTION_METADATA:
+        return &settings->metadata;
+    case TBT_OPTION_SYMFS:
+        return &settings->symfs;
+    case TBT_OPTION_KALLSYMS:
+        return &settings->kallsyms;
+    case TBT_OPTION_CODEC:
+        return &settings->codec;
+    case TBT_OPTION_VALUES:
+        return &settings->values;
+    default:
+        return NULL;
+    }
+}
+
+static tbt_status require_either(tbt_session *session, const char *what, const char *value,
+                                 const char *one, const char *other)
+{
+    if (!value || strcmp(value, one) == 0 || strcmp(value, other) == 0)
+        return TBT_OK;
+    return session_fail(session, TBT_BAD_REQUEST, "the %s must be %s or %s, not '%s'", what, one,
+                        other, value);
+}
+
+tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value)
+{
+    uint32_t string = catalog_intern_text(&session->catalog, value);
+    if (option == TBT_OPTION_EVENT) {
+        return ARRAY_PUSH(&session->settings.selection.events, string)
+                   ? session_check(session)
+                   : session_out_of_memory(session);
+    }
+    if (option == TBT_OPTION_CODEC)
+        TRY(require_either(session, "codec", value, "zstd", "zlib"));
+    if (option == TBT_OPTION_VALUES)
+        TRY(require_either(session, "values", value, "samples", "weight"));
+
+    const char **text = find_text(&session->settings, option);
+    if (!text)
+        return session_fail(session, TBT_BAD_REQUEST, "option %d takes no text", (int)option);
+    *text = string ? catalog_text(&session->catalog, string) : NULL;
+    return session_check(session);
+}

@@ -1,0 +1,153 @@
+/* The report on damage, for people. */
+#include "damage.h"
+
+#include <string.h>
+#include <unistd.h>
+
+enum {
+    MAP_WIDTH = 64,
+    MOST_PLACES_SHOWN = 40,
+};
+
+bool is_damaged(const tbt_report *summary)
+{
+    return number_at(summary, "damaged_places") > 0;
+}
+
+bool has_lost_samples(const tbt_report *summary)
+{
+    return number_at(summary, "lost_samples") > 0 || number_at(summary, "uncounted_places") > 0;
+}
+
+struct words say_lost_samples(const tbt_report *summary)
+{
+    struct words words;
+    uint64_t lost = number_at(summary, "lost_samples");
+    bool uncounted = number_at(summary, "uncounted_places") > 0;
+    const char *hedge = uncounted ? "at least " : "";
+    if (number_at(summary, "estimated_places"))
+        hedge = uncounted ? "at least about " : "about ";
+    if (lost)
+        snprintf(words.text, sizeof words.text, "%s%.30s", hedge, say_count(lost).text);
+    else
+        snprintf(words.text, sizeof words.text, "%s", uncounted ? "unknown" : "none");
+    return words;
+}
+
+static void print_consequence(FILE *stream, const tbt_report *place)
+{
+    uint64_t lost = number_at(place, "lost_samples");
+    if (number_at(place, "repaired"))
+        print_text(stream, "repaired, nothing lost");
+    else if (!is_known(place, "lost_samples"))
+        print_text(stream, "samples lost: unknown");
+    else
+        print_text(stream, "samples lost: %s%s", number_at(place, "estimated") ? "about " : "",
+                   say_count(lost).text);
+    if (number_at(place, "repaired") || (lost == 0 && is_known(place, "lost_samples")))
+        return;
+    if (is_known(place, "start_ns"))
+        print_text(stream, ", from %.3f s", (double)number_at(place, "start_ns") / 1e9);
+    if (is_known(place, "end_ns"))
+        print_text(stream, "%s to %.3f s", is_known(place, "start_ns") ? "" : ", up",
+                   (double)number_at(place, "end_ns") / 1e9);
+}
+
+static void print_place(FILE *stream, const tbt_report *summary, const tbt_report *place)
+{
+    print_text(stream, "  %s", text_at(place, "kind"));
+    if (is_known(place, "file") && strcmp(text_at(place, "file"), text_at(summary, "file")) != 0)
+        print_text(stream, " in %s", text_at(place, "file"));
+    if (is_known(place, "offset"))
+        print_text(stream, " at byte %s", say_count(number_at(place, "offset")).text);
+    if (number_at(place, "length"))
+        print_text(stream, " (%s)", say_size(number_at(place, "length")).text);
+    print_text(stream, ": %s; ", text_at(place, "detail"));
+    print_consequence(stream, place);
+    fputc('\n', stream);
+}
+
+static void print_places(FILE *stream, const tbt_report *summary, const char *key)
+{
+    const tbt_report *places = tbt_report_get(summary, key);
+    size_t count = tbt_report_count(places);
+    for (size_t i = 0; i < count && i < MOST_PLACES_SHOWN; i++)
+        print_place(stream, summary, tbt_report_at(places, i));
+    if (count > MOST_PLACES_SHOWN)
+        print_line(stream, "  and more: --report FILE lists them");
+}
+
+static size_t map_cell(uint64_t offset, uint64_t size)
+{
+    return offset >= size ? MAP_WIDTH - 1 : (size_t)((double)offset / (double)size * MAP_WIDTH);
+}
+
+static void print_map(FILE *stream, const tbt_report *summary)
+{
+    uint64_t size = number_at(summary, "size");
+    if (size == 0 || !isatty(fileno(stream)))
+        return;
+    char cells[MAP_WIDTH + 1] = {0};
+    memset(cells, '.', MAP_WIDTH);
+    const tbt_report *places = tbt_report_get(summary, "damage");
+    for (size_t i = 0; i < tbt_report_count(places); i++) {
+        const tbt_report *place = tbt_report_at(places, i);
+        if (!is_known(place, "offset"))
+            continue;
+        uint64_t offset = number_at(place, "offset");
+        size_t last = map_cell(offset + number_at(place, "length"), size);
+        for (size_t cell = map_cell(offset, size); cell <= last; cell++)
+            cells[cell] = number_at(place, "repaired") && cells[cell] != 'X' ? 'r' : 'X';
+    }
+    print_line(stream, "  [%s] X damaged, r repaired", cells);
+}
+
+void damage_print(FILE *stream, const tbt_report *summary)
+{
+    uint64_t samples = number_at(summary, "samples");
+    uint64_t places = number_at(summary, "damaged_places");
+    print_text(stream, "%s: %s, ", text_at(summary, "file"), text_at(summary, "format"));
+    if (places) {
+        print_line(stream, "damaged in %s place%s; %s sample%s can be read; lost: %s",
+                   say_count(places).text, plural(places), say_count(samples).text, plural(samples),
+                   say_lost_samples(summary).text);
+        print_map(stream, summary);
+        print_places(stream, summary, "damage");
+    } else {
+        print_line(stream, "sound, %s sample%s", say_count(samples).text, plural(samples));
+    }
+    if (tbt_report_count(tbt_report_get(summary, "earlier_losses"))) {
+        print_line(stream, "  An earlier salvage found this damage in what it read:");
+        print_places(stream, summary, "earlier_losses");
+    }
+    uint64_t overrun = number_at(summary, "recorder_lost_samples");
+    if (overrun)
+        print_line(stream, "  The recorder itself could not keep up, and lost %s sample%s.",
+                   say_count(overrun).text, plural(overrun));
+}
+
+void damage_warn_of_loss(const tbt_report *summary)
+{
+    if (has_lost_samples(summary))
+        complain(TBT_OK, "warning: %s is damaged; samples lost: %s", text_at(summary, "file"),
+                 say_lost_samples(summary).text);
+}
+
+void damage_print_next(FILE *stream, const char *command, const char *path)
+{
+    static const char plain[] =
+        "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ0123456789._-+/";
+    print_text(stream, "next: %s ", command);
+    if (!path[strspn(path, plain)]) {
+        print_line(stream, "%s", path);
+        return;
+    }
+    for (size_t length; *path; path += length) {
+        length = strcspn(path, "'");
+        if (length)
+            print_text(stream, "'%.*s'", (int)length, path);
+        else
+            print_text(stream, "\\%.*s", (int)++length, path);
+    }
+    fputc('\n', stream);
+}

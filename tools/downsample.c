@@ -1,0 +1,9 @@
+/* tbtool downsample */
+#include "print.h"
+
+static tbt_status run(const struct request *request)
+{
+    return complain(TBT_BAD_REQUEST, "%s is not built yet", request->command->name);
+}
+
+const struct command downsample_command = {"downsample", "", "", 0, run};

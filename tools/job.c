@@ -1,0 +1,171 @@
+/* Runs jobs: sessions, messages, errors and the --report file. */
+#include "job.h"
+
+#include <errno.h>
+#include <string.h>
+#include <sys/stat.h>
+#include <unistd.h>
+
+#include "damage.h"
+#include "print.h"
+#include "progress.h"
+#include "signals.h"
+
+static void show_message(void *context, tbt_severity severity, const char *message)
+{
+    const struct job *job = context;
+    if (severity == TBT_WARNING)
+        complain(TBT_OK, "warning: %s", message);
+    else if (!job->request->quiet)
+        complain(TBT_OK, "%s", message);
+}
+
+static bool stat_input(const char *path, struct stat *file)
+{
+    return (strcmp(path, "-") == 0 ? fstat(STDIN_FILENO, file) : stat(path, file)) == 0;
+}
+
+static bool reads_pipe(const struct job *job)
+{
+    for (size_t i = 0; i < job->input_count; i++) {
+        struct stat file;
+        if (stat_input(job->inputs[i], &file) && (S_ISFIFO(file.st_mode) || S_ISSOCK(file.st_mode)))
+            return true;
+    }
+    return false;
+}
+
+static tbt_status configure(struct job *job)
+{
+    const struct request *request = job->request;
+    if (strcmp(job->inputs[0], "-") == 0 && isatty(STDIN_FILENO))
+        return complain(TBT_BAD_REQUEST, "no input: name a file, or see 'tbtool %s --help'",
+                        request->command->name);
+    tbt_session_on_message(job->session, show_message, job);
+    if (!request->quiet)
+        progress_follow(job->session);
+    for (size_t i = 0; i < request->setting_count; i++) {
+        const struct setting *setting = &request->settings[i];
+        TRY(setting->text ? tbt_session_set_text(job->session, setting->option, setting->text)
+                          : tbt_session_set_number(job->session, setting->option, setting->number));
+    }
+    return tbt_session_set_number(job->session, TBT_OPTION_OVERWRITE, request->overwrite);
+}
+
+static void say_failure(const tbt_session *session)
+{
+    const tbt_report *summary = tbt_session_summary(session);
+    const char *error = tbt_session_error(session);
+    /* Whoever closed the pipe has had enough, and needs no word about it. */
+    if (!*error || number_at(summary, "closed_pipe"))
+        return;
+    if (is_known(summary, "kept"))
+        complain(TBT_OK, "%s; what was read is in %s, for 'tbtool salvage'", error,
+                 text_at(summary, "kept"));
+    else
+        complain(TBT_OK, "%s", error);
+}
+
+static bool is_same_file(const char *path, const struct stat *file)
+{
+    struct stat other;
+    return path && stat_input(path, &other) && other.st_dev == file->st_dev &&
+           other.st_ino == file->st_ino;
+}
+
+static tbt_status check_report_name(const struct request *request)
+{
+    struct stat file;
+    if (!request->report || stat(request->report, &file) != 0 || !S_ISREG(file.st_mode))
+        return TBT_OK;
+    bool is_input = false;
+    for (size_t i = 0; i < request->input_count; i++)
+        is_input |= is_same_file(request->inputs[i], &file);
+    for (size_t i = 0; i < request->setting_count; i++)
+        is_input |= is_same_file(request->settings[i].text, &file);
+    if (is_input)
+        return complain(TBT_BAD_REQUEST, "%s: this is an input; give --report another name",
+                        request->report);
+    return TBT_OK;
+}
+
+static tbt_status write_report(const struct job *job)
+{
+    static bool has_begun;
+    const char *path = job->request->report;
+    const tbt_report *summary = tbt_session_summary(job->session);
+    if (strcmp(path, "-") == 0)
+        return print_json(stdout, summary);
+
+    FILE *file = fopen(path, has_begun ? "ae" : "we");
+    has_begun = true;
+    if (!file)
+        return complain(TBT_SYSTEM, "%s: cannot create: %s", path, strerror(errno));
+    tbt_status status = print_json(file, summary);
+    bool failed = ferror(file);
+    if (fclose(file) != 0 || failed)
+        return complain(TBT_SYSTEM, "%s: cannot write: %s", path, strerror(errno));
+    return status;
+}
+
+tbt_status job_run(struct job *job, job_work *work)
+{
+    TRY(check_report_name(job->request));
+    job->reader = NULL;
+    job->session = tbt_session_new();
+    if (!job->session)
+        return complain(TBT_SYSTEM, "out of memory");
+
+    signals_direct(job->session, reads_pipe(job));
+    tbt_status status = configure(job);
+    if (status == TBT_OK)
+        status = work(job);
+    tbt_reader_free(job->reader);
+    signals_direct(NULL, false);
+    progress_erase();
+
+    if (status != TBT_OK)
+        say_failure(job->session);
+    if (job->request->report)
+        status = worse(status, write_report(job));
+    tbt_session_free(job->session);
+    return status;
+}
+
+tbt_status job_run_each(const struct request *request, job_work *work, void *context)
+{
+    if (request->input_count > 1 && request->output)
+        return complain(TBT_BAD_REQUEST,
+                        "each input gets its own output, so -o and -c take one input; "
+                        "'tbtool merge' makes one of several");
+    tbt_status status = TBT_OK;
+    for (size_t i = 0; i < request->input_count && status != TBT_INTERRUPTED; i++) {
+        struct job job = {request, &request->inputs[i], 1, .context = context};
+        status = worse(status, job_run(&job, work));
+    }
+    return status;
+}
+
+tbt_status job_open(struct job *job)
+{
+    TRY(tbt_reader_open_copies(job->session, job->inputs, job->input_count, &job->reader));
+    return tbt_reader_select(&job->reader);
+}
+
+tbt_status job_open_damaged(struct job *job)
+{
+    TRY(tbt_session_set_number(job->session, TBT_OPTION_SALVAGE, 1));
+    return job_open(job);
+}
+
+tbt_status job_confess_damage(struct job *job)
+{
+    const tbt_report *summary = tbt_session_summary(job->session);
+    if (!is_damaged(summary))
+        return TBT_OK;
+    fflush(stdout);
+    return complain(TBT_DAMAGED,
+                    "warning: %s is damaged, and this shows what could be read; "
+                    "'tbtool verify' says where, and 'tbtool salvage' rescues it",
+                    text_at(summary, "file"));
+}

@@ -1,0 +1,27 @@
+/* The table with which verify and salvage end when they are given several files. */
+#ifndef TOOLS_ROSTER_H
+#define TOOLS_ROSTER_H
+
+#include "job.h"
+#include "print.h"
+
+struct roster_row {
+    const char *file;
+    const char *state;
+    struct words samples;
+    struct words lost;
+};
+
+struct roster {
+    struct roster_row *rows;
+    size_t count;
+};
+
+/* Makes room for a row for each of the request's inputs. */
+tbt_status roster_init(struct roster *roster, const struct request *request);
+void roster_add(struct roster *roster, const struct job *job, tbt_status status);
+
+/* Prints the table if it has more than one row and `stream` is not NULL, and releases it. */
+void roster_finish(struct roster *roster, FILE *stream);
+
+#endif

@@ -1,0 +1,84 @@
+/* What the parts of tbtool share. */
+#ifndef TOOLS_TOOL_H
+#define TOOLS_TOOL_H
+
+#include <stdio.h>
+
+#include <tbtrace/tbtrace.h>
+
+#define COUNT_OF(array) (sizeof(array) / sizeof((array)[0]))
+
+/* Returns from the function unless the expression gives TBT_OK. */
+#define TRY(expression)                   \
+    do {                                  \
+        tbt_status tried_ = (expression); \
+        if (tried_ != TBT_OK)             \
+            return tried_;                \
+    } while (0)
+
+/* Which commands take an option. */
+enum option_group {
+    FOR_ALL = 1 << 0,
+    FOR_SELECTING = 1 << 1,
+    FOR_NAMING = 1 << 2,
+    FOR_WRITING = 1 << 3,
+    FOR_STRICT_WRITING = 1 << 4,
+    FOR_JSON = 1 << 5,
+    FOR_SALVAGE = 1 << 6,
+    FOR_DOWNSAMPLE = 1 << 7,
+    FOR_SPLIT = 1 << 8,
+    FOR_TOP = 1 << 9,
+};
+
+/* An option that goes to the library as it is. */
+struct setting {
+    tbt_option option;
+    const char *text; /* NULL for a number */
+    uint64_t number;
+};
+
+/* A parsed command line. What was not given is 0 or NULL. */
+struct request {
+    const struct command *command;
+    const char *const *inputs; /* at least one; "-" is standard input */
+    size_t input_count;
+    struct setting *settings;
+    size_t setting_count;
+    const char *output;
+    const tbt_format *to;
+    const char *report;
+    bool overwrite;
+    bool quiet;
+    bool json;
+    bool strict;
+    bool help;
+    double factor;
+    double rate;
+    uint64_t max_size;
+    const char *viewer;
+    uint64_t size;
+    uint64_t duration;
+    tbt_grouping by;
+    bool has_rows;
+    uint64_t rows;
+};
+
+struct command {
+    const char *name;
+    const char *purpose;  /* one line */
+    const char *examples; /* indented lines */
+    unsigned option_groups;
+    /* Has said what went wrong, if anything, when it returns. */
+    tbt_status (*run)(const struct request *request);
+};
+
+extern const struct command verify_command;
+extern const struct command salvage_command;
+extern const struct command downsample_command;
+extern const struct command split_command;
+extern const struct command merge_command;
+extern const struct command convert_command;
+extern const struct command info_command;
+extern const struct command top_command;
+
+#endif
