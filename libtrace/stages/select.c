@@ -1,8 +1,233 @@
-/* Not built yet: passes its input on. */
+/* The stage that keeps the samples which the session's selection names, and every record. */
+#include "libtrace/io/spool.h"
+#include "libtrace/model/tally.h"
 #include "libtrace/pipeline/reader.h"
+#include "libtrace/stages/watermarks.h"
+
+enum {
+    HOLDING_BUDGET = 16 * MIB,
+    MOST_LISTED_EVENTS = 20,
+};
+
+struct select {
+    tbt_reader base;
+    const struct selection *selection;
+
+    /* A window counts from the earliest sample, so batches wait until that one is known. */
+    bool has_window;
+    bool awaits_origin;
+    uint64_t origin;
+    struct watermarks watermarks;
+    struct spool held;
+    size_t released;
+
+    bool has_kept;
+    bool has_untimed;
+};
+
+#define IS_SELECTED(list, value) is_selected((list).items, (list).count, value)
+
+static bool is_selected(const uint32_t *list, size_t count, uint32_t value)
+{
+    for (size_t i = 0; i < count; i++) {
+        if (list[i] == value)
+            return true;
+    }
+    return count == 0;
+}
+
+static bool selects_event(const struct select *select, uint32_t event)
+{
+    return IS_SELECTED(select->selection->events,
+                       catalog_event(&select->base.session->catalog, event)->name);
+}
+
+static bool selects_time(struct select *select, uint64_t time)
+{
+    if (!select->has_window)
+        return true;
+    select->has_untimed |= time == ABSENT;
+    if (time == ABSENT)
+        return false;
+    uint64_t since = time - MIN(time, select->origin);
+    return since >= select->selection->start && since < select->selection->end;
+}
+
+/* Drops the counters that are not selected. Where the group's leader is not, the sample becomes one
+ * of the first selected member that counted anything. False if nothing is left. */
+static bool narrow_to_events(const struct select *select, tbt_batch *batch, struct sample *sample)
+{
+    bool has_event = selects_event(select, sample->event);
+    struct span counters = sample->counters;
+    sample->counters.length = 0;
+    for (uint32_t i = 0; i < counters.length; i++) {
+        struct counter counter = batch->counters.items[counters.offset + i];
+        if (!selects_event(select, counter.event))
+            continue;
+        if (has_event) {
+            batch_add_counter(batch, sample, counter);
+        } else if (counter.weight) {
+            sample->event = counter.event;
+            sample->weight = counter.weight;
+            has_event = true;
+        }
+    }
+    return has_event;
+}
+
+static void filter(struct select *select, tbt_batch *batch)
+{
+    const struct selection *selection = select->selection;
+    ARRAY_EACH(sample, &batch->samples) {
+        if (!selects_time(select, sample->time) || !IS_SELECTED(selection->pids, sample->pid) ||
+            !IS_SELECTED(selection->tids, sample->tid) ||
+            !IS_SELECTED(selection->cpus, sample->cpu) ||
+            (selection->events.count && !narrow_to_events(select, batch, sample)))
+            sample->count = 0;
+    }
+    batch_remove_uncounted(batch);
+    select->has_kept |= batch->samples.count > 0;
+}
+
+static tbt_status hold_until_origin(struct select *select)
+{
+    tbt_reader *source = select->base.source;
+    while (select->awaits_origin) {
+        tbt_batch *batch;
+        TRY(tbt_reader_next(source, &batch));
+        if (!batch)
+            break;
+        select->origin = MIN(select->origin, batch_time_range(batch).first);
+        batch->failed |= !watermarks_follow(&select->watermarks, batch);
+        TRY(spool_put(&select->held, batch));
+        select->awaits_origin =
+            select->origin == ABSENT || (!(source->traits & STREAM_ORDERED) &&
+                                         watermarks_passed(&select->watermarks) < select->origin);
+    }
+    select->awaits_origin = false;
+    return TBT_OK;
+}
+
+static tbt_status refuse_event(const struct select *select, uint32_t name)
+{
+    tbt_session *session = select->base.session;
+    const struct catalog *catalog = &session->catalog;
+    struct map listed = {0};
+    struct buffer list = {0};
+    for (uint32_t id = 1; id < catalog->events.count; id++) {
+        uint32_t other = catalog_event(catalog, id)->name;
+        if (map_get(&listed, other, 0) || listed.entries.count > MOST_LISTED_EVENTS)
+            continue;
+        buffer_printf(&list, "%s%s", list.length ? ", " : "",
+                      listed.entries.count < MOST_LISTED_EVENTS ? catalog_text(catalog, other)
+                                                                : "...");
+        list.failed |= !map_set(&listed, other, 0, 1);
+    }
+    tbt_status status = list.failed ? session_out_of_memory(session)
+                                    : session_fail(session, TBT_BAD_REQUEST,
+                                                   "%s: there is no event '%s'; it has %s",
+                                                   select->base.name, catalog_text(catalog, name),
+                                                   list.length ? buffer_text(&list) : "none");
+    buffer_release(&list);
+    map_release(&listed);
+    return status;
+}
+
+static tbt_status require_event(const struct select *select, uint32_t name)
+{
+    ARRAY_EACH(event, &select->base.session->catalog.events) {
+        if (event->name == name)
+            return TBT_OK;
+    }
+    return refuse_event(select, name);
+}
+
+/* Runs and their events can be announced anywhere, so only the end can tell these things. */
+static tbt_status conclude(const struct select *select)
+{
+    tbt_session *session = select->base.session;
+    const char *name = select->base.name;
+    ARRAY_EACH(event, &select->selection->events)
+        TRY(require_event(select, *event));
+    if (select->has_untimed && select->origin == ABSENT)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "%s: its samples have no times; leave out --start and --end", name);
+    if (select->has_untimed)
+        session_warn(session, "%s: samples that have no time are in no window, and were left out",
+                     name);
+    if (!select->has_kept)
+        session_warn(session,
+                     "%s: no sample matches the selection; 'tbtool info' shows what it has", name);
+    ARRAY_EACH(event, &session->catalog.events) {
+        if (event->flags & EVENT_AUXILIARY)
+            session_warn(session, "%s: the hardware trace of %s cannot be cut, and is kept whole",
+                         name, catalog_text(&session->catalog, event->name));
+    }
+    return TBT_OK;
+}
+
+static tbt_status select_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct select *select = (struct select *)reader;
+    TRY(hold_until_origin(select));
+    TRY(select->held.held ? spool_take(&select->held, select->released++, batch)
+                          : tbt_reader_next(reader->source, batch));
+    if (!*batch)
+        return conclude(select);
+    filter(select, *batch);
+    return TBT_OK;
+}
+
+static void select_release(tbt_reader *reader)
+{
+    struct select *select = (struct select *)reader;
+    watermarks_release(&select->watermarks);
+    spool_release(&select->held);
+}
+
+static uint64_t time_after(uint64_t origin, uint64_t since)
+{
+    return origin + MIN(since, ABSENT - 1 - origin);
+}
+
+/* An index knows the earliest sample, and lets the reader skip what is outside the window. */
+static tbt_status consult_index(struct select *select)
+{
+    struct tally tally;
+    tally_init(&tally);
+    bool recalled;
+    tbt_status status = reader_recall_tally(select->base.source, &tally, &recalled);
+    if (status == TBT_OK && recalled && tally.time.first != ABSENT) {
+        select->origin = tally.time.first;
+        select->awaits_origin = false;
+        reader_narrow(select->base.source,
+                      (struct time_range){time_after(select->origin, select->selection->start),
+                                          time_after(select->origin, select->selection->end - 1)});
+    }
+    tally_release(&tally);
+    return status;
+}
 
 tbt_status tbt_reader_select(tbt_reader **reader)
 {
-    (void)reader;
-    return TBT_OK;
+    static const struct reader_ops ops = {
+        .size = sizeof(struct select), .next = select_next, .release = select_release};
+    tbt_session *session = (*reader)->session;
+    const struct selection *selection = &session->settings.selection;
+    bool has_window = selection->start > 0 || selection->end != ABSENT;
+    if (!has_window && !selection->events.count && !selection->pids.count &&
+        !selection->tids.count && !selection->cpus.count)
+        return TBT_OK;
+    if (selection->start >= selection->end)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "--end must be later than --start; both count from the first sample");
+
+    struct select *select = stage_new(reader, &ops, 0);
+    if (!select)
+        return session_out_of_memory(session);
+    select->selection = selection;
+    select->has_window = select->awaits_origin = has_window;
+    select->origin = ABSENT;
+    spool_init(&select->held, session, HOLDING_BUDGET);
+    return has_window ? consult_index(select) : TBT_OK;
 }
