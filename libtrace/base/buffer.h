@@ -92,6 +92,13 @@ static inline void buffer_put_u64(struct buffer *buffer, uint64_t value)
     buffer_put(buffer, bytes_of(&value, sizeof value));
 }
 
+static inline void buffer_put_double(struct buffer *buffer, double value)
+{
+    uint64_t bits;
+    memcpy(&bits, &value, sizeof bits);
+    buffer_put_u64(buffer, bits);
+}
+
 static inline void buffer_put_varint(struct buffer *buffer, uint64_t value)
 {
     if (!buffer_reserve(buffer, VARINT_MAX_SIZE))

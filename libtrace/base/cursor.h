@@ -114,6 +114,15 @@ static inline uint64_t cursor_u64(struct cursor *cursor)
     return cursor->order == ORDER_BIG ? be64toh(value) : le64toh(value);
 }
 
+/* IEEE 754. */
+static inline double cursor_double(struct cursor *cursor)
+{
+    uint64_t bits = cursor_u64(cursor);
+    double value;
+    memcpy(&value, &bits, sizeof value);
+    return value;
+}
+
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {

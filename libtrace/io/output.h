@@ -13,6 +13,7 @@ struct output {
     /* The rest is private. */
     const char *part_name; /* NULL for a stream, and after the commit */
     int descriptor;        /* -1: bytes are only counted */
+    bool is_disowned;
     uint64_t written;
     uint64_t written_back;
 };
@@ -26,6 +27,12 @@ tbt_status output_open_counting(tbt_session *session, bool is_stream, struct out
 
 /* Without a commit, this removes the .part, unless its data cannot be had again. */
 void output_free(struct output *output);
+
+/* Has output_free remove the .part in any case, since its data is kept elsewhere. */
+static inline void output_disown(struct output *output)
+{
+    output->is_disowned = true;
+}
 
 /* Write what is pending: the first only if it is much. */
 tbt_status output_drain(struct output *output);

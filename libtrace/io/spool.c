@@ -1,6 +1,7 @@
 /* The spool. Its file never outlives the process, so it holds batches as they are in memory. */
 #include "libtrace/io/spool.h"
 
+#include <fcntl.h>
 #include <unistd.h>
 
 #include "libtrace/io/file.h"
@@ -123,6 +124,7 @@ tbt_status spool_put(struct spool *spool, tbt_batch *batch)
         return TBT_OK;
     }
     tbt_status status = store(spool, batch);
+    entry->length = spool->file_size - entry->offset;
     tbt_batch_free(batch);
     return status;
 }
@@ -178,6 +180,9 @@ tbt_status spool_take(struct spool *spool, size_t number, tbt_batch **batch)
         spool->memory -= entry->memory;
     } else {
         TRY(spool_copy(spool, number, batch));
+        /* Where the file system cannot give the room back, it comes back at the end. */
+        fallocate(spool->descriptor, FALLOC_FL_PUNCH_HOLE | FALLOC_FL_KEEP_SIZE,
+                  (off_t)entry->offset, (off_t)entry->length);
         if (--spool->in_file == 0)
             spool->file_size = 0;
     }

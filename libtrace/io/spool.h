@@ -7,7 +7,8 @@
 struct spooled_batch {
     tbt_batch *batch; /* NULL when it is in the file, or has been taken */
     size_t memory;
-    uint64_t offset;
+    uint64_t offset; /* in the file */
+    uint64_t length;
     struct time_range time; /* of its samples */
 };
 

@@ -1,0 +1,56 @@
+/* The header features: how they are kept in a run, checked, read and made.
+ *
+ * Every feature is kept as it came, in the run's property "perf.feature.N". */
+#ifndef FORMATS_PERF_FEATURES_H
+#define FORMATS_PERF_FEATURES_H
+
+#include "formats/perf/layout.h"
+
+/* Strings of the catalog; 0 where a feature is absent. Each starts with one byte that is not part
+ * of the feature, so that a feature can be empty. */
+struct feature_set {
+    uint32_t of[FEATURE_COUNT];
+};
+
+void feature_put(struct feature_set *features, struct catalog *catalog, unsigned feature,
+                 struct bytes content);
+struct bytes feature_get(const struct feature_set *features, const struct catalog *catalog,
+                         unsigned feature);
+
+/* Also fills the run's common properties from them. */
+void features_store(const struct feature_set *features, struct catalog *catalog, uint32_t run);
+void features_load(struct feature_set *features, const struct catalog *catalog, uint32_t run);
+
+/* Makes the features that a run's common properties call for. */
+void features_describe(struct feature_set *features, struct catalog *catalog, uint32_t run,
+                       enum byte_order order);
+
+enum feature_check {
+    FEATURE_MALFORMED,
+    FEATURE_OPAQUE, /* nothing is known to check it by */
+    FEATURE_WELL_FORMED,
+};
+
+enum feature_check feature_check(unsigned feature, struct bytes content, enum byte_order order);
+
+/* A u32 length, and NUL-padded text. */
+struct bytes feature_take_string(struct cursor *cursor);
+void feature_put_string(struct buffer *out, struct bytes text);
+
+/* One entry of FEATURE_BUILD_ID, which is also the whole of a TYPE_BUILD_ID record. */
+struct build_id_entry {
+    struct bytes whole;
+    struct bytes id;
+    struct bytes path;
+    bool is_kernel;
+};
+
+bool build_id_take(struct cursor *cursor, struct build_id_entry *entry);
+void build_id_put(struct buffer *out, const struct build_id_entry *entry);
+
+/* Adds the events of FEATURE_EVENTS to a layout. False if there are none, or it is malformed. */
+bool layout_add_described(struct perf_layout *layout, tbt_session *session, struct bytes feature);
+void layout_describe(const struct perf_layout *layout, const struct catalog *catalog,
+                     struct buffer *out);
+
+#endif

@@ -1,0 +1,220 @@
+/* Reads the file header and the attrs, and decides what to believe of a damaged file. */
+#include "formats/perf/header.h"
+
+#include "formats/perf/guess.h"
+#include "formats/perf/sections.h"
+#include "formats/perf/walker.h"
+#include "libtrace/model/loss.h"
+
+/* Enough records to tell whether a layout is theirs. */
+enum {
+    EVIDENCE_SIZE = 4 * MIB
+};
+
+static struct section take_section(struct cursor *cursor)
+{
+    struct section section = {.offset = cursor_u64(cursor)};
+    section.size = cursor_u64(cursor);
+    return section;
+}
+
+/* The bitmap is made of the writer's longs, which matters in a big-endian file. Nearly every file
+ * has the host's name, so the width that gives that bit is taken. */
+static void take_feature_bits(struct cursor *cursor, struct file_header *file)
+{
+    struct cursor narrow = *cursor;
+    for (size_t i = 0; i < COUNT_OF(file->feature_bits); i++)
+        file->feature_bits[i] = cursor_u64(cursor);
+    if (file->feature_bits[0] >> FEATURE_HOST & 1 ||
+        !(file->feature_bits[0] >> (32 + FEATURE_HOST) & 1))
+        return;
+    for (size_t i = 0; i < COUNT_OF(file->feature_bits); i++) {
+        file->feature_bits[i] = cursor_u32(&narrow);
+        file->feature_bits[i] |= (uint64_t)cursor_u32(&narrow) << 32;
+    }
+}
+
+/* The magic is left out, since the rest can survive it. */
+static bool decode_file_header(struct bytes bytes, enum byte_order order, struct file_header *file)
+{
+    struct cursor cursor = cursor_over(bytes, order);
+    *file = (struct file_header){0};
+    cursor_skip(&cursor, WORD);
+    uint64_t size = cursor_u64(&cursor);
+    file->attr_stride = cursor_u64(&cursor);
+    file->attrs = take_section(&cursor);
+    file->data = take_section(&cursor);
+    file->event_types = take_section(&cursor);
+    if (size != OLD_FILE_HEADER_SIZE)
+        take_feature_bits(&cursor, file);
+    file->is_valid = !cursor.failed && size >= OLD_FILE_HEADER_SIZE && size <= LARGEST_ATTR &&
+                     file->attr_stride >= SMALLEST_ATTR + SECTION_SIZE &&
+                     file->attr_stride <= LARGEST_ATTR && file->attrs.size > 0 &&
+                     file->attrs.size % file->attr_stride == 0 && file->attrs.offset >= size &&
+                     file->data.offset >= size && file->data.offset <= LIMIT_DOCUMENT_SIZE &&
+                     file->data.size <= INT64_MAX;
+    return file->is_valid;
+}
+
+static bool read_attrs(struct input *input, const struct file_header *file,
+                       struct perf_header *header)
+{
+    struct buffer attrs = {0};
+    struct bytes section;
+    bool is_whole = section_read(input, header->base, file->attrs, &section);
+    buffer_put(&attrs, section);
+    if (attrs.failed)
+        session_out_of_memory(input->session);
+
+    struct cursor cursor = cursor_over(buffer_bytes(&attrs), header->layout.order);
+    while (is_whole && cursor_left(&cursor)) {
+        struct bytes attr = cursor_bytes(&cursor, file->attr_stride - SECTION_SIZE);
+        struct section id_section = take_section(&cursor);
+        struct bytes ids;
+        is_whole = id_section.size <= MIB && section_read(input, header->base, id_section, &ids) &&
+                   layout_add(&header->layout, input->session, attr, ids, 0);
+    }
+    buffer_release(&attrs);
+    return is_whole;
+}
+
+static struct bytes read_evidence(struct input *input, const struct perf_header *header)
+{
+    uint64_t length = MIN(header->data_end, input->size) - MIN(header->data_start, input->size);
+    return input_read_at(input, header->data_start, (size_t)MIN(length, (uint64_t)EVIDENCE_SIZE));
+}
+
+static bool take_described_events(struct input *input, struct perf_header *header)
+{
+    const struct catalog *catalog = &input->session->catalog;
+    if (!header->features.of[FEATURE_EVENTS] && header->is_rebuilt)
+        sections_search_events(input, header);
+    struct bytes feature = feature_get(&header->features, catalog, FEATURE_EVENTS);
+    return layout_add_described(&header->layout, input->session, feature) &&
+           layout_fits(&header->layout, read_evidence(input, header));
+}
+
+static tbt_status take_events_like(struct input *input, struct perf_header *header)
+{
+    tbt_session *session = input->session;
+    const char *like = session->settings.like;
+    struct input *other;
+    TRY(input_open(session, like, &other));
+    tbt_batch *ignored = tbt_batch_new(session);
+    struct perf_header model = {0};
+    session->settings.like = NULL;
+    tbt_status status =
+        ignored ? header_read(other, &model, ignored) : session_out_of_memory(session);
+    session->settings.like = like;
+    if (status == TBT_OK && model.is_pipe)
+        guess_from_attr_records(&model.layout, session, input_peek(other, EVIDENCE_SIZE));
+    if (status == TBT_OK &&
+        !guess_like(&header->layout, session, &model.layout, read_evidence(input, header)))
+        status = session_fail(session, TBT_UNUSABLE,
+                              "%s: its samples are not laid out like those of %s; give --like a "
+                              "recording made with the same options, or leave it out",
+                              input->name, like);
+    /* Raw tracepoint data cannot be read without its formats. */
+    if (!header->features.of[FEATURE_TRACING_DATA])
+        header->features.of[FEATURE_TRACING_DATA] = model.features.of[FEATURE_TRACING_DATA];
+    layout_release(&model.layout);
+    tbt_batch_free(ignored);
+    input_free(other);
+    return status;
+}
+
+/* Sets `*source` to where the events came from. */
+static tbt_status rebuild_events(struct input *input, struct perf_header *header,
+                                 const char **source)
+{
+    tbt_session *session = input->session;
+    layout_release(&header->layout);
+    *source = "the events were taken from their copy at the file's end";
+    if (take_described_events(input, header))
+        return TBT_OK;
+    layout_release(&header->layout);
+    header->features.of[FEATURE_EVENTS] = header->features.of[FEATURE_GROUPS] = 0;
+
+    *source = "the events were taken from the records that follow";
+    header->is_pipe =
+        guess_from_attr_records(&header->layout, session, read_evidence(input, header));
+    if (header->is_pipe)
+        return TBT_OK;
+    header->is_guessed = true;
+    *source = "the events were taken from the --like file, so their names are a guess";
+    if (session->settings.like)
+        return take_events_like(input, header);
+    *source =
+        "the samples' layout was inferred, and the event's name is a guess (--like FILE takes "
+        "both from a similar recording)";
+    if (guess_layout(&header->layout, session, read_evidence(input, header)))
+        return TBT_OK;
+    return session_fail(session, TBT_UNUSABLE,
+                        "%s: the header is destroyed, and no samples of a known layout follow; try "
+                        "--like with a sound recording made with the same options",
+                        input->name);
+}
+
+static void report_header(tbt_batch *losses, uint64_t offset, uint64_t length, const char *what,
+                          const char *remedy)
+{
+    struct record loss = loss_found(LOSS_HEADER, offset, length);
+    loss.loss.samples = 0;
+    batch_add_loss(losses, loss, "%s; %s", what, remedy);
+}
+
+static tbt_status read_file_mode(struct input *input, struct perf_header *header, bool has_magic,
+                                 tbt_batch *losses)
+{
+    struct file_header file;
+    struct bytes start = input_read_at(input, header->base, FILE_HEADER_SIZE);
+    if (!has_magic)
+        header->layout.order =
+            decode_file_header(start, ORDER_BIG, &file) ? ORDER_BIG : ORDER_LITTLE;
+    if (decode_file_header(start, header->layout.order, &file))
+        header->data_start += file.data.offset;
+    else if (!has_magic)
+        header->layout.order = guess_order(read_evidence(input, header));
+    header->start_is_lost = !file.is_valid;
+    sections_read(input, &file, header, losses);
+
+    struct bytes types;
+    if (file.is_valid && section_read(input, header->base, file.event_types, &types))
+        header->event_types = catalog_intern(&input->session->catalog, types);
+    bool has_attrs = file.is_valid && read_attrs(input, &file, header);
+    if (has_attrs && layout_fits(&header->layout, read_evidence(input, header))) {
+        if (!has_magic)
+            report_header(losses, header->base, WORD, "the magic number is damaged",
+                          "it was restored");
+        return TBT_OK;
+    }
+    const char *source;
+    TRY(rebuild_events(input, header, &source));
+    report_header(losses, header->base, file.is_valid ? file.data.offset : FILE_HEADER_SIZE,
+                  file.is_valid ? "the attrs are damaged" : "the header is destroyed", source);
+    return TBT_OK;
+}
+
+tbt_status header_read(struct input *input, struct perf_header *header, tbt_batch *losses)
+{
+    *header = (struct perf_header){
+        .base = input->offset, .data_start = input->offset, .data_end = ABSENT, .end = ABSENT};
+    struct bytes start = input_peek(input, PIPE_HEADER_SIZE);
+    bool has_magic = starts_with_magic(start, &header->layout.order);
+    struct cursor cursor = cursor_over(bytes_after(start, WORD), header->layout.order);
+    header->is_pipe = has_magic && cursor_u64(&cursor) == PIPE_HEADER_SIZE;
+    if (header->is_pipe) {
+        input_take(input, PIPE_HEADER_SIZE);
+        header->data_start = input->offset;
+        return TBT_OK;
+    }
+    if (input->size == ABSENT && input->offset > 0)
+        return session_fail(input->session, TBT_UNUSABLE,
+                            "%s: a perf.data file follows a pipe-mode stream; give them to "
+                            "'tbtool merge' as two inputs",
+                            input->name);
+    TRY(input_make_seekable(input));
+    TRY(read_file_mode(input, header, has_magic, losses));
+    input_seek(input, header->data_start);
+    return session_check(input->session);
+}

@@ -1,0 +1,24 @@
+/* Tells a well-formed sample whose values are impossible. One wrong bit in a period can outweigh
+ * the whole run; but a sound file must never be doubted, so the bounds are wide. */
+#ifndef FORMATS_PERF_PLAUSIBILITY_H
+#define FORMATS_PERF_PLAUSIBILITY_H
+
+#include "formats/perf/record.h"
+#include "libtrace/model/batch.h"
+
+struct plausibility {
+    struct time_range declared; /* by the header */
+    struct time_range seen;
+    uint64_t previous_time;
+    uint64_t watermark;
+    uint64_t greatest_period;
+};
+
+#define FRESH_PLAUSIBILITY ((struct plausibility){NO_TIME_RANGE, NO_TIME_RANGE, ABSENT, 0, 0})
+
+/* Gives what is impossible about the sample, such as "time", or NULL. `following` is what comes
+ * after it in the stream. */
+const char *plausibility_judge(struct plausibility *plausibility, const struct perf_layout *layout,
+                               const struct perf_record *record, struct bytes following);
+
+#endif

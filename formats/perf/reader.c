@@ -1,0 +1,192 @@
+/* Goes through the recordings of an input, and through the files of a directory. */
+#include "formats/perf/reader.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+
+#include "formats/perf/guess.h"
+#include "formats/perf/recording.h"
+#include "libtrace/model/loss.h"
+
+/* Some writers pad the last feature section. */
+enum {
+    HARMLESS_TAIL = 64
+};
+
+struct perf_reader {
+    tbt_reader base;
+    struct input *input;
+    struct recording recording;
+    bool is_recording;
+    bool has_ended;
+
+    /* Directory mode. The reader then owns its inputs. */
+    const char *directory;
+    ARRAY(uint32_t) numbers; /* of the files data.N */
+    size_t next_number;
+    struct input *member;
+};
+
+enum bid perf_bid(struct bytes head, const char *name)
+{
+    (void)name;
+    enum byte_order order;
+    if (starts_with_magic(head, &order))
+        return BID_CERTAIN;
+    return holds_records(head) ? BID_REMAINS : BID_NONE;
+}
+
+/* `number` is ABSENT_ID for the file that has the header. */
+static tbt_status open_member(tbt_session *session, const char *directory, uint32_t number,
+                              struct input **input)
+{
+    struct buffer path = {0};
+    buffer_printf(&path, number == ABSENT_ID ? "%s/data" : "%s/data.%u", directory, number);
+    tbt_status status = path.failed ? session_out_of_memory(session)
+                                    : input_open_regular(session, buffer_text(&path), input);
+    buffer_release(&path);
+    return status;
+}
+
+static tbt_status go_to_next_member(struct perf_reader *perf, tbt_batch *batch)
+{
+    if (perf->member)
+        input_report_wrapper(perf->member, batch);
+    input_free(perf->member);
+    perf->member = NULL;
+    uint32_t expected = perf->next_number ? perf->numbers.items[perf->next_number - 1] + 1 : 0;
+    perf->has_ended = perf->next_number == perf->numbers.count;
+    /* With --kcore there are no further files; with --threads there is at least one. */
+    uint32_t fewest = perf->recording.context.ignores_rounds;
+    uint32_t number = perf->has_ended ? fewest : perf->numbers.items[perf->next_number++];
+    if (number > expected)
+        batch_add_loss(batch, loss_found(LOSS_MISSING, ABSENT, ABSENT),
+                       "the file data.%u is missing", expected);
+    if (perf->has_ended)
+        return TBT_OK;
+    TRY(open_member(perf->base.session, perf->directory, number, &perf->member));
+    recording_continue_in(&perf->recording, perf->member);
+    return TBT_OK;
+}
+
+/* Whether another recording follows a file-mode one, as after `cat`. */
+static bool look_past_end(struct perf_reader *perf, tbt_batch *batch)
+{
+    struct input *input = perf->input;
+    uint64_t end = perf->recording.run.header.end;
+    if (end == ABSENT || end >= input->size)
+        return false;
+    input_seek(input, end);
+    enum byte_order order;
+    if (starts_with_magic(input_peek(input, WORD), &order))
+        return true;
+    if (input->size - end > HARMLESS_TAIL) {
+        struct record loss = loss_found(LOSS_STRAY, end, input->size - end);
+        loss.loss.samples = holds_records(input_peek(input, MIB)) ? ABSENT : 0;
+        batch_add_loss(batch, loss, "bytes follow the last feature section");
+    }
+    return false;
+}
+
+static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
+{
+    recording_release(&perf->recording);
+    TRY(recording_begin(&perf->recording, perf->input, batch));
+    perf->is_recording = true;
+    if (perf->recording.context.ignores_rounds && !perf->directory)
+        session_warn(perf->base.session,
+                     "%s: this is only the header of a recording made with --threads; give its "
+                     "directory to read the samples",
+                     perf->input->name);
+    return TBT_OK;
+}
+
+static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct perf_reader *perf = (struct perf_reader *)reader;
+    if (perf->has_ended)
+        return TBT_OK;
+    TRY(reader_new_batch(reader, BATCH_UNBOUND | BATCH_UNNAMED, batch));
+    if (!perf->is_recording)
+        TRY(begin_recording(perf, *batch));
+
+    enum walk step = recording_fill(&perf->recording, *batch);
+    if (step == WALK_STALL)
+        (*batch)->flags |= BATCH_FLUSH;
+    if (step < WALK_END)
+        return TBT_OK;
+    if (perf->directory)
+        return go_to_next_member(perf, *batch);
+    perf->has_ended = step == WALK_END && !look_past_end(perf, *batch);
+    perf->is_recording = false;
+    return TBT_OK;
+}
+
+static void perf_release(tbt_reader *reader)
+{
+    struct perf_reader *perf = (struct perf_reader *)reader;
+    recording_release(&perf->recording);
+    if (perf->directory)
+        input_free(perf->input);
+    input_free(perf->member);
+    ARRAY_RELEASE(&perf->numbers);
+}
+
+static const struct reader_ops perf_reader_ops = {
+    .size = sizeof(struct perf_reader),
+    .next = perf_next,
+    .release = perf_release,
+};
+
+tbt_status perf_open(struct input *input, tbt_reader **reader)
+{
+    struct perf_reader *perf = reader_new(input->session, &perf_reader_ops, reader);
+    if (!perf)
+        return session_out_of_memory(input->session);
+    perf->input = input;
+    return TBT_OK;
+}
+
+enum bid perf_bid_directory(const char *path)
+{
+    char header[PATH_MAX];
+    struct stat file;
+    bool has_header = snprintf(header, sizeof header, "%s/data", path) < (int)sizeof header &&
+                      stat(header, &file) == 0 && S_ISREG(file.st_mode);
+    return has_header ? BID_LIKELY : BID_NONE;
+}
+
+static int compare_numbers(const void *left, const void *right)
+{
+    return COMPARE(*(const uint32_t *)left, *(const uint32_t *)right);
+}
+
+static tbt_status list_members(struct perf_reader *perf)
+{
+    tbt_session *session = perf->base.session;
+    DIR *directory = opendir(perf->directory);
+    if (!directory)
+        return session_fail_errno(session, perf->directory, "open");
+    bool has_room = true;
+    for (const struct dirent *entry; has_room && (entry = readdir(directory));) {
+        const char *digits = entry->d_name + strlen("data.");
+        if (bytes_start_with(bytes_of_text(entry->d_name), "data.") && *digits &&
+            strlen(digits) < 8 && !digits[strspn(digits, "0123456789")])
+            has_room = ARRAY_PUSH(&perf->numbers, (uint32_t)strtoul(digits, NULL, 10));
+    }
+    closedir(directory);
+    ARRAY_SORT(&perf->numbers, compare_numbers);
+    return has_room ? TBT_OK : session_out_of_memory(session);
+}
+
+tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reader **reader)
+{
+    struct perf_reader *perf = reader_new(session, &perf_reader_ops, reader);
+    if (!perf)
+        return session_out_of_memory(session);
+    perf->directory = catalog_text(&session->catalog, catalog_intern_text(&session->catalog, path));
+    TRY(session_check(session));
+    TRY(open_member(session, perf->directory, ABSENT_ID, &perf->input));
+    return list_members(perf);
+}

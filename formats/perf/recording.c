@@ -1,0 +1,219 @@
+/* Reads the records of one recording. */
+#include "formats/perf/recording.h"
+
+#include "formats/perf/identity.h"
+#include "libtrace/model/loss.h"
+
+static struct time_range declared_times(const struct perf_run *run)
+{
+    struct bytes feature =
+        feature_get(&run->header.features, &run->session->catalog, FEATURE_SAMPLE_TIME);
+    struct cursor cursor = cursor_over(feature, run->header.layout.order);
+    struct time_range range = {.first = cursor_u64(&cursor)};
+    range.last = cursor_u64(&cursor);
+    return range.first > 0 && range.first <= range.last ? range : NO_TIME_RANGE;
+}
+
+tbt_status recording_begin(struct recording *recording, struct input *input, tbt_batch *batch)
+{
+    *recording = (struct recording){.run = {.session = input->session, .is_stale = true},
+                                    .plausibility = FRESH_PLAUSIBILITY};
+    struct perf_header *header = &recording->run.header;
+    TRY(header_read(input, header, batch));
+    recording->walker = (struct walker){.input = input,
+                                        .layout = &header->layout,
+                                        .end = header->data_end,
+                                        .is_lost = header->start_is_lost};
+    recording->plausibility.declared = declared_times(&recording->run);
+    /* A round in one of directory mode's files promises nothing about the others. */
+    recording->context.ignores_rounds = header->features.of[FEATURE_DIRECTORY] != 0;
+    if (!header->is_pipe)
+        perf_run_publish(&recording->run, batch);
+    return TBT_OK;
+}
+
+void recording_release(struct recording *recording)
+{
+    perf_run_release(&recording->run);
+    inflater_release(&recording->inflater);
+    sample_decoder_release(&recording->samples);
+}
+
+void recording_continue_in(struct recording *recording, struct input *input)
+{
+    inflater_release(&recording->inflater);
+    recording->walker =
+        (struct walker){.input = input, .layout = &recording->run.header.layout, .end = ABSENT};
+    recording->context.ignores_rounds = true;
+    recording->plausibility.previous_time = ABSENT;
+    recording->has_skipped = recording->was_cut = false;
+}
+
+/* Damage at this place, after the latest sample. */
+static struct record loss_here(struct recording *recording, enum loss_kind kind, uint64_t offset,
+                               uint64_t length)
+{
+    struct record loss = loss_found(kind, offset, length);
+    loss.run = recording->run.number;
+    loss.time = recording->plausibility.previous_time;
+    loss.loss.file =
+        catalog_intern_text(&recording->run.session->catalog, recording->walker.input->name);
+    return loss;
+}
+
+static void estimate(const struct recording *recording, struct record *loss, uint64_t length,
+                     uint64_t sample_size)
+{
+    if (recording->sample_count)
+        sample_size = recording->sample_bytes / recording->sample_count;
+    if (sample_size == 0 || recording->has_compressed)
+        return;
+    loss->loss.samples = (length + sample_size / 2) / sample_size;
+    loss->loss.estimated = true;
+}
+
+static void take_sample(struct recording *recording, const struct perf_record *record,
+                        struct bytes following, tbt_batch *batch)
+{
+    struct perf_run *run = &recording->run;
+    const struct perf_layout *layout = &run->header.layout;
+    recording->plausibility.watermark = recording->context.watermark;
+    const char *fault = plausibility_judge(&recording->plausibility, layout, record, following);
+    if (fault) {
+        struct record loss =
+            loss_here(recording, LOSS_IMPLAUSIBLE, recording->walker.offset, record->length);
+        loss.loss.samples = 1;
+        batch_add_loss(batch, loss, "a sample's %s is impossible", fault);
+        return;
+    }
+    sample_decode(&recording->samples, layout, record, batch);
+    recording->sample_count++;
+    recording->sample_bytes += record->length;
+    if (record->time != ABSENT)
+        recording->context.latest_time = MAX(recording->context.latest_time, record->time);
+    if (!run->has_own_id && !batch->failed) {
+        catalog_run(&run->session->catalog, run->number)->id =
+            identity_derive(layout, batch, ARRAY_LAST(&batch->samples));
+        run->has_own_id = true;
+        batch_announce_run(batch, run->number);
+    }
+}
+
+static inline void take_record(struct recording *recording, const struct perf_record *record,
+                               struct bytes following, tbt_batch *batch)
+{
+    if (record->type != TYPE_SAMPLE && perf_run_absorb(&recording->run, record))
+        return;
+    if (recording->run.is_stale)
+        perf_run_publish(&recording->run, batch);
+    if (record->type == TYPE_SAMPLE)
+        take_sample(recording, record, following, batch);
+    else
+        context_decode(&recording->context, &recording->run, record, batch);
+}
+
+static void inflate(struct recording *recording, struct bytes record, uint64_t offset,
+                    tbt_batch *batch)
+{
+    struct perf_run *run = &recording->run;
+    recording->has_compressed = true;
+    enum inflation result =
+        inflater_feed(&recording->inflater, record, &run->header.layout, run->session);
+    if (result == INFLATION_GOOD) {
+        recording->has_skipped = false;
+    } else if (!recording->has_skipped) {
+        recording->has_skipped = true;
+        batch_add_loss(batch, loss_here(recording, LOSS_CORRUPT, offset, ABSENT),
+                       "%s; all that -z compressed is one stream without checksums, which past "
+                       "damage decodes to wrong samples, so the rest of it cannot be trusted",
+                       result == INFLATION_DAMAGED ? "a compressed record is damaged"
+                                                   : "compressed records follow the damage");
+    }
+}
+
+static bool is_compressed(uint32_t type)
+{
+    return type == TYPE_COMPRESSED || type == TYPE_COMPRESSED2;
+}
+
+static void take_hole(struct recording *recording, const struct hole *hole, tbt_batch *batch)
+{
+    const struct perf_layout *layout = &recording->run.header.layout;
+    if (hole->kind == LOSS_TRUNCATED) {
+        struct cursor cut = cursor_over(hole->cut, layout->order);
+        if (is_compressed(cursor_u32(&cut)))
+            inflate(recording, hole->cut, hole->offset, batch);
+        recording->was_cut = true;
+        recording->walker.offset = hole->offset;
+        return;
+    }
+    if (hole->length == 0)
+        return;
+    struct record loss = loss_here(recording, hole->kind, hole->offset, hole->length);
+    if (hole->kind == LOSS_STRAY) {
+        loss.loss.samples = 0;
+        loss.loss.repaired = true;
+        batch_add_loss(batch, loss, "text stands among the records, as from 2>&1");
+        return;
+    }
+    struct perf_record next;
+    bool has_next =
+        record_parse(layout, input_buffered(recording->walker.input), &next) == VERDICT_VALID &&
+        next.type == TYPE_SAMPLE;
+    if (has_next && (loss.time == ABSENT || next.time >= loss.time))
+        loss.loss.end_time = next.time;
+    estimate(recording, &loss, hole->length, has_next ? next.length : 0);
+    batch_add_loss(batch, loss, "%s",
+                   hole->kind == LOSS_ZEROED ? "records were overwritten with zeros"
+                                             : "these bytes are not records");
+    inflater_break(&recording->inflater);
+}
+
+static void report_end(struct recording *recording, tbt_batch *batch)
+{
+    struct perf_header *header = &recording->run.header;
+    uint64_t end = recording->walker.input->offset;
+    uint64_t offset = recording->was_cut ? recording->walker.offset : end;
+    struct record loss = loss_here(recording, LOSS_TRUNCATED, offset, end - offset);
+    if (header->is_unfinished) {
+        loss.loss.kind = LOSS_UNFINISHED;
+        batch_add_loss(batch, loss,
+                       "the recorder was killed, or is still running: the header says that there "
+                       "is no data%s",
+                       recording->was_cut ? ", and the last record is cut" : "");
+    } else if (header->missing_data) {
+        loss.loss.length += header->missing_data;
+        estimate(recording, &loss, loss.loss.length, 0);
+        batch_add_loss(batch, loss, "the file ends before its data does");
+    } else if (recording->was_cut || inflater_following(&recording->inflater).length) {
+        batch_add_loss(batch, loss, "the data ends in the middle of a record");
+    }
+    header->is_unfinished = false;
+    header->missing_data = 0;
+}
+
+enum walk recording_fill(struct recording *recording, tbt_batch *batch)
+{
+    const struct perf_layout *layout = &recording->run.header.layout;
+    enum walk step = WALK_RECORD;
+    while (step <= WALK_HOLE && !batch_is_full(batch) && recording->run.session->status == TBT_OK) {
+        struct perf_record record;
+        struct hole hole;
+        if (recording->has_compressed && inflater_next(&recording->inflater, layout, &record)) {
+            take_record(recording, &record, inflater_following(&recording->inflater), batch);
+            continue;
+        }
+        step = walker_next(&recording->walker, &record, &hole);
+        if (step == WALK_HOLE)
+            take_hole(recording, &hole, batch);
+        else if (step == WALK_RECORD && is_compressed(record.type))
+            inflate(recording, record.whole, recording->walker.offset, batch);
+        else if (step == WALK_RECORD)
+            take_record(recording, &record, recording->walker.following, batch);
+    }
+    if (step >= WALK_END) {
+        perf_run_publish(&recording->run, batch);
+        report_end(recording, batch);
+    }
+    return step == WALK_HOLE ? WALK_RECORD : step;
+}

@@ -1,0 +1,35 @@
+/* Reads the records of one recording into batches, and accounts for what is damaged among them. */
+#ifndef FORMATS_PERF_RECORDING_H
+#define FORMATS_PERF_RECORDING_H
+
+#include "formats/perf/context.h"
+#include "formats/perf/inflater.h"
+#include "formats/perf/plausibility.h"
+#include "formats/perf/sample.h"
+#include "formats/perf/walker.h"
+
+struct recording {
+    struct perf_run run;
+    struct walker walker;
+    struct inflater inflater;
+    struct sample_decoder samples;
+    struct context_decoder context;
+    struct plausibility plausibility;
+    uint64_t sample_count;
+    uint64_t sample_bytes;
+    bool has_compressed;
+    bool has_skipped; /* compressed records, and has said so */
+    bool was_cut;
+};
+
+/* Reads the header at the input's offset. Release the recording whatever the result. */
+tbt_status recording_begin(struct recording *recording, struct input *input, tbt_batch *batch);
+void recording_release(struct recording *recording);
+
+/* Goes on with the bare records of one of directory mode's further files. */
+void recording_continue_in(struct recording *recording, struct input *input);
+
+/* Gives WALK_RECORD when the batch is full, or else why it has stopped. */
+enum walk recording_fill(struct recording *recording, tbt_batch *batch);
+
+#endif

@@ -1,0 +1,260 @@
+/* From a perf header to a run. */
+#include "formats/perf/run.h"
+
+#include <inttypes.h>
+#include <stdio.h>
+
+#include "formats/perf/identity.h"
+#include "libtrace/model/label.h"
+
+enum {
+    UPDATE_NAME = 2,
+    EVENT_TYPE_ENTRY_SIZE = 72,
+};
+
+void perf_run_release(struct perf_run *run)
+{
+    layout_release(&run->header.layout);
+    map_release(&run->build_ids);
+}
+
+static void absorb_attr(struct perf_run *run, struct bytes body)
+{
+    struct perf_layout *layout = &run->header.layout;
+    struct perf_attr attr;
+    attr_decode(body, layout->order, &attr);
+    struct bytes ids = bytes_after(body, attr.size);
+    /* The header's recovery may have looked ahead at this very record. */
+    ARRAY_EACH(event, &layout->events) {
+        if (bytes_equal(event->ids, ids) &&
+            bytes_equal(event->attr.raw, bytes_head(body, attr.size)))
+            return;
+    }
+    layout_add(layout, run->session, bytes_head(body, attr.size), ids, 0);
+}
+
+static void absorb_feature(struct perf_run *run, struct cursor body)
+{
+    unsigned feature = (unsigned)cursor_u64(&body);
+    struct bytes content = cursor_rest(&body);
+    /* The list ends in an empty marker, whose number is the writer's count of features. */
+    bool is_marker =
+        content.length == 0 && feature != FEATURE_BRANCH_STACK && feature != FEATURE_STAT;
+    if (!is_marker && feature_check(feature, content, body.order) != FEATURE_MALFORMED)
+        feature_put(&run->header.features, &run->session->catalog, feature, content);
+}
+
+/* Each entry is a copy of the feature so far and one more, so a long row is left as records. */
+static bool absorb_build_id(struct perf_run *run, struct bytes whole)
+{
+    struct catalog *catalog = &run->session->catalog;
+    struct bytes known = feature_get(&run->header.features, catalog, FEATURE_BUILD_ID);
+    if (known.length > 64 * KIB ||
+        feature_check(FEATURE_BUILD_ID, whole, run->header.layout.order) != FEATURE_WELL_FORMED)
+        return false;
+    struct buffer feature = {0};
+    buffer_put(&feature, known);
+    buffer_put_u32(&feature, 0);
+    buffer_put(&feature, bytes_after(whole, sizeof(uint32_t)));
+    catalog->failed |= feature.failed;
+    feature_put(&run->header.features, catalog, FEATURE_BUILD_ID, buffer_bytes(&feature));
+    buffer_release(&feature);
+    return true;
+}
+
+static void notice_update(struct perf_run *run, struct cursor body)
+{
+    uint64_t kind = cursor_u64(&body);
+    struct perf_event *event = layout_find(&run->header.layout, cursor_u64(&body));
+    if (kind != UPDATE_NAME || !event || event->name)
+        return;
+    event->name = catalog_intern(&run->session->catalog, bytes_before_nul(cursor_rest(&body)));
+    run->is_stale = true;
+}
+
+bool perf_run_absorb(struct perf_run *run, const struct perf_record *record)
+{
+    struct cursor body = cursor_over(record->body, run->header.layout.order);
+    if (record->type == TYPE_EVENT_UPDATE)
+        notice_update(run, body);
+    if (record->type == TYPE_AUXTRACE_INFO)
+        run->is_stale = run->has_aux_trace = true;
+    if (!run->header.is_pipe)
+        return false;
+
+    struct bytes payload = bytes_after(record->whole, RECORD_HEADER_SIZE + record->body.length);
+    if (record->type == TYPE_ATTR)
+        absorb_attr(run, record->body);
+    else if (record->type == TYPE_FEATURE)
+        absorb_feature(run, body);
+    else if (record->type == TYPE_TRACING_DATA && payload.length)
+        feature_put(&run->header.features, &run->session->catalog, FEATURE_TRACING_DATA, payload);
+    else if (record->type != TYPE_BUILD_ID || run->has_own_id ||
+             !absorb_build_id(run, record->whole))
+        return false;
+    run->is_stale = true;
+    return true;
+}
+
+static void take_described_names(struct perf_run *run)
+{
+    struct perf_layout *layout = &run->header.layout;
+    struct perf_layout described = {.order = layout->order};
+    struct bytes feature =
+        feature_get(&run->header.features, &run->session->catalog, FEATURE_EVENTS);
+    if (layout_add_described(&described, run->session, feature) &&
+        described.events.count == layout->events.count) {
+        for (size_t i = 0; i < layout->events.count; i++)
+            layout->events.items[i].name = described.events.items[i].name;
+    }
+    layout_release(&described);
+}
+
+/* Old files list tracepoints by number. */
+static struct bytes name_in_event_types(const struct perf_run *run, const struct perf_attr *attr)
+{
+    struct cursor cursor = cursor_over(
+        catalog_bytes(&run->session->catalog, run->header.event_types), run->header.layout.order);
+    while (attr->type == EVENT_TYPE_TRACEPOINT && cursor_left(&cursor)) {
+        uint64_t config = cursor_u64(&cursor);
+        struct bytes name = cursor_bytes(&cursor, EVENT_TYPE_ENTRY_SIZE - WORD);
+        if (config == attr->config)
+            return bytes_before_nul(name);
+    }
+    return bytes_of(NULL, 0);
+}
+
+/* simpleperf keeps lines of NAME,TYPE,CONFIG among other NUL-separated text. */
+static struct bytes name_in_simpleperf_meta(const struct perf_run *run,
+                                            const struct perf_attr *attr)
+{
+    struct bytes meta =
+        feature_get(&run->header.features, &run->session->catalog, FEATURE_SIMPLEPERF_META);
+    char ending[sizeof ",4294967295,18446744073709551615"];
+    (void)snprintf(ending, sizeof ending, ",%" PRIu32 ",%" PRIu64, attr->type, attr->config);
+    for (size_t start = 0, end = 0; attr->type == EVENT_TYPE_TRACEPOINT && end < meta.length;
+         end++) {
+        if (meta.data[end] != '\n' && meta.data[end] != 0)
+            continue;
+        struct bytes line = bytes_of(meta.data + start, end - start);
+        if (bytes_end_with(line, ending))
+            return bytes_head(line, line.length - strlen(ending));
+        start = end + 1;
+    }
+    return bytes_of(NULL, 0);
+}
+
+static uint32_t name_of(struct perf_run *run, const struct perf_event *event)
+{
+    if (event->name)
+        return event->name;
+    struct buffer name = {0};
+    buffer_put(&name, name_in_event_types(run, &event->attr));
+    if (name.length == 0)
+        buffer_put(&name, name_in_simpleperf_meta(run, &event->attr));
+    if (name.length == 0)
+        attr_put_name(&event->attr, &name);
+    run->session->catalog.failed |= name.failed;
+    uint32_t string = catalog_intern(&run->session->catalog, buffer_bytes(&name));
+    buffer_release(&name);
+    return string;
+}
+
+static uint32_t flags_of(const struct perf_run *run, const struct perf_attr *attr)
+{
+    bool is_bpf = attr->type == EVENT_TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT;
+    bool may_be_tracer = attr->type > EVENT_TYPE_BREAKPOINT;
+    return (attr->type == EVENT_TYPE_TRACEPOINT || is_bpf ? EVENT_TRACE : 0U) |
+           (attr_has_snapshots(attr) ? EVENT_SNAPSHOTS : 0U) |
+           (attr->sample_type & (SAMPLE_BRANCH_STACK | SAMPLE_ADDR) ? EVENT_OTHER_ADDRESSES : 0U) |
+           (run->header.is_guessed ? EVENT_NAME_GUESSED : 0U) |
+           (run->has_aux_trace && may_be_tracer ? EVENT_AUXILIARY : 0U);
+}
+
+static void publish_event(struct perf_run *run, struct perf_event *event)
+{
+    struct catalog *catalog = &run->session->catalog;
+    const struct perf_attr *attr = &event->attr;
+    if (!event->event) {
+        bool by_frequency = attr->flags & ATTR_FREQUENCY;
+        /* The kernel gives its clocks one period for the frequency. */
+        uint64_t clock_period = attr_is_clock(attr) && attr->period ? 1000000000 / attr->period : 0;
+        event->event = catalog_add_event(
+            catalog,
+            (struct event){
+                .run = run->number,
+                .unit = attr_is_clock(attr) ? catalog_intern_text(catalog, "nanoseconds") : 0,
+                .period = by_frequency ? clock_period : attr->period,
+                .frequency = by_frequency ? attr->period : 0,
+                .register_mask = attr->user_registers,
+                .source = event->source,
+            });
+    }
+    uint32_t name = name_of(run, event);
+    if (!event->event)
+        return;
+    catalog_event(catalog, event->event)->name = name;
+    catalog_event(catalog, event->event)->flags |= flags_of(run, attr);
+}
+
+static void index_build_ids(struct perf_run *run)
+{
+    struct catalog *catalog = &run->session->catalog;
+    if (run->indexed_build_ids == run->header.features.of[FEATURE_BUILD_ID])
+        return;
+    run->indexed_build_ids = run->header.features.of[FEATURE_BUILD_ID];
+    struct cursor cursor = cursor_over(
+        feature_get(&run->header.features, catalog, FEATURE_BUILD_ID), run->header.layout.order);
+    for (struct build_id_entry entry; cursor_left(&cursor) && build_id_take(&cursor, &entry);) {
+        uint32_t id = bytes_are_zero(entry.id) ? 0 : catalog_intern(catalog, entry.id);
+        catalog->failed |= !map_set(&run->build_ids, catalog_intern(catalog, entry.path), 0, id);
+        /* Where perf found a vmlinux, it lists the kernel under that path. */
+        if (entry.is_kernel &&
+            (bytes_start_with(entry.path, KERNEL_MODULE) ||
+             memmem(entry.path.data, entry.path.length, "vmlinux", strlen("vmlinux"))))
+            run->kernel_build_id = id;
+    }
+}
+
+uint32_t perf_run_build_id(const struct perf_run *run, uint32_t path)
+{
+    if (bytes_start_with(catalog_bytes(&run->session->catalog, path), KERNEL_MODULE))
+        return run->kernel_build_id;
+    return (uint32_t)map_get(&run->build_ids, path, 0);
+}
+
+void perf_run_publish(struct perf_run *run, tbt_batch *batch)
+{
+    struct catalog *catalog = &run->session->catalog;
+    struct perf_header *header = &run->header;
+    if (!run->is_stale)
+        return;
+    run->is_stale = false;
+    if (!run->number)
+        run->number = catalog_add_run(catalog, "perf");
+    if (!run->number)
+        return;
+    catalog_run(catalog, run->number)->order = header->layout.order;
+
+    take_described_names(run);
+    ARRAY_EACH(event, &header->layout.events)
+        publish_event(run, event);
+    index_build_ids(run);
+    run->has_own_id |= identity_apply(feature_get(&header->features, catalog, FEATURE_TBTOOL),
+                                      catalog, run->number);
+    if (!run->has_own_id)
+        catalog_run(catalog, run->number)->id = identity_derive(&header->layout, batch, NULL);
+
+    /* These three describe the container, which the records are now out of. */
+    header->features.of[FEATURE_TBTOOL] = header->features.of[FEATURE_COMPRESSED] =
+        header->features.of[FEATURE_DIRECTORY] = 0;
+    features_store(&header->features, catalog, run->number);
+    run_set(catalog, run->number, PROPERTY_EVENT_TYPES,
+            catalog_bytes(catalog, header->event_types));
+    if (!header->is_pipe && !header->start_is_lost)
+        run_set_number(catalog, run->number, PROPERTY_DATA_OFFSET,
+                       header->data_start - header->base);
+    if (header->is_rebuilt)
+        run_set_number(catalog, run->number, PROPERTY_REBUILT, 1);
+    batch_announce_run(batch, run->number);
+}
