@@ -3,8 +3,8 @@
  * pieces that do not overlap, and those go back to the spool. */
 #include "libtrace/stages/sorter.h"
 
-#include "libtrace/model/copier.h"
 #include "libtrace/pipeline/session.h"
+#include "libtrace/stages/place.h"
 #include "libtrace/stages/watermarks.h"
 
 /* Merging fewer pieces than this would gain too little, however large they are. */
@@ -207,10 +207,8 @@ static tbt_status set_untimed_apart(struct sorter *sorter, const tbt_batch *batc
     for (struct batch_place place = {0}; !batch_place_at_end(batch, place);) {
         if (turn_at(batch, place, 0).time == ABSENT)
             copier_copy_next(&copier, &place);
-        else if (batch_place_at_record(batch, place))
-            place.record++;
         else
-            place.sample++;
+            place = batch_place_after(batch, place);
     }
     copier_release(&copier);
     return add_piece(sorter, untimed, false);
