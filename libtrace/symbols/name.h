@@ -1,4 +1,7 @@
-/* The stage that gives frames their functions. */
+/* The stage that gives frames their functions.
+ *
+ * It looks at batches marked BATCH_UNNAMED, and at all of them where the session says where to
+ * look. A frame that has a function keeps it. With TBT_OPTION_NO_SYMBOLS the stage only binds. */
 #ifndef LIBTRACE_SYMBOLS_NAME_H
 #define LIBTRACE_SYMBOLS_NAME_H
 

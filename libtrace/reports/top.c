@@ -1,0 +1,232 @@
+/* tbt_top: where the samples fell. Which event has the most is known only at the end, so all are
+ * counted. */
+#include "libtrace/pipeline/reader.h"
+#include "libtrace/reports/stack_counter.h"
+#include "libtrace/stages/bind.h"
+
+/* All the events of one name. */
+struct event_sum {
+    uint32_t name; /* string */
+    uint32_t unit; /* string */
+    uint64_t led;  /* samples that it triggered, rather than was read along with */
+    uint64_t samples;
+    uint64_t weight;
+    uint64_t last_batch; /* in which it occurred */
+};
+
+struct top {
+    struct catalog *catalog;
+    tbt_grouping grouping;
+    struct rows rows;
+    struct stack_counter stacks;
+    ARRAY(struct event_sum) sums;
+    struct map sum_numbers;   /* by name, from 1 */
+    ARRAY(uint32_t) of_event; /* indexes of sums */
+    uint64_t batches;
+    bool failed;
+};
+
+static bool groups_frames(tbt_grouping grouping)
+{
+    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS;
+}
+
+/* A reader may learn an event's name late, so this is asked anew whenever a run is announced. */
+static bool index_events(struct top *top)
+{
+    if (!ARRAY_EXTEND_TO(&top->of_event, top->catalog->events.count))
+        return false;
+    for (uint32_t id = 1; id < top->catalog->events.count; id++) {
+        const struct event *event = catalog_event(top->catalog, id);
+        struct map_entry *entry = map_entry(&top->sum_numbers, event->name, 0);
+        if (!entry)
+            return false;
+        if (!entry->value) {
+            if (!ARRAY_PUSH(&top->sums,
+                            (struct event_sum){.name = event->name, .unit = event->unit}))
+                return false;
+            entry->value = top->sums.count;
+        }
+        top->of_event.items[id] = (uint32_t)entry->value - 1;
+    }
+    return true;
+}
+
+static bool changes_events(const struct top *top, const tbt_batch *batch)
+{
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind == RECORD_RUN)
+            return true;
+    }
+    return top->of_event.count < top->catalog->events.count;
+}
+
+static struct event_sum *sum_of(const struct top *top, uint32_t event)
+{
+    return &top->sums.items[top->of_event.items[event]];
+}
+
+static void count_task(struct top *top, const struct sample *sample, uint32_t event,
+                       uint64_t weight)
+{
+    struct row_key key = {.event = event, .id = sample->cpu};
+    uint32_t label = top->grouping == TBT_BY_THREAD ? sample->thread_name : sample->process_name;
+    if (top->grouping != TBT_BY_CPU) {
+        key.id = top->grouping == TBT_BY_THREAD ? sample->tid : sample->pid;
+        key.place = catalog_run(top->catalog, catalog_event(top->catalog, sample->event)->run)->id;
+        key.name = key.id == ABSENT_ID ? label : 0;
+    }
+    struct row *row = rows_get(&top->rows, &key);
+    if (!row) {
+        top->failed = true;
+        return;
+    }
+    row->samples += sample->count;
+    row->self += weight;
+    row->total += weight;
+    row->detail = sample->pid;
+    if (label && sample->time >= row->mark) {
+        row->label = label;
+        row->mark = sample->time;
+    }
+}
+
+static inline void count_sample(struct top *top, struct event_sum *sum, const struct sample *sample,
+                                uint64_t weight)
+{
+    sum->samples += sample->count;
+    sum->weight += weight;
+    if (groups_frames(top->grouping))
+        stack_counter_add(&top->stacks, sample, weight);
+    else
+        count_task(top, sample, sum->name, weight);
+}
+
+static bool count_event(struct top *top, const tbt_batch *batch, struct event_sum *sum)
+{
+    if (groups_frames(top->grouping) && !stack_counter_begin(&top->stacks, batch, sum->name))
+        return false;
+    ARRAY_EACH(sample, &batch->samples) {
+        if (sum_of(top, sample->event) == sum) {
+            sum->led += sample->count;
+            count_sample(top, sum, sample, sample->weight);
+        }
+        for (uint32_t i = 0; i < sample->counters.length; i++) {
+            const struct counter *counter = &batch->counters.items[sample->counters.offset + i];
+            if (counter->weight && sum_of(top, counter->event) == sum)
+                count_sample(top, sum, sample, counter->weight);
+        }
+    }
+    return !top->failed && (!groups_frames(top->grouping) || stack_counter_end(&top->stacks));
+}
+
+/* Counts the whole batch for an event, when it first occurs there. */
+static inline bool meet_event(struct top *top, const tbt_batch *batch, uint32_t event)
+{
+    struct event_sum *sum = sum_of(top, event);
+    if (sum->last_batch == top->batches)
+        return true;
+    sum->last_batch = top->batches;
+    return count_event(top, batch, sum);
+}
+
+static tbt_status count_batch(void *context, tbt_batch *batch)
+{
+    struct top *top = context;
+    top->batches++;
+    if (changes_events(top, batch) && !index_events(top))
+        return session_out_of_memory(batch->session);
+    ARRAY_EACH(sample, &batch->samples) {
+        bool counted = meet_event(top, batch, sample->event);
+        for (uint32_t i = 0; i < sample->counters.length && counted; i++)
+            counted =
+                meet_event(top, batch, batch->counters.items[sample->counters.offset + i].event);
+        if (!counted)
+            return session_out_of_memory(batch->session);
+    }
+    return TBT_OK;
+}
+
+static bool is_selected(const tbt_session *session, const struct event_sum *sum)
+{
+    ARRAY_EACH(name, &session->settings.selection.events) {
+        if (*name == sum->name)
+            return true;
+    }
+    return false;
+}
+
+static const struct event_sum *choose_event(const struct top *top, const tbt_session *session)
+{
+    const struct event_sum *best = NULL;
+    ARRAY_EACH(sum, &top->sums) {
+        int order = best ? COMPARE(is_selected(session, sum), is_selected(session, best)) : 1;
+        order = order ? order : COMPARE(sum->led, best->led);
+        if ((order ? order : COMPARE(sum->samples, best->samples)) > 0)
+            best = sum;
+    }
+    return best;
+}
+
+static void report_sum(const struct catalog *catalog, const struct event_sum *sum,
+                       const char *name_key, tbt_report *report)
+{
+    report_text(report, name_key, catalog_text(catalog, sum->name));
+    report_integer(report, "samples", sum->samples);
+    report_integer(report, "weight", sum->weight);
+    report_text(report, "unit", catalog_text(catalog, sum->unit));
+}
+
+static void report_top(struct top *top, const tbt_session *session, size_t limit,
+                       tbt_report *report)
+{
+    static const struct event_sum none;
+    const struct event_sum *shown = choose_event(top, session);
+    shown = shown ? shown : &none;
+    report_sum(top->catalog, shown, "event", report);
+    size_t count = rows_report(&top->rows, top->catalog, top->grouping, shown->name, limit,
+                               report_list(report, "rows"));
+    report_integer(report, "row_count", count);
+
+    tbt_report *others = report_list(report, "other_events");
+    ARRAY_EACH(sum, &top->sums) {
+        if (sum != shown && sum->samples)
+            report_sum(top->catalog, sum, "name", report_object(others, NULL));
+    }
+}
+
+static tbt_status fill_report(struct top *top, tbt_reader *reader, size_t limit, tbt_report *report)
+{
+    tbt_session *session = reader->session;
+    TRY(reader_drain(reader, count_batch, top));
+    report_top(top, session, limit, report);
+    return report_failed(report) ? session_out_of_memory(session) : session_check(session);
+}
+
+tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_report **report)
+{
+    tbt_session *session = (*reader)->session;
+    *report = NULL;
+    if (grouping == TBT_BY_NOTHING)
+        grouping = TBT_BY_FUNCTION;
+    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_ADDRESS)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "top goes by function, module, process, thread, cpu or address; "
+                            "'tbtool info' lists the events");
+    TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
+
+    struct top top = {.catalog = &session->catalog, .grouping = grouping};
+    top.stacks = (struct stack_counter){.rows = &top.rows, .grouping = grouping};
+    *report = report_new();
+    tbt_status status = fill_report(&top, *reader, rows, *report);
+    stack_counter_release(&top.stacks);
+    rows_release(&top.rows);
+    ARRAY_RELEASE(&top.sums);
+    ARRAY_RELEASE(&top.of_event);
+    map_release(&top.sum_numbers);
+    if (status != TBT_OK) {
+        tbt_report_free(*report);
+        *report = NULL;
+    }
+    return status;
+}

@@ -1,0 +1,133 @@
+/* Finds the function at an address, and chooses among its aliases as Linux perf does. */
+#include "libtrace/symbols/symbol_table.h"
+
+#include "libtrace/symbols/demangle.h"
+
+/* How many shorter functions may start inside one that is still to be found. */
+enum {
+    MOST_NESTED = 16
+};
+
+void symbol_table_release(struct symbol_table *table)
+{
+    ARRAY_RELEASE(&table->functions);
+    buffer_release(&table->text);
+    *table = (struct symbol_table){0};
+}
+
+bool symbol_table_failed(const struct symbol_table *table)
+{
+    return table->failed || table->text.failed;
+}
+
+size_t symbol_table_size(const struct symbol_table *table)
+{
+    return table->functions.count * sizeof(struct function) + table->text.length;
+}
+
+void symbol_table_add(struct symbol_table *table, struct function function)
+{
+    function.order = table->functions.count & ((1U << 29) - 1);
+    table->failed |= !ARRAY_PUSH(&table->functions, function);
+}
+
+void symbol_table_add_named(struct symbol_table *table, struct function function, const char *name,
+                            const char *suffix)
+{
+    if (table->text.length > UINT32_MAX)
+        return;
+    function.spelling = (uint32_t)table->text.length;
+    buffer_put_text(&table->text, name);
+    buffer_put(&table->text, bytes_of(suffix, strlen(suffix) + 1));
+    if (!table->text.failed)
+        symbol_table_add(table, function);
+}
+
+static int compare_functions(const void *left, const void *right)
+{
+    const struct function *one = left;
+    const struct function *other = right;
+    return one->start != other->start ? COMPARE(one->start, other->start)
+                                      : COMPARE(one->order, other->order);
+}
+
+void symbol_table_sort(struct symbol_table *table)
+{
+    struct function *functions = table->functions.items;
+    size_t count = table->functions.count;
+    size_t sorted = 1;
+    while (sorted < count && functions[sorted - 1].start <= functions[sorted].start)
+        sorted++;
+    if (sorted < count)
+        ARRAY_SORT(&table->functions, compare_functions);
+
+    for (size_t i = 0; i + 1 < count; i++) {
+        uint64_t room = functions[i + 1].start - functions[i].start;
+        if (functions[i].open_ended && room < functions[i].size)
+            functions[i].size = (uint32_t)room;
+    }
+}
+
+static const char *name_of(const struct symbol_table *table, struct catalog *catalog,
+                           struct function *function)
+{
+    if (!function->name)
+        function->name = demangle_and_intern(catalog, symbol_table_spelling(table, function));
+    return catalog_text(catalog, function->name);
+}
+
+static bool is_better_alias(const struct symbol_table *table, struct catalog *catalog,
+                            struct function *one, struct function *other)
+{
+    if (one->binding != other->binding)
+        return one->binding > other->binding;
+    const char *name = name_of(table, catalog, one);
+    const char *other_name = name_of(table, catalog, other);
+    if (strspn(name, "_") != strspn(other_name, "_"))
+        return strspn(name, "_") < strspn(other_name, "_");
+    if (strlen(name) != strlen(other_name))
+        return strlen(name) > strlen(other_name);
+    return one->order < other->order;
+}
+
+/* How many functions start at or before the address. */
+static size_t count_up_to(const struct symbol_table *table, uint64_t address)
+{
+    size_t low = 0;
+    for (size_t high = table->functions.count; low < high;) {
+        size_t middle = low + (high - low) / 2;
+        if (table->functions.items[middle].start <= address)
+            low = middle + 1;
+        else
+            high = middle;
+    }
+    return low;
+}
+
+const struct function *symbol_table_find(struct symbol_table *table, struct catalog *catalog,
+                                         uint64_t address)
+{
+    struct function *best = NULL;
+    size_t misses = 0;
+    for (size_t i = count_up_to(table, address); i > 0 && misses < MOST_NESTED; i--) {
+        struct function *function = &table->functions.items[i - 1];
+        if (best && !table->latest_wins && function->start != best->start)
+            break;
+        if (address - function->start >= function->size)
+            misses++;
+        else if (!best || (table->latest_wins ? function->order > best->order
+                                              : is_better_alias(table, catalog, function, best)))
+            best = function;
+    }
+    return best && *name_of(table, catalog, best) ? best : NULL;
+}
+
+const struct function *symbol_table_find_spelling(const struct symbol_table *table,
+                                                  const char *spelling)
+{
+    ARRAY_EACH(function, &table->functions) {
+        if (strcmp(symbol_table_spelling(table, function), spelling) == 0)
+            return function;
+    }
+    return NULL;
+}
