@@ -20,19 +20,19 @@ struct fit {
     tbt_reader base;
     const tbt_format *format;
     uint64_t limit;
-    struct recording recording;
+    struct tape tape;
     enum replay_omission omission;
     ARRAY(double) factors; /* of the catalog's events, before this stage */
     tbt_reader *result;
 };
 
-/* A reader of about `samples` of the recording's samples. */
+/* A reader of about `samples` of the tape's samples. */
 static tbt_status open_thinned(struct fit *fit, uint64_t samples, tbt_reader **reader)
 {
     for (uint32_t id = 0; id < fit->factors.count; id++)
         catalog_event(&fit->base.session->catalog, id)->factor = fit->factors.items[id];
-    TRY(replay_open(&fit->recording, fit->omission, &fit->base, reader));
-    return tbt_reader_downsample(reader, (double)MAX(fit->recording.samples, 1) / (double)samples);
+    TRY(replay_open(&fit->tape, fit->omission, &fit->base, reader));
+    return tbt_reader_downsample(reader, (double)MAX(fit->tape.samples, 1) / (double)samples);
 }
 
 /* Gives up, with an estimate, once the output is far too large. */
@@ -87,19 +87,19 @@ static tbt_status measure(struct fit *fit, uint64_t samples, uint64_t *size)
     return TBT_OK;
 }
 
-static tbt_status record_unwound(struct fit *fit, tbt_reader **reader, struct recording *unwound)
+static tbt_status record_unwound(struct fit *fit, tbt_reader **reader, struct tape *unwound)
 {
-    TRY(replay_open(&fit->recording, OMIT_NOTHING, &fit->base, reader));
+    TRY(replay_open(&fit->tape, OMIT_NOTHING, &fit->base, reader));
     (*reader)->traits &= ~(unsigned)STREAM_NAMED;
     TRY(stage_unwind(reader));
     TRY(writer_prepare(reader, fit->format));
-    return recording_take(unwound, *reader);
+    return tape_record(unwound, *reader);
 }
 
 static bool can_unwind(const struct fit *fit)
 {
 #ifdef HAVE_LIBDW
-    return fit->recording.has_snapshots && !(fit->recording.traits & STREAM_UNWOUND) &&
+    return fit->tape.has_snapshots && !(fit->tape.traits & STREAM_UNWOUND) &&
            !fit->base.session->settings.no_symbols;
 #else
     (void)fit;
@@ -110,16 +110,16 @@ static bool can_unwind(const struct fit *fit)
 static tbt_status unwind_unless_fitting(struct fit *fit)
 {
     uint64_t size;
-    TRY(measure(fit, fit->recording.samples, &size));
+    TRY(measure(fit, fit->tape.samples, &size));
     if (size <= fit->limit)
         return TBT_OK;
     session_note(fit->base.session, "to save space, call chains replace the recorded stack memory");
     tbt_reader *reader = NULL;
-    struct recording unwound = {0};
+    struct tape unwound = {0};
     tbt_status status = record_unwound(fit, &reader, &unwound);
     tbt_reader_free(reader);
-    recording_release(&fit->recording);
-    fit->recording = unwound;
+    tape_release(&fit->tape);
+    fit->tape = unwound;
     return status;
 }
 
@@ -136,12 +136,11 @@ static bool has_hardware_trace(const struct catalog *catalog)
 static tbt_status omit_if_large(struct fit *fit, enum replay_omission omission)
 {
     uint64_t share = fit->limit / RECORD_SHARE;
-    if (fit->recording.omissible[omission] <= share ||
-        has_hardware_trace(&fit->base.session->catalog))
+    if (fit->tape.omissible[omission] <= share || has_hardware_trace(&fit->base.session->catalog))
         return TBT_OK;
     enum replay_omission before = fit->omission;
     uint64_t whole, with, without;
-    TRY(measure(fit, MAX(fit->recording.samples, 1), &whole));
+    TRY(measure(fit, MAX(fit->tape.samples, 1), &whole));
     if (whole <= fit->limit)
         return TBT_OK;
     TRY(measure(fit, 1, &with));
@@ -167,7 +166,7 @@ static tbt_status refuse(const struct fit *fit, uint64_t least)
 
 static tbt_status search_samples(struct fit *fit, uint64_t *samples)
 {
-    uint64_t all = MAX(fit->recording.samples, 1);
+    uint64_t all = MAX(fit->tape.samples, 1);
     struct size_search search =
         size_search_begin(fit->limit, all, fit->limit / GUESSED_SAMPLE_SIZE);
     uint64_t size;
@@ -190,7 +189,7 @@ static tbt_status search_samples(struct fit *fit, uint64_t *samples)
 static tbt_status plan(struct fit *fit)
 {
     tbt_session *session = fit->base.session;
-    TRY(recording_take(&fit->recording, fit->base.source));
+    TRY(tape_record(&fit->tape, fit->base.source));
     ARRAY_EACH(event, &session->catalog.events) {
         if (!ARRAY_PUSH(&fit->factors, event->factor))
             return session_out_of_memory(session);
@@ -223,7 +222,7 @@ static void fit_release(tbt_reader *reader)
 {
     struct fit *fit = (struct fit *)reader;
     tbt_reader_free(fit->result);
-    recording_release(&fit->recording);
+    tape_release(&fit->tape);
     ARRAY_RELEASE(&fit->factors);
 }
 

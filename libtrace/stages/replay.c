@@ -2,7 +2,7 @@
 #include "libtrace/stages/replay.h"
 
 enum {
-    RECORDING_BUDGET = 16 * MIB
+    TAPE_BUDGET = 16 * MIB
 };
 
 struct replay {
@@ -20,28 +20,28 @@ static enum replay_omission omission_of(const struct record *record)
     return record->kind == RECORD_NATIVE && record->time != ABSENT ? OMIT_NATIVE : OMIT_NOTHING;
 }
 
-void recording_release(struct recording *recording)
+void tape_release(struct tape *tape)
 {
-    spool_release(&recording->spool);
-    *recording = (struct recording){0};
+    spool_release(&tape->spool);
+    *tape = (struct tape){0};
 }
 
-tbt_status recording_take(struct recording *recording, tbt_reader *reader)
+tbt_status tape_record(struct tape *tape, tbt_reader *reader)
 {
-    spool_init(&recording->spool, reader->session, RECORDING_BUDGET);
-    recording->traits = reader->traits;
+    spool_init(&tape->spool, reader->session, TAPE_BUDGET);
+    tape->traits = reader->traits;
     for (;;) {
         tbt_batch *batch;
         TRY(tbt_reader_next(reader, &batch));
         if (!batch)
             return TBT_OK;
         batch->flags &= BATCH_INHERITED;
-        recording->samples += batch_sample_count(batch);
+        tape->samples += batch_sample_count(batch);
         ARRAY_EACH(sample, &batch->samples)
-            recording->has_snapshots |= sample->snapshot.length > 0;
+            tape->has_snapshots |= sample->snapshot.length > 0;
         ARRAY_EACH(record, &batch->records)
-            recording->omissible[omission_of(record)] += record->source.length;
-        TRY(spool_put(&recording->spool, batch));
+            tape->omissible[omission_of(record)] += record->source.length;
+        TRY(spool_put(&tape->spool, batch));
     }
 }
 
@@ -67,8 +67,8 @@ static tbt_status replay_next(tbt_reader *reader, tbt_batch **batch)
     return TBT_OK;
 }
 
-tbt_status replay_open(struct recording *recording, enum replay_omission omission,
-                       const tbt_reader *like, tbt_reader **reader)
+tbt_status replay_open(struct tape *tape, enum replay_omission omission, const tbt_reader *like,
+                       tbt_reader **reader)
 {
     static const struct reader_ops ops = {.size = sizeof(struct replay), .next = replay_next};
     struct replay *replay = reader_new(like->session, &ops, reader);
@@ -76,8 +76,8 @@ tbt_status replay_open(struct recording *recording, enum replay_omission omissio
         return session_out_of_memory(like->session);
     replay->base.name = like->name;
     replay->base.format = like->format;
-    replay->base.traits = recording->traits;
-    replay->spool = &recording->spool;
+    replay->base.traits = tape->traits;
+    replay->spool = &tape->spool;
     replay->omission = omission;
     return TBT_OK;
 }

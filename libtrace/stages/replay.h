@@ -13,8 +13,8 @@ enum replay_omission {
     OMIT_NATIVE,  /* those native records that have a time */
 };
 
-/* A zeroed recording is empty. */
-struct recording {
+/* A zeroed tape is empty. */
+struct tape {
     struct spool spool;
     unsigned traits;
     uint64_t samples;
@@ -22,13 +22,13 @@ struct recording {
     bool has_snapshots;
 };
 
-void recording_release(struct recording *recording);
+void tape_release(struct tape *tape);
 
 /* Reads a bound stream to its end. */
-tbt_status recording_take(struct recording *recording, tbt_reader *reader);
+tbt_status tape_record(struct tape *tape, tbt_reader *reader);
 
-/* The reader borrows the recording, and takes its name and format from `like`. */
-tbt_status replay_open(struct recording *recording, enum replay_omission omission,
-                       const tbt_reader *like, tbt_reader **reader);
+/* The reader borrows the tape, and takes its name and format from `like`. */
+tbt_status replay_open(struct tape *tape, enum replay_omission omission, const tbt_reader *like,
+                       tbt_reader **reader);
 
 #endif
