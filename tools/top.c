@@ -1,8 +1,8 @@
 /* tbtool top */
 #include <string.h>
 
+#include "answer.h"
 #include "chart.h"
-#include "job.h"
 
 enum {
     DEFAULT_ROWS = 20,
@@ -134,16 +134,7 @@ static tbt_status top(struct job *job)
     tbt_report *report;
     TRY(tbt_top(&job->reader, request->by, request->has_rows ? request->rows : DEFAULT_ROWS,
                 &report));
-    tbt_status status = TBT_OK;
-    if (request->json) {
-        status = print_json(stdout, report);
-    } else {
-        if (job->inputs != request->inputs)
-            putchar('\n');
-        print_top(job, report);
-    }
-    tbt_report_free(report);
-    return worse(status, job_confess_damage(job));
+    return answer_give(job, report, print_top);
 }
 
 static tbt_status run(const struct request *request)

@@ -4,6 +4,7 @@
 #include <zlib.h>
 
 #include "libtrace/io/file.h"
+#include "libtrace/model/label.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define DELETED_SUFFIX " (deleted)"
@@ -74,6 +75,19 @@ struct wanted_file locator_describe(const struct locator *locator, const struct 
                          (wanted.build_id.length || locator_is_this_kernel(locator, mapping->run));
     }
     return wanted;
+}
+
+bool module_is_jit(const struct catalog *catalog, uint32_t module)
+{
+    struct bytes path = module_path(catalog, module);
+    return bytes_start_with(path, "/tmp/perf-") && bytes_end_with(path, ".map");
+}
+
+bool module_is_file(const struct catalog *catalog, uint32_t module)
+{
+    struct bytes path = module_path(catalog, module);
+    return path.length && !bytes_start_with(path, "[") && !bytes_start_with(path, "//") &&
+           !module_is_jit(catalog, module);
 }
 
 static const char *finish_path(struct locator *locator)

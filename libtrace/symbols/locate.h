@@ -41,6 +41,17 @@ bool locator_is_this_kernel(const struct locator *locator, uint32_t run);
 
 struct wanted_file locator_describe(const struct locator *locator, const struct mapping *mapping);
 
+/* What, besides the module, decides which file is found. */
+static inline uint64_t wanted_file_circumstances(const struct wanted_file *wanted)
+{
+    return (uint64_t)wanted->is_local << 1 | wanted->is_vdso;
+}
+
+/* Anonymous code goes by the name of the map that its compiler may write. Neither that nor
+ * [heap], //anon and the like are files. */
+bool module_is_jit(const struct catalog *catalog, uint32_t module);
+bool module_is_file(const struct catalog *catalog, uint32_t module);
+
 /* Formats a path, which lasts until the next. The second is of a file in perf's build-id cache. */
 const char *locator_path(struct locator *locator, const char *format, ...)
     __attribute__((format(printf, 2, 3)));

@@ -48,18 +48,6 @@ static struct catalog *catalog_of(const struct namer *namer)
     return &namer->base.session->catalog;
 }
 
-static bool is_jit_map(const char *path)
-{
-    return bytes_start_with(bytes_of_text(path), "/tmp/perf-") &&
-           bytes_end_with(bytes_of_text(path), ".map");
-}
-
-/* Whether the path is that of a file, rather than [heap], //anon or the like. */
-static bool is_file(const char *path)
-{
-    return *path && *path != '[' && strncmp(path, "//", 2) != 0 && !is_jit_map(path);
-}
-
 static void load_jit_map(struct locator *locator, const struct wanted_file *wanted,
                          struct origin *origin)
 {
@@ -114,7 +102,7 @@ static void load(struct namer *namer, const struct mapping *mapping, struct know
     }
     if (is_kernel)
         kernels_find_origin(&namer->kernels, mapping, origin);
-    else if (is_jit_map(wanted.path))
+    else if (module_is_jit(catalog, mapping->module))
         load_jit_map(&namer->locator, &wanted, origin);
     else
         load_binary(&namer->locator, &wanted, origin);
@@ -127,7 +115,7 @@ static void load(struct namer *namer, const struct mapping *mapping, struct know
         return;
     }
     free_origin(origin);
-    if (is_kernel || is_file(wanted.path))
+    if (is_kernel || module_is_file(catalog, mapping->module))
         absentees_add(&namer->absentees, catalog, mapping->module);
 }
 
@@ -151,7 +139,7 @@ static uint64_t circumstances_of(const struct namer *namer, const struct mapping
         return hash_pair(catalog_run(catalog, mapping->run)->id,
                          hash_pair(mapping->start, mapping->offset));
     struct wanted_file wanted = locator_describe(&namer->locator, mapping);
-    return (uint64_t)wanted.is_local << 1 | wanted.is_vdso;
+    return wanted_file_circumstances(&wanted);
 }
 
 /* The number of the mapping's known module, which is then loaded; 0 when out of memory. */
@@ -170,7 +158,7 @@ static uint32_t get_to_know(struct namer *namer, const struct mapping *mapping)
     struct known_module *module = &namer->modules.items[entry->value];
     const char *path = catalog_text(catalog, catalog_module(catalog, mapping->module)->path);
     if (namer->base.session->inputs.has_pipe && module->last_batch != namer->batches &&
-        is_jit_map(path))
+        module_is_jit(catalog, mapping->module))
         refresh_jit_map(namer, path, module);
     module->last_batch = namer->batches;
     if (!module->is_loaded)
@@ -258,7 +246,9 @@ static bool name_batch(struct namer *namer, tbt_batch *batch)
     }
     /* What the batch remembers of its last stack lacks the names. */
     batch->recent.count = 0;
-    batch->flags &= ~(unsigned)BATCH_UNNAMED;
+    /* A batch that had to leave before its mappings came gets another try when it is read back. */
+    if (!(batch->flags & BATCH_UNBOUND))
+        batch->flags &= ~(unsigned)BATCH_UNNAMED;
     if (namer->table_bytes > TABLE_BUDGET && namer->batches % IDLE_BATCHES == 0)
         drop_idle_tables(namer);
     return true;

@@ -1,4 +1,7 @@
-/* The stage that turns recorded stack memory into call chains. */
+/* The stage that turns recorded stack memory into call chains.
+ *
+ * It marks an event EVENT_UNWOUND when its run is announced, and from then on no sample of that
+ * event has a snapshot. The snapshots of an architecture that it does not know stay as they are. */
 #ifndef LIBTRACE_SYMBOLS_UNWIND_H
 #define LIBTRACE_SYMBOLS_UNWIND_H
 

@@ -1,0 +1,279 @@
+/* Asks libdw once for the rules at each address, and keeps them in a form that is quick to apply.
+ */
+#include "libtrace/symbols/frame_rules.h"
+
+#include <dwarf.h>
+
+#include "libtrace/symbols/expression.h"
+
+/* With more addresses than this, the rules are forgotten and gathered anew. */
+enum {
+    MOST_REMEMBERED = 128 * KIB
+};
+
+static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
+
+struct unwindable {
+    struct elf_file code;
+    Dwarf_CFI *exception_frames; /* .eh_frame */
+    Elf *debug_elf;
+    Dwarf *debug; /* only where there is a .debug_frame */
+    struct elf_layout layout;
+    uint16_t elf_machine;
+    GElf_Shdr stubs[COUNT_OF(stub_sections)];
+};
+
+/* How one of the caller's registers is found. The others keep their values. */
+struct register_rule {
+    struct span operations;
+    uint8_t target;
+    bool is_value; /* rather than the address of it */
+};
+
+struct address_rule {
+    struct span frame_base; /* operations */
+    struct span registers;
+    uint8_t return_column;
+    uint8_t step; /* that it gives, if it can be applied */
+};
+
+struct frame_rules {
+    struct locator *locator;
+    ARRAY(struct unwindable) binaries;
+    struct map binary_numbers; /* by module and circumstances */
+    ARRAY(struct address_rule) addresses;
+    struct map address_numbers; /* by binary and offset; in step with `addresses` */
+    ARRAY(struct register_rule) registers;
+    ARRAY(Dwarf_Op) operations;
+};
+
+static void out_of_memory(struct frame_rules *rules)
+{
+    rules->locator->session->catalog.failed = true;
+}
+
+struct frame_rules *frame_rules_new(struct locator *locator)
+{
+    struct frame_rules *rules = calloc(1, sizeof *rules);
+    if (rules)
+        rules->locator = locator;
+    return rules;
+}
+
+void frame_rules_free(struct frame_rules *rules)
+{
+    if (!rules)
+        return;
+    ARRAY_EACH(binary, &rules->binaries) {
+        dwarf_cfi_end(binary->exception_frames);
+        dwarf_end(binary->debug);
+        elf_end(binary->debug_elf);
+        elf_file_close(&binary->code);
+    }
+    ARRAY_RELEASE(&rules->binaries);
+    ARRAY_RELEASE(&rules->addresses);
+    ARRAY_RELEASE(&rules->registers);
+    ARRAY_RELEASE(&rules->operations);
+    map_release(&rules->binary_numbers);
+    map_release(&rules->address_numbers);
+    free(rules);
+}
+
+/* libdw takes in all debug sections at once, so this file is mapped rather than read. */
+static void open_debug_frames(struct unwindable *binary, const struct elf_file *file)
+{
+    if (binary->debug_elf || !(elf_file_section_named(file, ".debug_frame").handle ||
+                               elf_file_section_named(file, ".zdebug_frame").handle))
+        return;
+    binary->debug_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    if (!binary->debug_elf)
+        return;
+    binary->debug = dwarf_begin_elf(binary->debug_elf, DWARF_C_READ, NULL);
+    elf_cntl(binary->debug_elf, ELF_C_FDDONE);
+}
+
+/* Takes over the files. */
+static struct unwindable make_unwindable(struct binary *files)
+{
+    const struct elf_file *main_file = binary_main_file(files);
+    struct unwindable binary = {.layout = main_file->layout,
+                                .elf_machine = main_file->header.e_machine,
+                                .exception_frames = dwarf_getcfi_elf(files->code.elf)};
+    for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
+        binary.stubs[i] = elf_file_section_named(main_file, stub_sections[i]).header;
+    open_debug_frames(&binary, &files->code);
+    open_debug_frames(&binary, &files->debug);
+    elf_file_close(&files->debug);
+    elf_file_detach(&files->code);
+    binary.code = files->code;
+    return binary;
+}
+
+uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mapping)
+{
+    struct wanted_file wanted = locator_describe(rules->locator, mapping);
+    uint64_t circumstances = wanted_file_circumstances(&wanted);
+    struct map_entry *entry = map_find(&rules->binary_numbers, mapping->module, circumstances);
+    if (entry)
+        return (uint32_t)entry->value;
+    entry = map_entry(&rules->binary_numbers, mapping->module, circumstances);
+    if (!entry || !ARRAY_RESERVE(&rules->binaries, 1)) {
+        out_of_memory(rules);
+        return 0;
+    }
+    struct binary files;
+    if (!locator_find(rules->locator, &wanted, &files))
+        return 0;
+    struct unwindable binary = make_unwindable(&files);
+    rules->binaries.items[rules->binaries.count++] = binary;
+    /* A debug file alone is of use only with a .debug_frame. */
+    entry->value = binary.code.elf || binary.debug ? rules->binaries.count : 0;
+    return (uint32_t)entry->value;
+}
+
+static struct span keep_operations(struct frame_rules *rules, const Dwarf_Op *operations,
+                                   size_t count)
+{
+    struct span span = {(uint32_t)rules->operations.count, 0};
+    for (; span.length < count; span.length++) {
+        if (!ARRAY_PUSH(&rules->operations, operations[span.length])) {
+            out_of_memory(rules);
+            break;
+        }
+    }
+    return span;
+}
+
+/* libdw calls a register undefined also where the binary says nothing about it, and those keep
+ * their values. Only for the return address does it matter: it marks the outermost frame. */
+static void keep_register(struct frame_rules *rules, Dwarf_Frame *frame, uint8_t number,
+                          struct address_rule *rule)
+{
+    Dwarf_Op room[3];
+    Dwarf_Op *operations;
+    size_t count;
+    if (dwarf_frame_register(frame, number, room, &operations, &count) != 0) {
+        rule->step = STEP_FAILED;
+    } else if (count == 0) {
+        if (operations && number == rule->return_column)
+            rule->step = STEP_OUTERMOST;
+    } else {
+        uint8_t last = operations[count - 1].atom;
+        struct register_rule kept = {keep_operations(rules, operations, count), number,
+                                     last == DW_OP_stack_value || last == DW_OP_regx};
+        if (ARRAY_PUSH(&rules->registers, kept))
+            rule->registers.length++;
+        else
+            out_of_memory(rules);
+    }
+}
+
+static struct address_rule keep_frame(struct frame_rules *rules, Dwarf_Frame *frame,
+                                      const struct architecture *architecture)
+{
+    bool is_signal;
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    Dwarf_Op *operations;
+    size_t count;
+    if (return_column < 0 || return_column >= architecture->register_count ||
+        dwarf_frame_cfa(frame, &operations, &count) != 0)
+        return (struct address_rule){.step = STEP_FAILED};
+
+    struct address_rule rule = {.frame_base = keep_operations(rules, operations, count),
+                                .registers.offset = (uint32_t)rules->registers.count,
+                                .return_column = (uint8_t)return_column,
+                                .step = is_signal ? STEP_TO_INTERRUPTED : STEP_TO_CALLER};
+    for (uint8_t number = 0; number < architecture->register_count; number++)
+        keep_register(rules, frame, number, &rule);
+    return rule;
+}
+
+static struct address_rule read_rule(struct frame_rules *rules, const struct unwindable *binary,
+                                     uint64_t offset, const struct architecture *architecture)
+{
+    uint64_t address;
+    if (!elf_layout_address(&binary->layout, offset, &address))
+        return (struct address_rule){.step = STEP_FAILED};
+    Dwarf_Frame *frame;
+    if (dwarf_cfi_addrframe(binary->exception_frames, address, &frame) == 0 ||
+        dwarf_cfi_addrframe(dwarf_getcfi(binary->debug), address, &frame) == 0) {
+        struct address_rule rule = keep_frame(rules, frame, architecture);
+        free(frame);
+        return rule;
+    }
+    for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
+        if (address - binary->stubs[i].sh_addr < binary->stubs[i].sh_size)
+            return (struct address_rule){.step = STEP_IN_STUB};
+    }
+    return (struct address_rule){.step = STEP_NO_RULE};
+}
+
+/* NULL when out of memory. */
+static const struct address_rule *find_rule(struct frame_rules *rules, uint32_t binary,
+                                            uint64_t offset,
+                                            const struct architecture *architecture)
+{
+    const struct map_entry *entry = map_find(&rules->address_numbers, binary, offset);
+    if (entry)
+        return &rules->addresses.items[entry->value];
+    if (rules->addresses.count >= MOST_REMEMBERED) {
+        rules->addresses.count = rules->registers.count = rules->operations.count = 0;
+        map_clear(&rules->address_numbers);
+    }
+    struct address_rule rule =
+        read_rule(rules, &rules->binaries.items[binary - 1], offset, architecture);
+    if (ARRAY_PUSH(&rules->addresses, rule) &&
+        map_set(&rules->address_numbers, binary, offset, rules->addresses.count - 1))
+        return ARRAY_LAST(&rules->addresses);
+    out_of_memory(rules);
+    return NULL;
+}
+
+static bool evaluate(const struct frame_rules *rules, struct span span, struct machine *machine,
+                     uint64_t frame_base, uint64_t *result)
+{
+    return span.length && expression_evaluate(&rules->operations.items[span.offset], span.length,
+                                              machine, frame_base, result);
+}
+
+static bool apply(const struct frame_rules *rules, const struct address_rule *rule,
+                  struct machine *machine)
+{
+    const struct architecture *architecture = machine->architecture;
+    uint64_t base;
+    if (!evaluate(rules, rule->frame_base, machine, 0, &base))
+        return false;
+    struct registers caller = machine->registers;
+    registers_set(&caller, architecture->stack_pointer, base);
+    for (uint32_t i = 0; i < rule->registers.length; i++) {
+        const struct register_rule *saved = &rules->registers.items[rule->registers.offset + i];
+        uint64_t value;
+        bool is_known = evaluate(rules, saved->operations, machine, base, &value);
+        /* An epilogue has popped it already, though the rule still says where it lay. */
+        if (is_known && !saved->is_value && value < machine->stack_start)
+            continue;
+        if (is_known && (saved->is_value || machine_read(machine, value, &value)))
+            registers_set(&caller, saved->target, value);
+        else
+            registers_forget(&caller, saved->target);
+    }
+    uint64_t return_address;
+    if (!registers_get(&caller, rule->return_column, &return_address))
+        return false;
+    registers_set(&caller, architecture->program_counter, return_address);
+    machine->registers = caller;
+    return true;
+}
+
+enum step frame_rules_step(struct frame_rules *rules, uint32_t binary, uint64_t offset,
+                           struct machine *machine)
+{
+    if (!binary ||
+        rules->binaries.items[binary - 1].elf_machine != machine->architecture->elf_machine)
+        return STEP_NO_BINARY;
+    const struct address_rule *rule = find_rule(rules, binary, offset, machine->architecture);
+    if (!rule)
+        return STEP_FAILED;
+    bool applies = rule->step == STEP_TO_CALLER || rule->step == STEP_TO_INTERRUPTED;
+    return applies && !apply(rules, rule, machine) ? STEP_FAILED : rule->step;
+}
