@@ -26,6 +26,8 @@ AS_IF([test "$with_libdw" != no], [
     AC_DEFINE([HAVE_LIBDW], [1], [Whether stack memory can be unwound.])
 ])
 
+AM_CONDITIONAL([HAVE_LIBDW], [test "$with_libdw" != no])
+
 AC_ARG_WITH([demangler], [AS_HELP_STRING([--without-demangler], [leave C++ and Rust names mangled])])
 AS_IF([test "$with_demangler" != no], [
     AC_CHECK_LIB([iberty], [cplus_demangle], [DEMANGLER_LIBS=-liberty],

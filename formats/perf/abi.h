@@ -134,9 +134,12 @@ enum attr_flag {
     ATTR_INHERIT = 1 << 1,
     ATTR_EXCLUDE_USER = 1 << 4,
     ATTR_EXCLUDE_KERNEL = 1 << 5,
+    ATTR_MMAP = 1 << 8,
+    ATTR_COMM = 1 << 9,
     ATTR_FREQUENCY = 1 << 10,
     ATTR_SAMPLE_ID_ALL = 1 << 18,
     ATTR_EXCLUDE_USER_CHAIN = 1 << 22,
+    ATTR_COMPATIBLE_FLAG_COUNT = 38, /* those that perf 6.1 knows */
 };
 
 enum feature {

@@ -18,7 +18,7 @@ enum attr_offset {
     AT_AUX_ACTION = 116,
 };
 
-#define COMPATIBLE_FLAGS ((UINT64_C(1) << 38) - 1)
+#define COMPATIBLE_FLAGS ((UINT64_C(1) << ATTR_COMPATIBLE_FLAG_COUNT) - 1)
 
 /* A big-endian compiler hands out bit-fields from the top. */
 static uint64_t mirror_if_big(uint64_t bits, enum byte_order order)

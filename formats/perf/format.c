@@ -1,5 +1,6 @@
 /* Linux perf's perf.data. */
 #include "formats/perf/reader.h"
+#include "formats/perf/writer.h"
 #include "formats/registry.h"
 
 const tbt_format perf_format = {
@@ -10,4 +11,5 @@ const tbt_format perf_format = {
     .open = perf_open,
     .bid_directory = perf_bid_directory,
     .open_directory = perf_open_directory,
+    .writer = &perf_writer_ops,
 };

@@ -87,7 +87,7 @@ static struct bytes read_evidence(struct input *input, const struct perf_header 
 static bool take_described_events(struct input *input, struct perf_header *header)
 {
     const struct catalog *catalog = &input->session->catalog;
-    if (!header->features.of[FEATURE_EVENTS] && header->is_rebuilt)
+    if (!header->features.of[FEATURE_EVENTS])
         sections_search_events(input, header);
     struct bytes feature = feature_get(&header->features, catalog, FEATURE_EVENTS);
     return layout_add_described(&header->layout, input->session, feature) &&
@@ -189,6 +189,7 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
         return TBT_OK;
     }
     const char *source;
+    header->is_rebuilt = true;
     TRY(rebuild_events(input, header, &source));
     report_header(losses, header->base, file.is_valid ? file.data.offset : FILE_HEADER_SIZE,
                   file.is_valid ? "the attrs are damaged" : "the header is destroyed", source);

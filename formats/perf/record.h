@@ -52,6 +52,24 @@ bool sample_parse(const struct perf_attr *attr, enum byte_order order, struct by
 /* Whether a valid record is of a kind, and has values, that chance would hardly produce. */
 bool record_is_convincing(const struct perf_record *record);
 
+/* Appends a header, and gives its position for record_close. That fills in the size, and is false
+ * if the record is too large to have one. */
+static inline size_t record_open(struct buffer *out, uint32_t type, unsigned misc)
+{
+    size_t start = out->length;
+    buffer_put_u32(out, type);
+    buffer_put_u16(out, (uint16_t)misc);
+    buffer_put_u16(out, 0);
+    return start;
+}
+
+static inline bool record_close(struct buffer *out, size_t start)
+{
+    buffer_patch_u16(out, start + RECORD_HEADER_SIZE - sizeof(uint16_t),
+                     (uint16_t)(out->length - start));
+    return out->length - start <= LARGEST_RECORD;
+}
+
 /* Whether the header alone is that of a sample, whatever the layout. */
 static inline bool starts_like_sample(struct bytes bytes, enum byte_order order)
 {

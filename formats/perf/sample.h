@@ -23,6 +23,9 @@ enum sample_quirk {
     (~(uint64_t)(SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_CPU | SAMPLE_PERIOD | \
                  SAMPLE_CALLCHAIN))
 
+/* The fields after the stack memory. */
+#define TAIL_FIELDS (~(uint64_t)((SAMPLE_WEIGHT - 1) | SAMPLE_IDENTIFIER))
+
 /* One value of a READ field. */
 struct read_value {
     size_t position; /* in the field */
@@ -58,7 +61,8 @@ void sample_decoder_release(struct sample_decoder *decoder);
 struct sample_route {
     struct perf_attr from; /* zeroed if the event is not from perf */
     const struct perf_event *to;
-    const struct perf_layout *layout; /* which `to` is in */
+    const struct perf_layout *layout;    /* which `to` is in */
+    const struct sample_route *siblings; /* all routes, by event */
     bool keeps_ids;
     bool keeps_chain; /* as it was recorded, quirks and all */
 };

@@ -1,0 +1,21 @@
+/* Writes what stands around a perf.data's records: the header, the attrs and the features. */
+#ifndef FORMATS_PERF_CONTAINER_H
+#define FORMATS_PERF_CONTAINER_H
+
+#include "formats/perf/plan.h"
+#include "libtrace/io/output.h"
+
+struct container {
+    struct plan *plan;
+    struct output *output;
+    uint64_t attrs_offset;
+    uint64_t data_offset;
+};
+
+/* Until container_end, a file looks like one whose recorder was killed, and can be salvaged. */
+tbt_status container_begin(struct container *container);
+
+/* Writes the plan's features as they are by now. */
+tbt_status container_end(struct container *container);
+
+#endif

@@ -1,0 +1,254 @@
+/* Writes batches as records. */
+#include "formats/perf/emitter.h"
+
+#include "formats/perf/identity.h"
+#include "libtrace/model/copier.h"
+
+enum {
+    ID_INDEX_ENTRY_SIZE = 4 * WORD
+};
+
+void emitter_init(struct emitter *emitter, struct plan *plan, struct output *output)
+{
+    *emitter = (struct emitter){
+        .plan = plan,
+        .output = output,
+        .placement = {.plan = plan},
+        .restater = {.catalog = &plan->session->catalog,
+                     .layout = &plan->layout,
+                     .out = &output->pending},
+        .times = NO_TIME_RANGE,
+        .derived_id = identity_derive(&plan->layout, NULL, NULL),
+        .auxtrace_index = {.order = plan->layout.order},
+    };
+}
+
+void emitter_release(struct emitter *emitter)
+{
+    placement_release(&emitter->placement);
+    restater_release(&emitter->restater);
+    sample_encoder_release(&emitter->encoder);
+    ARRAY_RELEASE(&emitter->node_times);
+    ARRAY_RELEASE(&emitter->needs);
+    buffer_release(&emitter->auxtrace_index);
+}
+
+static uint64_t written_time(const struct sample *sample)
+{
+    return sample->time == ABSENT ? 0 : sample->time;
+}
+
+/* Gives each node the time of the earliest sample that passes through it. */
+static bool date_nodes(struct emitter *emitter, const tbt_batch *batch, uint64_t *all_needed_at)
+{
+    if (!ARRAY_RESERVE(&emitter->node_times, batch->nodes.count))
+        return false;
+    uint64_t *times = emitter->node_times.items;
+    memset(times, 0xff, batch->nodes.count * sizeof *times);
+    *all_needed_at = ABSENT;
+    ARRAY_EACH(sample, &batch->samples) {
+        times[sample->stack] = MIN(times[sample->stack], written_time(sample));
+        if (sample_needs_all_mappings(&batch->session->catalog, sample))
+            *all_needed_at = MIN(*all_needed_at, written_time(sample));
+    }
+    for (uint32_t node = (uint32_t)batch->nodes.count - 1; node > 0; node--) {
+        uint32_t caller = batch_caller_of(batch, node);
+        times[caller] = MIN(times[caller], times[node]);
+    }
+    return true;
+}
+
+static tbt_status find_needs(struct emitter *emitter, const tbt_batch *batch)
+{
+    uint64_t all_needed_at;
+    emitter->needs.count = 0;
+    if (!date_nodes(emitter, batch, &all_needed_at) ||
+        !ARRAY_RESERVE(&emitter->needs, batch->mappings.count) ||
+        !ARRAY_EXTEND_TO(&emitter->encoder.shifts, batch->mappings.count))
+        return session_out_of_memory(batch->session);
+    ARRAY_EACH(mapping, &batch->mappings) {
+        uint64_t time =
+            mapping->flags & MAPPING_KERNEL ? ABSENT : MAX(all_needed_at, mapping->since);
+        emitter->needs.items[emitter->needs.count++] =
+            (struct need){.time = time, .mapping = *mapping};
+    }
+    for (uint32_t node = 1; node < batch->nodes.count; node++) {
+        const struct frame *frame = batch_frame_of(batch, node);
+        struct need *need = &emitter->needs.items[frame->mapping];
+        if (emitter->node_times.items[node] == ABSENT)
+            continue;
+        if (frame->form == FRAME_NAME)
+            return plan_refuse(emitter->plan, "the input has names, but no addresses",
+                               "write tb, pprof, speedscope or folded");
+        if (frame->symbol && frame->form == FRAME_ADDRESS && need->mapping.length == 0)
+            session_warn(batch->session, "the input does not say where its modules were loaded, so "
+                                         "perf will not find its functions' names");
+        need->time = MIN(need->time, emitter->node_times.items[node]);
+        need->holds_offsets |= frame->form == FRAME_OFFSET;
+    }
+    return TBT_OK;
+}
+
+static int compare_needs(const void *left, const void *right)
+{
+    const struct need *one = left;
+    const struct need *other = right;
+    if (one->time != other->time)
+        return COMPARE(one->time, other->time);
+    if (one->mapping.since != other->mapping.since)
+        return COMPARE(one->mapping.since, other->mapping.since);
+    return memcmp(&one->mapping, &other->mapping, sizeof one->mapping);
+}
+
+static tbt_status restate_mappings(struct emitter *emitter, const tbt_batch *batch)
+{
+    TRY(find_needs(emitter, batch));
+    struct need *needs = emitter->needs.items;
+    needs[0].time = ABSENT;
+    for (size_t i = 1; i < emitter->needs.count; i++) {
+        if (needs[i].time != ABSENT)
+            TRY(placement_place(&emitter->placement, &needs[i].mapping, needs[i].holds_offsets,
+                                &emitter->encoder.shifts.items[i]));
+    }
+    /* Telling an old mapping can hide a younger one within it, so the younger is then due again. */
+    ARRAY_SORT(&emitter->needs, compare_needs);
+    for (size_t i = 0; i < emitter->needs.count && needs[i].time != ABSENT; i++) {
+        size_t length = emitter->output->pending.length;
+        if (needs[i].mapping.length)
+            restate_mapping(&emitter->restater, &needs[i].mapping, needs[i].time);
+        for (size_t j = 0; j < i && emitter->output->pending.length > length; j++) {
+            const struct mapping *other = &needs[j].mapping;
+            if (other->length && other->pid == needs[i].mapping.pid &&
+                other->since > needs[i].mapping.since)
+                restate_mapping(&emitter->restater, other, needs[i].time);
+        }
+    }
+    return TBT_OK;
+}
+
+static tbt_status put_sample(struct emitter *emitter, const tbt_batch *batch,
+                             const struct sample *sample)
+{
+    struct plan *plan = emitter->plan;
+    struct sample_route *route =
+        sample->event < plan->routes.count ? &plan->routes.items[sample->event] : NULL;
+    if (!route || !route->to)
+        return plan_refuse(plan, "an event was added after the first samples",
+                           "'tbtool merge' sees all events first");
+    route->siblings = plan->routes.items;
+    if (!sample_encode(&emitter->encoder, route, batch, sample, &emitter->output->pending))
+        return plan_refuse(plan, "a sample does not fit its event's layout, or a record of 64 KiB",
+                           "write a .tb");
+    return output_drain(emitter->output);
+}
+
+/* perf.data has no row for several samples, and a combined one has no counter groups. */
+static tbt_status put_spread_out(struct emitter *emitter, const tbt_batch *batch, struct sample row)
+{
+    uint64_t weight = row.weight;
+    for (uint64_t i = 0; i < row.count; i++) {
+        row.weight = weight / row.count + (i < weight % row.count);
+        TRY(put_sample(emitter, batch, &row));
+        TRY(session_check(batch->session));
+    }
+    for (uint32_t i = 0; i < row.counters.length && emitter->plan->is_combined; i++) {
+        const struct counter *member = &batch->counters.items[row.counters.offset + i];
+        row.event = member->event;
+        row.weight = member->weight;
+        if (member->weight)
+            TRY(put_sample(emitter, batch, &row));
+    }
+    return TBT_OK;
+}
+
+static tbt_status put_restated(struct emitter *emitter, const tbt_batch *batch,
+                               const struct sample *sample)
+{
+    uint32_t run = catalog_event(&batch->session->catalog, sample->event)->run;
+    struct sample row = *sample;
+    row.pid = placement_id(&emitter->placement, run, sample->pid);
+    row.tid = sample->tid == ABSENT_ID && emitter->plan->is_combined
+                  ? row.pid
+                  : placement_id(&emitter->placement, run, sample->tid);
+    row.time = emitter->plan->is_combined ? written_time(sample) : sample->time;
+    uint32_t name = row.thread_name ? row.thread_name : row.process_name;
+    restate_name(&emitter->restater, row.pid, row.tid, name, written_time(sample));
+    if (row.pid != row.tid)
+        restate_name(&emitter->restater, row.pid, row.pid, row.process_name, written_time(sample));
+    return put_spread_out(emitter, batch, row);
+}
+
+/* An id that no attr has makes perf give up, and a rebuilt header may lack them. */
+static bool names_unknown_id(const struct perf_layout *layout, uint32_t type, struct cursor body)
+{
+    uint64_t count = cursor_u64(&body);
+    if (type == TYPE_EVENT_UPDATE)
+        return layout->events.count > 1 && !layout_find(layout, cursor_u64(&body));
+    for (; type == TYPE_ID_INDEX && count > 0 && !body.failed; count--) {
+        if (!map_find(&layout->by_id, cursor_u64(&body), 0))
+            return true;
+        cursor_skip(&body, ID_INDEX_ENTRY_SIZE - WORD);
+    }
+    return false;
+}
+
+static bool should_keep(struct emitter *emitter, struct bytes source)
+{
+    struct plan *plan = emitter->plan;
+    struct cursor cursor = cursor_over(source, plan->layout.order);
+    uint32_t type = cursor_u32(&cursor);
+    cursor_skip(&cursor, sizeof(uint16_t));
+    uint16_t size = cursor_u16(&cursor);
+    bool is_too_new = type >= TYPE_COMPRESSED2 ||
+                      (type >= TYPE_CALLCHAIN_DEFERRED && type < TYPE_ATTR) ||
+                      (type == TYPE_TRACING_DATA && size > 2 * WORD);
+    plan->is_too_new |= is_too_new;
+    if (is_too_new && plan->session->settings.compat)
+        return false;
+    if (type == TYPE_AUXTRACE) {
+        buffer_put_u64(&emitter->auxtrace_index, output_size(emitter->output));
+        buffer_put_u64(&emitter->auxtrace_index, size);
+    }
+    return !plan->is_rebuilt || !names_unknown_id(&plan->layout, type, cursor);
+}
+
+static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
+                             const struct record *record)
+{
+    struct buffer *out = &emitter->output->pending;
+    struct bytes source = batch_bytes(batch, record->source);
+    if (record->kind == RECORD_RUN)
+        return plan_admit(emitter->plan, record->run);
+    if (record->kind == RECORD_WATERMARK && source.length == 0)
+        record_close(out, record_open(out, TYPE_FINISHED_ROUND, 0));
+    if (source.length == 0 || emitter->plan->is_combined || !should_keep(emitter, source))
+        return TBT_OK;
+    buffer_put(out, source);
+    if (record_is_context(record) && batch->flags & BATCH_DETACHED)
+        restater_notice(&emitter->restater, record);
+    return output_drain(emitter->output);
+}
+
+tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch)
+{
+    bool restates = emitter->plan->is_combined || batch->flags & BATCH_DETACHED;
+    emitter->encoder.shifts.count = 0;
+    if (restates)
+        TRY(restate_mappings(emitter, batch));
+    if (!emitter->has_sample && batch->samples.count)
+        emitter->derived_id =
+            identity_derive(&emitter->plan->layout, batch, &batch->samples.items[0]);
+    emitter->has_sample |= batch->samples.count > 0;
+
+    for (struct batch_place place = {0}; !batch_place_at_end(batch, place);) {
+        if (batch_place_at_record(batch, place)) {
+            TRY(put_record(emitter, batch, &batch->records.items[place.record++]));
+            continue;
+        }
+        const struct sample *sample = &batch->samples.items[place.sample++];
+        time_range_include(&emitter->times, sample->time);
+        TRY(restates || sample->count > 1 ? put_restated(emitter, batch, sample)
+                                          : put_sample(emitter, batch, sample));
+    }
+    return TBT_OK;
+}

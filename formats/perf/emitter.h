@@ -1,0 +1,39 @@
+/* Writes batches as the records of a planned perf.data. */
+#ifndef FORMATS_PERF_EMITTER_H
+#define FORMATS_PERF_EMITTER_H
+
+#include "formats/perf/placement.h"
+#include "formats/perf/restate.h"
+#include "libtrace/io/output.h"
+
+/* When a batch first needs one of its mappings. */
+struct need {
+    uint64_t time; /* ABSENT if it does not */
+    struct mapping mapping;
+    bool holds_offsets;
+};
+
+struct emitter {
+    struct plan *plan;
+    struct output *output;
+    struct placement placement;
+    struct restater restater;
+    struct sample_encoder encoder;
+    ARRAY(uint64_t) node_times;
+    ARRAY(struct need) needs;
+
+    /* What the features have to say about the records. */
+    struct time_range times;
+    bool has_sample;
+    uint64_t derived_id;
+    struct buffer auxtrace_index; /* its entries */
+};
+
+void emitter_init(struct emitter *emitter, struct plan *plan, struct output *output);
+
+/* Also takes a zeroed emitter. */
+void emitter_release(struct emitter *emitter);
+
+tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch);
+
+#endif
