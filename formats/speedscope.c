@@ -1,4 +1,106 @@
-/* The speedscope format. */
+/* The speedscope writer: a weighted profile for each thread and event, in speedscope's own JSON. */
 #include "formats/registry.h"
+#include "libtrace/base/escape.h"
+#include "libtrace/model/label.h"
+#include "libtrace/pipeline/track_writer.h"
 
-const tbt_format speedscope_format = {.name = "speedscope"};
+struct speedscope_writer {
+    struct track_writer base;
+    ARRAY(uint32_t) sites; /* of one stack */
+};
+
+static tbt_status put_frames(struct track_writer *writer)
+{
+    const struct catalog *catalog = writer->tree.catalog;
+    struct buffer *out = &writer->base.output->pending;
+    for (size_t i = 1; i < writer->tree.sites.count; i++) {
+        const struct call_site *site = &writer->tree.sites.items[i];
+        struct bytes file =
+            site->file ? catalog_bytes(catalog, site->file) : module_path(catalog, site->module);
+        buffer_put_text(out, i > 1 ? ",\n{\"name\":" : "\n{\"name\":");
+        escape_json(out, catalog_bytes(catalog, site->label));
+        if (file.length) {
+            buffer_put_text(out, ",\"file\":");
+            escape_json(out, file);
+        }
+        buffer_put_u8(out, '}');
+        TRY(output_drain(writer->base.output));
+    }
+    return TBT_OK;
+}
+
+static void put_stack(struct track_writer *writer, const struct track_point *point)
+{
+    struct speedscope_writer *speedscope = (struct speedscope_writer *)writer;
+    struct buffer *out = &writer->base.output->pending;
+    const struct call_node *nodes = writer->tree.nodes.items;
+    for (uint64_t node = point->node; node; node = nodes[node].caller)
+        out->failed |= !ARRAY_PUSH(&speedscope->sites, nodes[node].site);
+    for (uint8_t before = '['; speedscope->sites.count; before = ',') {
+        buffer_put_u8(out, before);
+        buffer_put_decimal(out, speedscope->sites.items[--speedscope->sites.count] - 1);
+    }
+    buffer_put_u8(out, ']');
+}
+
+static void put_weight(struct track_writer *writer, const struct track_point *point)
+{
+    buffer_put_decimal(&writer->base.output->pending, point->value);
+}
+
+static tbt_status put_profile(struct track_writer *writer, const struct track *track)
+{
+    struct buffer *out = &writer->base.output->pending;
+    const char *unit = track_unit(writer, track);
+    buffer_put_text(out, "\n{\"type\":\"sampled\",\"name\":");
+    track_put_title(writer, track, true);
+    buffer_printf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":", *unit ? unit : "none");
+    buffer_put_decimal(out, track->total);
+    buffer_put_text(out, ",\"samples\":");
+    TRY(track_writer_list(writer, track, put_stack));
+    buffer_put_text(out, ",\"weights\":");
+    TRY(track_writer_list(writer, track, put_weight));
+    buffer_put_u8(out, '}');
+    return TBT_OK;
+}
+
+static tbt_status speedscope_finish(tbt_writer *base)
+{
+    struct track_writer *writer = (struct track_writer *)base;
+    struct buffer *out = &base->output->pending;
+    struct bytes command = run_bytes(writer->tree.catalog, writer->run, PROPERTY_COMMAND);
+    buffer_put_text(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
+                         "\"exporter\":\"tbtool\",\"name\":");
+    escape_json(out, command.length ? command : bytes_of_text("profile"));
+    buffer_printf(out, ",\"activeProfileIndex\":%zu,\"shared\":{\"frames\":[",
+                  track_writer_main_track(writer));
+    TRY(put_frames(writer));
+    buffer_put_text(out, "]},\"profiles\":[");
+    ARRAY_EACH(track, &writer->tracks) {
+        buffer_put_text(out, track == writer->tracks.items ? "" : ",");
+        TRY(put_profile(writer, track));
+    }
+    buffer_put_text(out, "]}\n");
+    return TBT_OK;
+}
+
+static void speedscope_release(tbt_writer *base)
+{
+    ARRAY_RELEASE(&((struct speedscope_writer *)base)->sites);
+    track_writer_release(base);
+}
+
+static const struct writer_ops speedscope_writer_ops = {
+    .size = sizeof(struct speedscope_writer),
+    .start = track_writer_start,
+    .write = track_writer_write,
+    .finish = speedscope_finish,
+    .release = speedscope_release,
+};
+
+const tbt_format speedscope_format = {
+    .name = "speedscope",
+    .extensions = {".speedscope.json"},
+    .writer = &speedscope_writer_ops,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED,
+};

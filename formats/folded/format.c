@@ -1,4 +1,11 @@
 /* The folded format. */
-#include "formats/registry.h"
+#include "formats/folded/folded.h"
 
-const tbt_format folded_format = {.name = "folded"};
+const tbt_format folded_format = {
+    .name = "folded",
+    .extensions = {".folded", ".collapsed"},
+    .bid = folded_bid,
+    .open = folded_open,
+    .writer = &folded_writer_ops,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED,
+};

@@ -1,0 +1,15 @@
+/* Folded stacks: a line for each stack, with its frames from the outermost on, joined by
+ * semicolons, and then a count. */
+#ifndef FORMATS_FOLDED_FOLDED_H
+#define FORMATS_FOLDED_FOLDED_H
+
+#include "formats/registry.h"
+
+enum bid folded_bid(struct bytes head, const char *name);
+tbt_status folded_open(struct input *input, tbt_reader **reader);
+extern const struct writer_ops folded_writer_ops;
+
+/* Whether what stands before a line's number reads as a title, such as "Profile of run 3". */
+bool folded_is_prose(struct bytes stack);
+
+#endif

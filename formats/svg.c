@@ -1,4 +1,0 @@
-/* The svg format. */
-#include "formats/registry.h"
-
-const tbt_format svg_format = {.name = "svg"};

@@ -1,0 +1,61 @@
+/* Reads an input as lines of UTF-8, however it was saved: with LF, CRLF or CR, with byte order
+ * marks, or as UTF-16 or Windows-1252, which covers Latin-1. */
+#ifndef LIBTRACE_IO_LINES_H
+#define LIBTRACE_IO_LINES_H
+
+#include <iconv.h>
+
+#include "libtrace/io/input.h"
+
+struct line {
+    struct bytes text; /* without blanks at its end, until the next line is read */
+    uint64_t number;   /* from 1 */
+    uint64_t offset;   /* in the input */
+    uint64_t length;   /* in the input */
+    bool is_terminated;
+    bool is_unreadable; /* it holds zeros, does not decode, or is over the limit */
+    bool is_zeroed;
+};
+
+struct text_encoding {
+    size_t unit; /* 1 or 2 bytes */
+    enum byte_order order;
+    uint8_t line_end;
+};
+
+struct lines {
+    struct input *input;
+    struct text_encoding encoding;
+    uint64_t number;
+    size_t searched;  /* bytes known to hold no line end */
+    bool is_overlong; /* the start of this line has been dropped */
+    bool has_converter;
+    iconv_t converter;
+    struct buffer converted;
+};
+
+enum line_outcome {
+    LINE_READ,
+    LINE_STALLED, /* see input_stalls */
+    LINE_NONE,    /* the end, or a failure of the session */
+};
+
+/* Gives the start of the input, for a text_preview. */
+struct bytes lines_open(struct lines *lines, struct input *input);
+void lines_release(struct lines *lines);
+enum line_outcome lines_next(struct lines *lines, struct line *line);
+
+/* The first lines of some bytes, good enough to judge their syntax. It allocates nothing. */
+struct text_preview {
+    struct bytes rest;
+    uint8_t line_end;
+    unsigned lines_left;
+    uint8_t narrowed[32 * KIB];
+};
+
+void text_preview_start(struct text_preview *preview, struct bytes head);
+
+/* The last line may be cut. */
+bool text_preview_next(struct text_preview *preview, struct bytes *text);
+
+#endif

@@ -1,0 +1,81 @@
+/* Totals by event name. */
+#include "libtrace/model/event_sums.h"
+
+#include "libtrace/pipeline/format.h"
+
+void event_sums_release(struct event_sums *sums)
+{
+    ARRAY_RELEASE(&sums->of);
+    ARRAY_RELEASE(&sums->places);
+}
+
+static bool place_event(struct event_sums *sums, const struct catalog *catalog, uint32_t number)
+{
+    const struct event *event = catalog_event(catalog, number);
+    uint32_t place = 0;
+    while (place < sums->of.count && sums->of.items[place].name != event->name)
+        place++;
+    struct event_sum sum = {
+        .name = event->name, .unit = event->unit, .period = event_period(event)};
+    if (place == sums->of.count && !ARRAY_PUSH(&sums->of, sum))
+        return false;
+    sums->places.items[number] = place + 1;
+    return true;
+}
+
+static void count_share(struct event_sum *sum, struct amount amount)
+{
+    uint64_t each = amount.samples > 1 ? amount.weight / amount.samples : amount.weight;
+    if (sum->total.samples == 0)
+        sum->first_weight = each;
+    sum->is_uneven |= each != sum->first_weight || each * amount.samples != amount.weight;
+    amount_add(&sum->total, amount);
+}
+
+bool event_sums_add(struct event_sums *sums, const tbt_batch *batch, const struct sample *sample,
+                    uint32_t number, struct share *share)
+{
+    uint32_t event = sample->event;
+    share->amount = (struct amount){sample->count, sample->weight};
+    if (number > 0) {
+        const struct counter *counter =
+            &batch->counters.items[sample->counters.offset + number - 1];
+        event = counter->event;
+        share->amount = (struct amount){0, counter->weight};
+    }
+    if (!ARRAY_EXTEND_TO(&sums->places, (size_t)event + 1) ||
+        (!sums->places.items[event] && !place_event(sums, &batch->session->catalog, event)))
+        return false;
+    share->event = sums->places.items[event] - 1;
+    count_share(&sums->of.items[share->event], share->amount);
+    return true;
+}
+
+uint32_t event_sums_busiest(const struct event_sums *sums)
+{
+    uint32_t busiest = 0;
+    for (uint32_t i = 1; i < sums->of.count; i++) {
+        if (sums->of.items[i].total.samples > sums->of.items[busiest].total.samples)
+            busiest = i;
+    }
+    return busiest;
+}
+
+uint32_t event_sums_choose(const struct event_sums *sums, const tbt_writer *writer)
+{
+    const struct catalog *catalog = &writer->session->catalog;
+    uint32_t chosen = event_sums_busiest(sums);
+    if (sums->of.count > 1)
+        session_warn(writer->session,
+                     "%s holds one event, so only %s is written; choose another, such as %s, with "
+                     "--event",
+                     writer->format->name, catalog_text(catalog, sums->of.items[chosen].name),
+                     catalog_text(catalog, sums->of.items[chosen == 0].name));
+    return chosen;
+}
+
+bool values_are_samples(const tbt_session *session, bool otherwise)
+{
+    const char *values = session->settings.values;
+    return values ? strcmp(values, "samples") == 0 : otherwise;
+}
