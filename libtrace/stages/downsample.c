@@ -8,8 +8,8 @@
 #include "libtrace/symbols/unwind.h"
 
 enum {
-    WINDOW_ROWS = 128 * 1024,
-    WINDOW_MEMORY = 48 * MIB,
+    WINDOW_ROWS = 256 * 1024,
+    WINDOW_MEMORY = 64 * MIB,
 };
 
 struct thinned_event {
@@ -125,7 +125,7 @@ static bool can_end_window_early(const struct downsample *stage)
 static tbt_status fill_window(struct downsample *stage)
 {
     while (stage->window_rows < WINDOW_ROWS &&
-           stage->window_memory + stage->picker.balance.features.count * sizeof(uint32_t) <
+           stage->window_memory + stage->picker.balance.features.count * sizeof(uint16_t) <
                WINDOW_MEMORY) {
         tbt_batch *batch;
         TRY(tbt_reader_next(stage->base.source, &batch));

@@ -8,7 +8,7 @@
 enum {
     /* So many rows of a stratum are drawn in proportion to their weight, and the balance chooses.
      */
-    CANDIDATES = 8,
+    CANDIDATES = 6,
     OFFSET_BITS = 32,
     SPACE_BITS = 23,
     MOST_STEP_ROUNDS = 32,
@@ -54,8 +54,9 @@ bool picker_admit(struct picker *picker, struct pool *pool, tbt_batch *batch, st
     };
     pool->samples += sample->count;
     pool->weight += sample->weight;
+    pool->heaviest = MAX(pool->heaviest, sample->weight);
     sample->count = 0;
-    return balance_describe(&picker->balance, batch, sample, &row.features) &&
+    return balance_describe(&picker->balance, batch, sample, location, &row.features) &&
            ranking_add(&pool->ranking, space << OFFSET_BITS | (uint32_t)location.offset,
                        pool->rows.count) &&
            ARRAY_PUSH(&pool->rows, row);
@@ -208,13 +209,36 @@ static bool settle(struct picker *picker, struct pool *pool, struct stratum stra
     return !has_counters || sum_counters(picker, pool, stratum, heir);
 }
 
+static uint64_t subject_at(const struct pool *pool, size_t rank)
+{
+    uint32_t function = row_at(pool, rank)->function;
+    return function ? ~(uint64_t)function : pool->ranking.of.items[rank].key;
+}
+
+static bool note_gains(struct pool *pool, struct stratum stratum)
+{
+    uint64_t gain = 0;
+    for (size_t rank = stratum.first; rank < stratum.end; rank++) {
+        gain += row_at(pool, rank)->weight;
+        uint64_t subject = subject_at(pool, rank);
+        if (gain == 0 || (rank + 1 < stratum.end && subject_at(pool, rank + 1) == subject))
+            continue;
+        struct map_entry *entry = map_entry(&pool->gains, subject, 0);
+        if (!entry)
+            return false;
+        entry->value += gain;
+        gain = 0;
+    }
+    return true;
+}
+
 static void fetch_ahead(const struct picker *picker, const struct pool *pool, size_t rank)
 {
     if (rank + 2 * LOOKAHEAD >= pool->ranking.of.count)
         return;
     __builtin_prefetch(row_at(pool, rank + 2 * LOOKAHEAD));
     __builtin_prefetch(&row_at(pool, rank + 2 * LOOKAHEAD)->features);
-    const uint32_t *features =
+    const uint16_t *features =
         picker->balance.features.items + row_at(pool, rank + LOOKAHEAD)->features.offset;
     __builtin_prefetch(features);
     __builtin_prefetch(features + row_at(pool, rank + LOOKAHEAD)->features.length);
@@ -238,7 +262,7 @@ static bool pick_light_rows(struct picker *picker, struct pool *pool, double mas
             passed += next;
             stratum.mass += next;
         }
-        if (!settle(picker, pool, stratum, step))
+        if (!settle(picker, pool, stratum, step) || !note_gains(pool, stratum))
             return false;
     }
     return true;
@@ -273,42 +297,19 @@ static void forget_small_gains(struct pool *pool)
     }
 }
 
-static uint64_t subject_at(const struct pool *pool, size_t rank)
-{
-    uint32_t function = row_at(pool, rank)->function;
-    return function ? ~(uint64_t)function : pool->ranking.of.items[rank].key;
-}
-
-static bool measure_gains(struct pool *pool)
-{
-    size_t rows = pool->ranking.of.count;
-    uint64_t gain = 0;
-    for (size_t rank = 0; rank < rows; rank++) {
-        gain += row_at(pool, rank)->weight;
-        uint64_t subject = subject_at(pool, rank);
-        if (gain == 0 || (rank + 1 < rows && subject_at(pool, rank + 1) == subject))
-            continue;
-        struct map_entry *entry = map_entry(&pool->gains, subject, 0);
-        if (!entry)
-            return false;
-        entry->value += gain;
-        gain = 0;
-    }
-    forget_small_gains(pool);
-    return true;
-}
-
 bool picker_pick(struct picker *picker, struct pool *pool, uint64_t *wanted)
 {
-    double light_mass;
-    uint64_t heavy = keep_heavy_rows(pool, find_step(pool, *wanted), &light_mass);
+    double light_mass = mass_of_pool(pool);
+    bool all_are_light = pool->heaviest < pool->weight / *wanted;
+    uint64_t heavy =
+        all_are_light ? 0 : keep_heavy_rows(pool, find_step(pool, *wanted), &light_mass);
     size_t strata = MIN(*wanted > heavy ? *wanted - heavy : 1, pool->ranking.of.count);
     *wanted = heavy + strata;
-    bool picked = ranking_sort(&pool->ranking) &&
-                  pick_light_rows(picker, pool, light_mass, strata) && measure_gains(pool);
+    bool picked = ranking_sort(&pool->ranking) && pick_light_rows(picker, pool, light_mass, strata);
+    forget_small_gains(pool);
     /* Events take turns at being busy, so no pool keeps the memory of its largest window. */
     ARRAY_RELEASE(&pool->rows);
     ranking_release(&pool->ranking);
-    pool->samples = pool->weight = 0;
+    pool->samples = pool->weight = pool->heaviest = 0;
     return picked;
 }

@@ -12,6 +12,7 @@ struct pool {
     struct ranking ranking;
     uint64_t samples;
     uint64_t weight;
+ uint64_t heaviest; /* row */
     /* By function, or by address where there is no name: the weight gained, modulo 2^64. */
     struct map gains;
 };
