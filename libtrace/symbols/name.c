@@ -123,7 +123,10 @@ static void load(struct namer *namer, const struct mapping *mapping, struct know
 static void refresh_jit_map(struct namer *namer, const char *path, struct known_module *module)
 {
     struct stat file;
-    if (stat(path, &file) != 0 || (uint64_t)file.st_size == module->map_size)
+    bool exists =
+        stat(locator_path(&namer->locator, "%s%s", namer->locator.root, path), &file) == 0 ||
+        stat(path, &file) == 0;
+    if (!exists || (uint64_t)file.st_size == module->map_size)
         return;
     module->map_size = (uint64_t)file.st_size;
     if (module->origin)

@@ -8,6 +8,7 @@
 enum {
     X86_STUB_SIZE = 16,
     X86_SHORT_STUB_SIZE = 8,
+    DESCRIPTOR_CODE_SIZE = 32,
 };
 
 struct slot {
@@ -22,6 +23,7 @@ struct stubs {
     size_t function_count; /* before the first stub */
     struct elf_section symbols;
     ARRAY(struct slot) slots;
+    bool has_descriptors; /* of thread-local data on AArch64: slots that have no stub */
 };
 
 static const struct stub_layout {
@@ -29,7 +31,9 @@ static const struct stub_layout {
     uint8_t header_size;
     uint8_t stub_size;
 } layouts[] = {
-    {EM_386, 16, 16}, {EM_AARCH64, 32, 16}, {EM_ARM, 20, 12}, {EM_RISCV, 32, 16}, {EM_S390, 32, 32},
+    {EM_386, 16, 16},   {EM_AARCH64, 32, 16}, {EM_AARCH64, 32, 24}, /* with branch protection */
+    {EM_ARM, 20, 12},   {EM_ARM, 32, 16},                           /* from LLVM's linker */
+    {EM_RISCV, 32, 16}, {EM_S390, 32, 32},
 };
 
 static bool read_relocation(Elf_Data *data, int index, GElf_Rela *relocation)
@@ -51,7 +55,10 @@ static void collect_slots(struct stubs *stubs, const char *section, uint32_t typ
     for (int i = 0; data && read_relocation(data, i, &relocation); i++) {
         struct slot slot = {relocation.r_offset, (uint64_t)relocation.r_addend,
                             (uint32_t)GELF_R_SYM(relocation.r_info)};
-        if (!type || GELF_R_TYPE(relocation.r_info) == type)
+        if (stubs->file->header.e_machine == EM_AARCH64 &&
+            GELF_R_TYPE(relocation.r_info) == R_AARCH64_TLSDESC)
+            stubs->has_descriptors = true;
+        else if (!type || GELF_R_TYPE(relocation.r_info) == type)
             stubs->table->failed |= !ARRAY_PUSH(&stubs->slots, slot);
     }
 }
@@ -61,13 +68,20 @@ static int compare_slots(const void *left, const void *right)
     return COMPARE(((const struct slot *)left)->address, ((const struct slot *)right)->address);
 }
 
+static bool is_plainer(const struct symbol_table *table, const struct function *one,
+                       const struct function *other)
+{
+    return strlen(symbol_table_spelling(table, one)) < strlen(symbol_table_spelling(table, other));
+}
+
+/* The resolver's shortest name is mostly the function's own. */
 static void add_indirect_stub(struct stubs *stubs, struct function stub, uint64_t resolver)
 {
     struct symbol_table *table = stubs->table;
     const struct function *best = NULL;
     for (size_t i = 0; i < stubs->function_count; i++) {
         const struct function *function = &table->functions.items[i];
-        if (function->start == resolver && (!best || function->binding > best->binding))
+        if (function->start == resolver && (!best || is_plainer(table, function, best)))
             best = function;
     }
     /* The name is in the text that it is added to, which must not move meanwhile. */
@@ -128,7 +142,8 @@ static void add_x86_stubs(struct stubs *stubs, const char *name)
     }
 }
 
-static void add_stubs_in_order(struct stubs *stubs, struct stub_layout layout)
+/* False unless the stubs fill their section in this layout: no other is guessed at. */
+static bool add_stubs_in_order(struct stubs *stubs, struct stub_layout layout)
 {
     struct elf_section section = elf_file_section_named(stubs->file, ".plt.sec");
     if (section.handle)
@@ -136,15 +151,14 @@ static void add_stubs_in_order(struct stubs *stubs, struct stub_layout layout)
     else
         section = elf_file_section_named(stubs->file, ".plt");
 
-    /* Branch protection makes stubs longer. Any other layout is not guessed at. */
-    uint64_t room = section.header.sh_size - layout.header_size;
-    uint32_t size = room == stubs->slots.count * (layout.stub_size + 8U) ? layout.stub_size + 8U
-                                                                         : layout.stub_size;
-    if (room != stubs->slots.count * size)
-        return;
+    uint64_t spare =
+        section.header.sh_size - layout.header_size - stubs->slots.count * layout.stub_size;
+    if (spare != 0 && !(stubs->has_descriptors && spare == DESCRIPTOR_CODE_SIZE))
+        return false;
     for (size_t i = 0; i < stubs->slots.count; i++)
-        add_stub(stubs, section.header.sh_addr + layout.header_size + i * size, size,
-                 &stubs->slots.items[i]);
+        add_stub(stubs, section.header.sh_addr + layout.header_size + i * layout.stub_size,
+                 layout.stub_size, &stubs->slots.items[i]);
+    return true;
 }
 
 void plt_add_stubs(const struct elf_file *file, struct symbol_table *table)
@@ -166,8 +180,8 @@ void plt_add_stubs(const struct elf_file *file, struct symbol_table *table)
         add_x86_stubs(&stubs, ".plt.got");
     }
     for (size_t i = 0; i < COUNT_OF(layouts); i++) {
-        if (layouts[i].machine == file->header.e_machine)
-            add_stubs_in_order(&stubs, layouts[i]);
+        if (layouts[i].machine == file->header.e_machine && add_stubs_in_order(&stubs, layouts[i]))
+            break;
     }
     ARRAY_RELEASE(&stubs.slots);
 }

@@ -51,6 +51,21 @@ static int compare_functions(const void *left, const void *right)
                                       : COMPARE(one->order, other->order);
 }
 
+/* A label inside a function does not start another. */
+static void drop_inner_labels(struct symbol_table *table)
+{
+    struct function outer = {0};
+    size_t kept = 0;
+    ARRAY_EACH(function, &table->functions) {
+        bool is_inside = function->start - outer.start < outer.size;
+        if (!function->open_ended && !is_inside)
+            outer = *function;
+        if (!function->open_ended || !is_inside || function->start == outer.start)
+            table->functions.items[kept++] = *function;
+    }
+    table->functions.count = kept;
+}
+
 void symbol_table_sort(struct symbol_table *table)
 {
     struct function *functions = table->functions.items;
@@ -61,7 +76,8 @@ void symbol_table_sort(struct symbol_table *table)
     if (sorted < count)
         ARRAY_SORT(&table->functions, compare_functions);
 
-    for (size_t i = 0; i + 1 < count; i++) {
+    drop_inner_labels(table);
+    for (size_t i = 0; i + 1 < table->functions.count; i++) {
         uint64_t room = functions[i + 1].start - functions[i].start;
         if (functions[i].open_ended && room < functions[i].size)
             functions[i].size = (uint32_t)room;
