@@ -1,11 +1,8 @@
 /* Which features a sample has. */
 #include "libtrace/stages/balance.h"
 
-#include "libtrace/pipeline/session.h"
-
 enum {
     FEATURE_COUNT = UINT16_MAX + 1,
-    MOST_FRAMES = 128,
     MOST_OTHER_FEATURES = 9,
     /* Without names, the addresses in a block of this many bits stand in for a function. */
     BLOCK_BITS = 8,
@@ -60,13 +57,13 @@ static uint16_t feature_of(uint64_t first, uint64_t second)
 }
 
 /* Addresses in no module, which broken call chains are full of, are all one function to a user. */
-static struct frame_features features_of_frame(const tbt_batch *batch, const struct frame *frame)
+static struct frame_features features_of_frame(const tbt_batch *batch, const struct frame *frame,
+                                               uint32_t function)
 {
     uint32_t module = frame_module(batch, frame);
     struct frame_features features = {.module = feature_of(module, OF_MODULE)};
-    if (frame->symbol) {
-        uint32_t name = catalog_symbol(&batch->session->catalog, frame->symbol)->name;
-        features.function = feature_of(name, OF_FUNCTION);
+    if (function) {
+        features.function = feature_of(function, OF_FUNCTION);
     } else {
         struct location location = balance_locate(batch, frame, 0);
         features.function = module || frame->mode == MODE_KERNEL
@@ -76,14 +73,15 @@ static struct frame_features features_of_frame(const tbt_batch *batch, const str
     return features;
 }
 
-bool balance_begin_batch(struct balance *balance, const tbt_batch *batch)
+bool balance_begin_batch(struct balance *balance, const tbt_batch *batch, const uint32_t *functions)
 {
     if (!ARRAY_EXTEND_TO(&balance->owed, FEATURE_COUNT) ||
         !ARRAY_EXTEND_TO(&balance->seen, FEATURE_COUNT) ||
         !ARRAY_EXTEND_TO(&balance->of_frames, batch->frames.count))
         return false;
     for (size_t i = 0; i < batch->frames.count; i++)
-        balance->of_frames.items[i] = features_of_frame(batch, &batch->frames.items[i]);
+        balance->of_frames.items[i] =
+            features_of_frame(batch, &batch->frames.items[i], functions[i]);
     return true;
 }
 
@@ -103,7 +101,7 @@ static uint32_t list_frames(const struct balance *balance, const tbt_batch *batc
     const struct frame_features *of_frames = balance->of_frames.items;
     uint8_t *seen = balance->seen.items;
     uint32_t count = 0;
-    for (size_t depth = 0; node && depth < MOST_FRAMES; depth++, node = nodes[node].caller) {
+    for (size_t depth = 0; node && depth < BALANCED_FRAMES; depth++, node = nodes[node].caller) {
         struct frame_features features = of_frames[nodes[node].frame];
         count = list_once(seen, list, count, features.function);
         count = list_once(seen, list, count, features.module);
@@ -116,7 +114,7 @@ static uint32_t list_frames(const struct balance *balance, const tbt_batch *batc
 bool balance_describe(struct balance *balance, const tbt_batch *batch, const struct sample *sample,
                       struct location leaf, struct span *features)
 {
-    if (!ARRAY_RESERVE(&balance->features, 2 * MOST_FRAMES + MOST_OTHER_FEATURES))
+    if (!ARRAY_RESERVE(&balance->features, 2 * BALANCED_FRAMES + MOST_OTHER_FEATURES))
         return false;
     uint16_t *list = balance->features.items + balance->features.count;
     uint32_t count = list_frames(balance, batch, sample->stack, list);

@@ -14,6 +14,7 @@
 enum {
     LEAF_FEATURES = 3,
     LEAF_EMPHASIS = 4,
+    BALANCED_FRAMES = 128, /* the innermost of a stack */
 };
 
 /* Where a frame is, in terms that hold across processes as far as they are known. */
@@ -36,7 +37,8 @@ void balance_release(struct balance *balance);
 
 /* Lists the features of a batch's samples, after one call for the batch. Both are false when out
  * of memory. */
-bool balance_begin_batch(struct balance *balance, const tbt_batch *batch);
+bool balance_begin_batch(struct balance *balance, const tbt_batch *batch,
+                         const uint32_t *functions);
 bool balance_describe(struct balance *balance, const tbt_batch *batch, const struct sample *sample,
                       struct location leaf, struct span *features);
 

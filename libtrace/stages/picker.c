@@ -3,8 +3,6 @@
  * wrong only in the two strata at its ends; the balance looks after its callers. */
 #include "libtrace/stages/picker.h"
 
-#include "libtrace/pipeline/session.h"
-
 enum {
     /* So many rows of a stratum are drawn in proportion to their weight, and the balance chooses.
      */
@@ -39,8 +37,16 @@ void picker_release(struct picker *picker)
     map_release(&picker->counted);
 }
 
-bool picker_admit(struct picker *picker, struct pool *pool, tbt_batch *batch, struct sample *sample)
+bool picker_begin_batch(struct picker *picker, tbt_batch *batch, const uint32_t *functions)
 {
+    picker->batch = batch;
+    picker->functions = functions;
+    return balance_begin_batch(&picker->balance, batch, functions);
+}
+
+bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sample)
+{
+    tbt_batch *batch = picker->batch;
     const struct frame *leaf = batch_frame_of(batch, sample->stack);
     struct location location = balance_locate(batch, leaf, sample->pid);
     uint64_t space = hash_pair(location.space, location.offset >> OFFSET_BITS) >> (64 - SPACE_BITS);
@@ -49,7 +55,7 @@ bool picker_admit(struct picker *picker, struct pool *pool, tbt_batch *batch, st
         .count = sample->count,
         .sample = sample,
         .batch = batch,
-        .function = catalog_symbol(&batch->session->catalog, leaf->symbol)->name,
+        .function = picker->functions[batch->nodes.items[sample->stack].frame],
         .has_counters = sample->counters.length > 0,
     };
     pool->samples += sample->count;

@@ -12,7 +12,7 @@ struct pool {
     struct ranking ranking;
     uint64_t samples;
     uint64_t weight;
- uint64_t heaviest; /* row */
+    uint64_t heaviest; /* row */
     /* By function, or by address where there is no name: the weight gained, modulo 2^64. */
     struct map gains;
 };
@@ -21,16 +21,18 @@ struct pool {
 struct picker {
     struct balance balance;
     uint64_t random;
+    tbt_batch *batch;
+    const uint32_t *functions;
     struct map counted; /* by the members of a group, in one stratum */
 };
 
 void pool_release(struct pool *pool);
 void picker_release(struct picker *picker);
 
-/* Adds a sample of the batch that the balance was last shown. The batch must stay until the pick.
- * Both functions are false when out of memory. */
-bool picker_admit(struct picker *picker, struct pool *pool, tbt_batch *batch,
-                  struct sample *sample);
+/* Announces the batch whose samples are admitted next; it must stay until the pick. `functions` has
+ * the name of each of its frames. This and the next two are false when out of memory. */
+bool picker_begin_batch(struct picker *picker, tbt_batch *batch, const uint32_t *functions);
+bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sample);
 
 /* Gives the pool's weight to about `*wanted` of its samples, sets that to how many they are, and
  * empties the pool. The other rows get a count of 0. */
