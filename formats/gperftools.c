@@ -190,7 +190,7 @@ static tbt_status read_text(struct gperftools_reader *reader, uint64_t offset)
     lines_open(&lines, reader->input);
     bool has_room = true;
     for (struct line line; has_room && lines_next(&lines, &line) == LINE_READ;) {
-        if (line.is_unreadable || !line.is_terminated || words_have_controls(line.text))
+        if (line.is_unreadable || !line.is_terminated)
             reader->bad_text = reader->bad_text ? reader->bad_text : line.offset;
         else
             has_room = reader->header.is_java ? take_java_name(reader, line.text)

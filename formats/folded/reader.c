@@ -34,7 +34,7 @@ struct folded_reader {
     struct text_reader base;
     uint32_t event;
     bool is_differential;
-    bool has_nested;
+    uint64_t last_title; /* a line's number */
 };
 
 bool folded_is_prose(struct bytes stack)
@@ -44,9 +44,7 @@ bool folded_is_prose(struct bytes stack)
         if (words_contain(stack, marks_of_code[i]))
             return false;
     }
-    struct bytes last = words_take_last(&stack);
-    return stack.length && (words_contain(stack, " ") || bytes_end_with(last, ":") ||
-                            bytes_end_with(stack, ":") || bytes_end_with(last, ","));
+    return words_contain(stack, " ") || bytes_end_with(stack, ":");
 }
 
 /* "12.0" is whole. In "12.000" the point may as well part thousands. */
@@ -67,7 +65,7 @@ static struct folded_line parse_line(struct bytes text)
         (bytes_start_with(line.stack, "#") && !has_semicolon))
         return line;
     line.number = words_take_last(&line.stack);
-    if (words_have_controls(text))
+    if (!has_semicolon && words_count_controls(text))
         line.kind = KIND_BROKEN;
     else if (line.stack.length && read_count(line.number, &line.count))
         line.kind = KIND_STACK;
@@ -104,6 +102,36 @@ static struct census take_census(struct bytes head)
             word_as_decimal(words_take_last(&line.stack), &line.count) && line.stack.length;
     }
     return census;
+}
+
+/* A title may end in a number too. It is told by its words, or by a gap that no stack has after it.
+ * A thread with spaces in its name has more stacks, which follow its first. */
+static uint64_t find_last_title(struct bytes head)
+{
+    uint64_t last_title = 0;
+    uint64_t first_number = 0;
+    struct bytes first = {0};
+    struct text_preview preview;
+    text_preview_start(&preview, head);
+    struct bytes text;
+    for (uint64_t number = 1; text_preview_next(&preview, &text); number++) {
+        struct folded_line line = parse_line(text);
+        if (line.kind != KIND_STACK)
+            continue;
+        if (first_number) {
+            bool is_set_off = number > first_number + 1 && preview.rest.length &&
+                              !byte_is_blank(preview.rest.data[0]) && preview.rest.data[0] != '\n';
+            if (bytes_equal(first, words_take_until(&text, ';')) ||
+                !(is_set_off || folded_is_prose(first)))
+                break;
+            last_title = first_number;
+        }
+        if (words_contain(line.stack, ";"))
+            break;
+        first = line.stack;
+        first_number = number;
+    }
+    return last_title;
 }
 
 enum bid folded_bid(struct bytes head, const char *name)
@@ -173,8 +201,7 @@ static tbt_status folded_take_line(struct text_reader *reader, const struct line
     struct folded_line parsed = parse_line(line->text);
     if (line->is_unreadable)
         parsed.kind = KIND_BROKEN;
-    else if (!reader->has_samples && parsed.kind == KIND_STACK && folded->has_nested &&
-             folded_is_prose(parsed.stack))
+    else if (parsed.kind == KIND_STACK && line->number <= folded->last_title)
         parsed.kind = KIND_PROSE;
 
     if (parsed.kind == KIND_INEXACT)
@@ -207,8 +234,9 @@ tbt_status folded_open(struct input *input, tbt_reader **reader)
     struct folded_reader *folded = reader_new(input->session, &ops, reader);
     if (!folded)
         return session_out_of_memory(input->session);
-    struct census census = take_census(text_reader_start(&folded->base, input, &syntax));
-    folded->has_nested = census.nested > 0;
+    struct bytes head = text_reader_start(&folded->base, input, &syntax);
+    struct census census = take_census(head);
+    folded->last_title = census.nested ? find_last_title(head) : 0;
     folded->is_differential = census.nested >= 3 && census.two_numbers == census.stacks;
     if (folded->is_differential)
         session_warn(input->session,

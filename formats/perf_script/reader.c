@@ -23,6 +23,7 @@ struct script_reader {
     struct line extent; /* its first line, with the length of all */
     struct script_stack stack;
     bool is_chain;
+    bool lacks_module;  /* its last frame does, as an inlined one may before its source line */
     unsigned first_gap; /* blank lines before its first frame, in double-spaced text */
     unsigned gap;       /* blank lines since its last line */
     bool is_terminated; /* its last line */
@@ -32,7 +33,7 @@ struct script_reader {
 static bool is_remark(const struct line *line)
 {
     struct bytes text = line->text;
-    if (line->is_unreadable || !line->is_terminated || words_have_controls(text) ||
+    if (line->is_unreadable || !line->is_terminated || words_count_controls(text) ||
         words_contain(text, "+0x") || words_contain(text, "])") || words_contain(text, " (/"))
         return false;
     return !words_contain(text, "\t") && (words_contain(text, " ") || !bytes_end_with(text, ")"));
@@ -156,11 +157,9 @@ static bool takes_frame(struct script_reader *script, const struct line *line)
 }
 
 static void take_frame(struct script_reader *script, const struct line *line,
-                       const struct script_frame *frame)
+                       struct script_frame *frame)
 {
-    bool is_whole = frame->module.length || !script->layout.has_modules;
-    if (!is_whole || !takes_frame(script, line) ||
-        script_stack_depth(&script->stack) == LIMIT_STACK_DEPTH) {
+    if (!takes_frame(script, line) || script_stack_depth(&script->stack) == LIMIT_STACK_DEPTH) {
         reject_line(script, line, true);
         return;
     }
@@ -170,6 +169,9 @@ static void take_frame(struct script_reader *script, const struct line *line,
     script->gap = 0;
     script->is_terminated = line->is_terminated;
     script->extent.length = line->offset + line->length - script->extent.offset;
+    script->lacks_module = script->layout.has_modules && frame->module.length == 0;
+    if (script->lacks_module)
+        frame->module = bytes_of_text(SCRIPT_INLINED);
     script_stack_push(&script->base, &script->stack, frame, true);
 }
 
@@ -231,12 +233,28 @@ static void take_other_line(struct script_reader *script, const struct line *lin
         open_sample(script, line, line->text, STATE_POSSIBLE);
 }
 
+/* A thread's name may start like one. */
+static bool is_comment(struct bytes text)
+{
+    if (!bytes_start_with(text, "# "))
+        return words_equal(text, "#");
+    struct script_heading heading = script_parse_heading(text);
+    return heading.time == ABSENT || !heading.has_ids;
+}
+
 static tbt_status script_take_line(struct text_reader *reader, const struct line *line)
 {
     struct script_reader *script = (struct script_reader *)reader;
     struct bytes text = line->text;
     struct script_frame frame;
-    if (line->is_unreadable || words_have_controls(text)) {
+    if (script->lacks_module &&
+        !(is_source_line(script, text) && bytes_end_with(text, "(" SCRIPT_INLINED ")"))) {
+        text_reader_reject(reader, &script->extent,
+                           line->is_terminated ? LOSS_CORRUPT : LOSS_TRUNCATED);
+        script->state = STATE_LOST;
+    }
+    script->lacks_module = false;
+    if (line->is_unreadable) {
         reject_line(script, line, false);
     } else if (text.length == 0) {
         script->gap += line->is_terminated;
@@ -245,7 +263,7 @@ static tbt_status script_take_line(struct text_reader *reader, const struct line
             take_frame(script, line, &frame);
         else
             reject_line(script, line, true);
-    } else if (bytes_start_with(text, "# ") || words_equal(text, "#")) {
+    } else if (is_comment(text)) {
         close_sample(script);
         script_read_comment(reader, &script->events, text);
     } else {
@@ -273,8 +291,8 @@ static bool is_heading_whole(struct script_reader *script)
 /* perf ends each call chain with a blank line, but people and programs strip the last one. */
 static bool is_last_sample_whole(struct script_reader *script)
 {
-    if (script->gap)
-        return true;
+    if (script->gap || script->lacks_module)
+        return !script->lacks_module;
     if (!script->is_chain)
         return is_heading_whole(script);
     enum stack_end end = script_stack_end(&script->stack);

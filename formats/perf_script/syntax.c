@@ -250,18 +250,20 @@ struct script_census {
     unsigned frames;
     unsigned chained; /* frames on lines of their own */
     unsigned with_modules;
-    unsigned certain; /* lines with a padded address, a module's path, or ids and a time */
+    unsigned certain; /* lines with a padded address, a module's path, or a time and more */
 };
 
+/* A table of hexadecimal numbers has more of them, or leading zeros. */
 static bool has_padded_address(struct bytes text)
 {
     struct split_line line;
     split(text, &line);
+    size_t count = 0;
     for (size_t i = 0; i < line.count; i++) {
-        if (is_padded_address(&line.words[i]) && line.words[i].text.length >= 3)
-            return true;
+        struct bytes word = line.words[i].text;
+        count += is_padded_address(&line.words[i]) && word.length >= 3 && word.data[0] != '0';
     }
-    return false;
+    return count == 1 || count == 2;
 }
 
 static void count_line(struct script_census *census, struct bytes text)
@@ -279,8 +281,9 @@ static void count_line(struct script_census *census, struct bytes text)
     census->headings += is_clear;
     census->frames += has_frame;
     census->chained += has_frame && text.data[0] == '\t';
-    census->with_modules += frame.module.length > 0;
-    census->certain += has_path || (is_timed && heading.has_ids) || has_padded_address(text);
+    census->with_modules += frame.module.length || bytes_end_with(text, "(" SCRIPT_INLINED ")");
+    census->certain += has_path || (is_timed && (heading.has_ids || heading.event.length)) ||
+                       has_padded_address(text);
 }
 
 struct script_layout script_survey(struct bytes head)

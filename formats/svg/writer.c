@@ -101,7 +101,7 @@ static void put_colour(struct buffer *out, const struct box *box)
     unsigned shade = (unsigned)(hash_bytes(0, box->name) % 256);
     unsigned light = (unsigned)(hash_bytes(1, box->name) % 32);
     if (box->depth == 0 || box->site->is_thread)
-        buffer_printf(out, "#%02x%02x%02x", 196 + light, 194 + light, 186 + light);
+        buffer_printf(out, "#%02x%02x%02x", 176 + shade / 4, 174 + shade / 4, 166 + shade / 4);
     else if (box->site->is_kernel)
         buffer_printf(out, "#%02x%02x%02x", 110 + shade / 5, 165 + shade / 5, 224 + light);
     else

@@ -84,13 +84,14 @@ bool words_consist_of(struct bytes text, const char *characters)
     return text.length > 0;
 }
 
-bool words_have_controls(struct bytes text)
+size_t words_count_controls(struct bytes text)
 {
+    size_t count = 0;
     for (size_t i = 0; i < text.length; i++) {
-        if (text.data[i] < ' ' && !byte_is_blank(text.data[i]))
-            return true;
+        uint8_t byte = text.data[i];
+        count += byte < ' ' && !byte_is_blank(byte) && byte != '\033' && byte != '\a';
     }
-    return false;
+    return count;
 }
 
 bool word_as_decimal(struct bytes word, uint64_t *value)

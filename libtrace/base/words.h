@@ -32,8 +32,8 @@ bool words_contain(struct bytes text, const char *part);
 bool words_equal(struct bytes text, const char *other);
 bool words_consist_of(struct bytes text, const char *characters);
 
-/* Whether it holds a control character other than a blank, as text that is damaged does. */
-bool words_have_controls(struct bytes text);
+/* How many control characters it holds that are neither blanks nor meant for a terminal. */
+size_t words_count_controls(struct bytes text);
 
 /* False unless the word is all digits, without sign or prefix, and fits. */
 bool word_as_decimal(struct bytes word, uint64_t *value);

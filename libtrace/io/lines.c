@@ -10,6 +10,8 @@ enum {
     HEAD_SIZE = 64 * KIB,
     PREVIEW_LINES = 4096,
     MOST_UTF8_PER_BYTE = 3,
+    /* A name may hold a control character. Random bytes hold many. */
+    MOST_CONTROLS = 2,
 };
 
 static struct text_encoding detect_encoding(struct bytes head)
@@ -129,6 +131,20 @@ static bool is_in_code_page(struct bytes text)
     return has_stray_bytes;
 }
 
+/* Nearly every line is, so this looks at eight bytes at once. */
+static bool is_printable_ascii(struct bytes text)
+{
+    static const uint64_t ones = UINT64_MAX / 0xff;
+    struct cursor cursor = cursor_over(words_trim_start(text), ORDER_LITTLE);
+    uint64_t high_bits = 0;
+    while (cursor_left(&cursor)) {
+        uint64_t bytes =
+            cursor_left(&cursor) >= sizeof bytes ? cursor_u64(&cursor) : cursor_u8(&cursor) * ones;
+        high_bits |= bytes | (bytes - ' ' * ones);
+    }
+    return (high_bits & 0x80 * ones) == 0;
+}
+
 static void decode(struct lines *lines, struct line *line)
 {
     line->is_zeroed = line->text.length && bytes_are_zero(line->text);
@@ -136,8 +152,8 @@ static void decode(struct lines *lines, struct line *line)
         line->is_unreadable |= !convert(lines, &line->text);
     else if (!line->is_unreadable && is_in_code_page(line->text))
         convert(lines, &line->text);
-    line->is_unreadable |= bytes_before_nul(line->text).length < line->text.length;
-    line->text = tidy(line->text);
+    line->is_unreadable |= bytes_before_nul(line->text).length < line->text.length ||
+                           words_count_controls(line->text) > MOST_CONTROLS;
 }
 
 /* Moves `searched` to the line's end, or as far as the bytes go. */
@@ -188,6 +204,8 @@ enum line_outcome lines_next(struct lines *lines, struct line *line)
     input_take(input, (size_t)line->length);
     lines->searched = 0;
     lines->is_overlong = false;
-    decode(lines, line);
+    if (lines->encoding.unit == 2 || !is_printable_ascii(words_trim_end(line->text)))
+        decode(lines, line);
+    line->text = tidy(line->text);
     return input->session->status == TBT_OK ? LINE_READ : LINE_NONE;
 }

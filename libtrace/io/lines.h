@@ -13,7 +13,7 @@ struct line {
     uint64_t offset;   /* in the input */
     uint64_t length;   /* in the input */
     bool is_terminated;
-    bool is_unreadable; /* it holds zeros, does not decode, or is over the limit */
+    bool is_unreadable; /* it holds zeros or garbage, does not decode, or is over the limit */
     bool is_zeroed;
 };
 

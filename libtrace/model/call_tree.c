@@ -75,7 +75,10 @@ static void locate(struct call_tree *tree, const tbt_batch *batch, const struct 
         mapping = (struct mapping){.length = ABSENT, .module = mapping.module};
     else if (frame->form == FRAME_NAME || mapping.length == 0)
         mapping = (struct mapping){.module = mapping.module};
-    site->address = frame->form == FRAME_NAME ? 0 : frame->address;
+    /* An address outside all known modules is what a broken frame pointer led to. There are as many
+     * of those as there are samples. */
+    bool is_noise = !mapping.module && !frame->symbol && batch->mappings.count > 1;
+    site->address = frame->form == FRAME_NAME || is_noise ? 0 : frame->address;
     if (!mapping.module)
         return;
 
