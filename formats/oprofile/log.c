@@ -1,0 +1,57 @@
+/* Reads the statistics that operf appends to its log after each run. */
+#include "formats/oprofile/log.h"
+
+#include <unistd.h>
+
+#include "libtrace/base/digits.h"
+#include "libtrace/io/file.h"
+#include "libtrace/io/input.h"
+
+enum {
+    TAIL_SIZE = 16 * KIB
+};
+
+static void read_line(struct bytes line, struct operf_statistics *statistics)
+{
+    if (bytes_start_with(line, "Profiling started"))
+        *statistics = (struct operf_statistics){0};
+    if (!bytes_start_with(line, "Nr. "))
+        return;
+    const uint8_t *colon = memrchr(line.data, ':', line.length);
+    uint64_t number;
+    if (!colon || !digits_read(bytes_after(line, (size_t)(colon + 1 - line.data)), 10, &number) ||
+        number > UINT64_C(1) << 48)
+        return;
+    if (bytes_start_with(line, "Nr. non-backtrace samples"))
+        statistics->taken = number;
+    else if (memmem(line.data, line.length, " lost ", strlen(" lost ")))
+        statistics->lost += number;
+}
+
+static void read_tail(struct bytes tail, struct operf_statistics *statistics)
+{
+    for (const uint8_t *end; tail.length && (end = memchr(tail.data, '\n', tail.length));) {
+        size_t length = (size_t)(end - tail.data);
+        read_line(bytes_head(tail, length), statistics);
+        tail = bytes_after(tail, length + 1);
+    }
+}
+
+tbt_status operf_log_read(tbt_session *session, const char *path,
+                          struct operf_statistics *statistics)
+{
+    *statistics = (struct operf_statistics){0};
+    int descriptor = file_open_regular(path);
+    if (descriptor < 0)
+        return TBT_OK;
+    close(descriptor);
+
+    struct input *input;
+    TRY(input_open_regular(session, path, &input));
+    if (input->size != ABSENT)
+        read_tail(
+            input_read_at(input, input->size - MIN(input->size, (uint64_t)TAIL_SIZE), TAIL_SIZE),
+            statistics);
+    input_free(input);
+    return session_check(session);
+}

@@ -1,0 +1,14 @@
+/* A VTune result directory, and the sample files that are not supported. */
+#ifndef FORMATS_VTUNE_RESULT_H
+#define FORMATS_VTUNE_RESULT_H
+
+#include "libtrace/pipeline/format.h"
+
+enum bid vtune_bid_result(const char *path);
+tbt_status vtune_open_result(tbt_session *session, const char *path, tbt_reader **reader);
+
+/* Whether the name is that of a .tb5 or .tb7; and the failure that says what can be done. */
+bool vtune_is_unsupported(const char *path);
+tbt_status vtune_refuse_unsupported(tbt_session *session, const char *path);
+
+#endif

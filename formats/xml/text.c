@@ -1,0 +1,184 @@
+/* Encodings, padding and whatever stands above the root element. */
+#include "formats/xml/text.h"
+
+#include <iconv.h>
+
+#include "libtrace/base/escape.h"
+
+enum {
+    PROLOG_SIZE = 16 * KIB, /* how far down a bid looks for the root */
+    ENCODING_NAME_SIZE = 32,
+    LEAST_ENTRIES = 2,
+    UNDECODABLE = 0x01, /* which XML forbids, so the parser reports the place */
+};
+
+static size_t find(struct bytes text, size_t from, const char *wanted)
+{
+    struct bytes rest = bytes_after(text, from);
+    const uint8_t *hit =
+        rest.length ? memmem(rest.data, rest.length, wanted, strlen(wanted)) : NULL;
+    return hit ? (size_t)(hit - text.data) : SIZE_MAX;
+}
+
+static bool is_letter(uint8_t byte)
+{
+    return (byte | 0x20) >= 'a' && (byte | 0x20) <= 'z';
+}
+
+bool xml_starts_tag(struct bytes text, const char *name)
+{
+    if (text.length < 2 || text.data[0] != '<')
+        return false;
+    if (!name)
+        return is_letter(text.data[1]);
+    struct bytes rest = bytes_after(text, 1 + strlen(name));
+    return bytes_start_with(bytes_after(text, 1), name) &&
+           (rest.length == 0 || strchr(" \t\r\n/>", rest.data[0]));
+}
+
+/* A bracket in the middle of a line belongs to a title or a function's name. */
+static bool stands_first(struct bytes text, size_t place)
+{
+    while (place && (text.data[place - 1] == ' ' || text.data[place - 1] == '\t'))
+        place--;
+    return place == 0 || text.data[place - 1] >= 0x80 || strchr(">\r\n", text.data[place - 1]);
+}
+
+size_t xml_find_root(struct bytes text)
+{
+    for (size_t place = find(text, 0, "<"); place != SIZE_MAX; place = find(text, place + 1, "<")) {
+        struct bytes rest = bytes_after(text, place);
+        if (xml_starts_tag(rest, NULL) && stands_first(text, place))
+            return place;
+        if (bytes_start_with(rest, "<!--") && (place = find(text, place, "-->")) == SIZE_MAX)
+            break;
+    }
+    return SIZE_MAX;
+}
+
+static const char *wide_encoding(struct bytes file)
+{
+    if (bytes_start_with(file, "\xff\xfe") || bytes_start_with(file, "\xfe\xff"))
+        return file.data[0] == 0xff ? "UTF-16LE" : "UTF-16BE";
+    if (file.length < 8)
+        return NULL;
+    size_t zeros[2] = {0};
+    for (size_t i = 0; i < 8; i++)
+        zeros[i % 2] += file.data[i] == 0;
+    if (zeros[0] + zeros[1] != 4 || zeros[0] % 4)
+        return NULL;
+    return zeros[1] ? "UTF-16LE" : "UTF-16BE";
+}
+
+static bool has_entries(struct bytes head, const char *entry)
+{
+    unsigned found = 0;
+    for (size_t place = find(head, 0, entry); place != SIZE_MAX && found < LEAST_ENTRIES;
+         place = find(head, place + 1, entry))
+        found += stands_first(head, place);
+    return found == LEAST_ENTRIES;
+}
+
+enum bid xml_bid(struct bytes head, const struct xml_signs *signs)
+{
+    /* Without its zero bytes, the markup of UTF-16 reads as ASCII. */
+    uint8_t narrowed[PROLOG_SIZE];
+    struct bytes top = bytes_head(head, sizeof narrowed);
+    if (wide_encoding(head)) {
+        top = bytes_of(narrowed, 0);
+        for (size_t i = 0; i < MIN(head.length, sizeof narrowed); i++) {
+            if (head.data[i])
+                narrowed[top.length++] = head.data[i];
+        }
+    }
+    size_t root = xml_find_root(top);
+    if (xml_starts_tag(bytes_after(top, root), signs->root) &&
+        (!signs->witness || find(top, root, signs->witness) != SIZE_MAX))
+        return BID_LIKELY;
+    return has_entries(head, signs->entry) ? BID_REMAINS : BID_NONE;
+}
+
+/* Editors change the bytes and leave the declaration, so it counts only where UTF-8 does not fit.
+ */
+static bool read_declared_encoding(struct bytes file, char name[ENCODING_NAME_SIZE])
+{
+    struct bytes prolog = bytes_head(file, MIN(xml_find_root(file), (size_t)PROLOG_SIZE));
+    size_t place = find(prolog, 0, "encoding=");
+    if (place == SIZE_MAX)
+        return false;
+    struct bytes value = bytes_after(prolog, place + strlen("encoding='"));
+    size_t length = 0;
+    for (; length < MIN(value.length, (size_t)ENCODING_NAME_SIZE - 1); length++) {
+        uint8_t byte = value.data[length];
+        if (!is_letter(byte) && !(byte && strchr("0123456789-_", byte)))
+            break;
+        name[length] = (char)byte;
+    }
+    name[length] = 0;
+    return length > 0 && strncmp(name, "UTF", 3) != 0 && strncmp(name, "utf", 3) != 0;
+}
+
+/* NULL for UTF-8, also where it is cut in a character or has a damaged spot. */
+static const char *narrow_encoding(struct bytes file, char declared[ENCODING_NAME_SIZE])
+{
+    bool has_invalid = false;
+    bool has_sequence = false;
+    for (size_t place = 0, length; place < file.length; place += MAX(length, 1)) {
+        length = file.data[place] < 0x80 ? 1 : utf8_character_length(bytes_after(file, place));
+        has_invalid |= length == 0;
+        has_sequence |= length > 1;
+    }
+    if (!has_invalid)
+        return NULL;
+    if (read_declared_encoding(file, declared))
+        return declared;
+    return has_sequence ? NULL : "WINDOWS-1252";
+}
+
+static tbt_status recode(struct input *input, struct bytes file, const char *encoding, size_t unit,
+                         struct buffer *out)
+{
+    iconv_t converter = iconv_open("UTF-8", encoding);
+    if ((intptr_t)converter == -1)
+        return session_fail(input->session, errno == EINVAL ? TBT_UNUSABLE : TBT_SYSTEM,
+                            "%s: cannot decode the encoding %s; save the file as UTF-8",
+                            input->name, encoding);
+    while (file.length && buffer_reserve(out, file.length + KIB)) {
+        char *from = (char *)file.data;
+        char *to = (char *)out->data + out->length;
+        size_t left = file.length;
+        size_t room = out->capacity - out->length;
+        bool stuck = iconv(converter, &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG;
+        out->length = out->capacity - room;
+        file = bytes_after(file, file.length - left + (stuck ? unit : 0));
+        if (stuck && file.length)
+            buffer_put_u8(out, UNDECODABLE);
+    }
+    iconv_close(converter);
+    return out->failed ? session_out_of_memory(input->session) : TBT_OK;
+}
+
+tbt_status xml_text_read(struct input *input, struct xml_text *text)
+{
+    struct bytes file;
+    TRY(input_peek_all(input, &file));
+    input_take(input, file.length);
+    text->file_size = file.length;
+
+    const char *encoding = wide_encoding(file);
+    size_t unit = encoding ? 2 : 1;
+    while (file.length && file.data[file.length - 1] == 0)
+        file.length--;
+    file.length = MIN(file.length + file.length % unit, text->file_size);
+    text->padding = text->file_size - file.length;
+    text->content = file;
+
+    char declared[ENCODING_NAME_SIZE];
+    if (!encoding)
+        encoding = narrow_encoding(file, declared);
+    if (!encoding)
+        return TBT_OK;
+    TRY(recode(input, file, encoding, unit, &text->recoded));
+    text->content = buffer_bytes(&text->recoded);
+    return TBT_OK;
+}

@@ -1,0 +1,124 @@
+/* Listing directories. */
+#include "libtrace/io/directory.h"
+
+#include <dirent.h>
+#include <limits.h>
+#include <stdio.h>
+#include <unistd.h>
+
+struct walk {
+    tbt_session *session;
+    struct listing *listing;
+};
+
+const char *directory_join(tbt_session *session, const char *path, const char *name)
+{
+    struct buffer joined = {0};
+    buffer_printf(&joined, "%s%s%s", path, bytes_end_with(bytes_of_text(path), "/") ? "" : "/",
+                  name);
+    uint32_t string = catalog_intern(&session->catalog, buffer_bytes(&joined));
+    session->catalog.failed |= joined.failed;
+    buffer_release(&joined);
+    return catalog_text(&session->catalog, string);
+}
+
+static tbt_status add_file(struct walk *walk, struct listed_file file)
+{
+    return ARRAY_PUSH(&walk->listing->files, file) ? TBT_OK : session_out_of_memory(walk->session);
+}
+
+static tbt_status add_entries(struct walk *walk, const char *path, unsigned depth, bool is_top);
+
+static tbt_status add_entry(struct walk *walk, const char *path, unsigned depth, bool follows)
+{
+    TRY(session_check(walk->session));
+    struct stat file;
+    if ((follows ? stat : lstat)(path, &file) == 0 && S_ISDIR(file.st_mode))
+        return depth ? add_entries(walk, path, depth - 1, false) : TBT_OK;
+    if (stat(path, &file) != 0 || access(path, R_OK) != 0)
+        return add_file(walk, (struct listed_file){path, 0, "the file cannot be opened"});
+    if (!S_ISREG(file.st_mode))
+        return add_file(walk, (struct listed_file){path, 0, "it is not a regular file"});
+    return add_file(walk, (struct listed_file){path, (uint64_t)file.st_size, NULL});
+}
+
+static tbt_status add_entries(struct walk *walk, const char *path, unsigned depth, bool is_top)
+{
+    DIR *directory = opendir(path);
+    if (!directory && errno == ENOMEM)
+        return session_out_of_memory(walk->session);
+    if (!directory)
+        return add_file(walk, (struct listed_file){path, 0, "the directory cannot be opened"});
+    tbt_status status = TBT_OK;
+    while (status == TBT_OK) {
+        errno = 0;
+        const struct dirent *entry = readdir(directory);
+        if (!entry) {
+            status = errno ? session_fail_errno(walk->session, path, "read") : TBT_OK;
+            break;
+        }
+        if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0)
+            status =
+                add_entry(walk, directory_join(walk->session, path, entry->d_name), depth, is_top);
+    }
+    closedir(directory);
+    return status;
+}
+
+static int compare_paths(const void *left, const void *right)
+{
+    return strcmp(((const struct listed_file *)left)->path,
+                  ((const struct listed_file *)right)->path);
+}
+
+tbt_status directory_list(tbt_session *session, const char *path, unsigned depth,
+                          struct listing *listing)
+{
+    TRY(session_check(session));
+    TRY(add_entries(&(struct walk){session, listing}, path, depth, true));
+    ARRAY_SORT(&listing->files, compare_paths);
+    return TBT_OK;
+}
+
+static bool join_in_place(char joined[PATH_MAX], const char *path, const char *name)
+{
+    return snprintf(joined, PATH_MAX, "%s/%s", path, name) < PATH_MAX;
+}
+
+bool directory_has(const char *path, const char *name)
+{
+    char joined[PATH_MAX];
+    return join_in_place(joined, path, name) && access(joined, F_OK) == 0;
+}
+
+bool directory_any(const char *path, const char *name, bool (*accept)(const char *entry))
+{
+    char joined[PATH_MAX];
+    DIR *directory = join_in_place(joined, path, name) ? opendir(joined) : NULL;
+    if (!directory)
+        return false;
+    bool found = false;
+    for (const struct dirent *entry; !found && (entry = readdir(directory));)
+        found = accept(entry->d_name);
+    closedir(directory);
+    return found;
+}
+
+const char *path_base_name(const char *path)
+{
+    const char *slash = strrchr(path, '/');
+    return slash ? slash + 1 : path;
+}
+
+bool path_has_ending(const char *path, const char *ending)
+{
+    size_t length = strlen(ending);
+    if (strlen(path) < length)
+        return false;
+    path += strlen(path) - length;
+    for (size_t i = 0; i < length; i++) {
+        if (path[i] != ending[i] && (path[i] < 'A' || path[i] > 'Z' || path[i] + 32 != ending[i]))
+            return false;
+    }
+    return true;
+}
