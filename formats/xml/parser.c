@@ -146,14 +146,14 @@ static int on_read(void *context, char *into, int room)
 
 static void run_parser(struct parse *parse)
 {
+    /* The first version of SAX, which knows nothing of namespaces. */
     xmlSAXHandler handler = {
-        .initialized = XML_SAX2_MAGIC,
+        .initialized = 1,
         .startElement = on_start,
         .endElement = on_end,
         .characters = on_characters,
         .ignorableWhitespace = on_characters,
         .cdataBlock = on_characters,
-        .serror = on_error,
     };
     parse->parser =
         xmlCreateIOParserCtxt(&handler, parse, on_read, NULL, parse, XML_CHAR_ENCODING_NONE);
@@ -179,7 +179,7 @@ static tbt_status attempt(struct parse *parse, size_t from, const char *ancestor
     parse->from = parse->whole = from;
     parse->root_closed = parse->stuck = false;
 
-    /* Errors that belong to no parser would be printed. The handler is the thread's own. */
+    /* Errors would otherwise be printed. The handler is the thread's own. */
     xmlInitParser();
     xmlStructuredErrorFunc earlier_handler = xmlStructuredError;
     void *earlier_context = xmlStructuredErrorContext;
