@@ -3,7 +3,7 @@
 
 #include <unistd.h>
 
-#include "libtrace/base/digits.h"
+#include "libtrace/base/words.h"
 #include "libtrace/io/file.h"
 #include "libtrace/io/input.h"
 
@@ -17,24 +17,20 @@ static void read_line(struct bytes line, struct operf_statistics *statistics)
         *statistics = (struct operf_statistics){0};
     if (!bytes_start_with(line, "Nr. "))
         return;
-    const uint8_t *colon = memrchr(line.data, ':', line.length);
     uint64_t number;
-    if (!colon || !digits_read(bytes_after(line, (size_t)(colon + 1 - line.data)), 10, &number) ||
+ if (!word_as_decimal(words_take_last(&line), &number) ||
         number > UINT64_C(1) << 48)
         return;
     if (bytes_start_with(line, "Nr. non-backtrace samples"))
         statistics->taken = number;
-    else if (memmem(line.data, line.length, " lost ", strlen(" lost ")))
+    else if (words_contain(line, " lost "))
         statistics->lost += number;
 }
 
 static void read_tail(struct bytes tail, struct operf_statistics *statistics)
 {
-    for (const uint8_t *end; tail.length && (end = memchr(tail.data, '\n', tail.length));) {
-        size_t length = (size_t)(end - tail.data);
-        read_line(bytes_head(tail, length), statistics);
-        tail = bytes_after(tail, length + 1);
-    }
+    while (tail.length)
+read_line(words_take_until(&tail, '\n'), statistics);
 }
 
 tbt_status operf_log_read(tbt_session *session, const char *path,

@@ -1,23 +1,21 @@
 /* Reads the path of a sample file. */
 #include "formats/oprofile/path.h"
 
-#include "libtrace/base/digits.h"
+#include "libtrace/base/words.h"
 #include "libtrace/io/directory.h"
 
-/* Takes what follows the last separator off `text`, with the separator. */
-static struct bytes take_last(struct bytes *text, char separator)
+/* Takes what follows the last separator off `text`, or nothing. */
+static struct bytes take_last(struct bytes *text, const char *separator)
 {
-    const uint8_t *place = text->length ? memrchr(text->data, separator, text->length) : NULL;
-    size_t kept = place ? (size_t)(place - text->data) : 0;
-    struct bytes last = bytes_after(*text, place ? kept + 1 : 0);
-    *text = bytes_head(*text, kept);
+    struct bytes last = {0};
+    words_split_last(text, separator, &last);
     return last;
 }
 
 static bool read_id(struct bytes text, uint32_t *id)
 {
     uint64_t value = ABSENT_ID;
-    if (!bytes_equal(text, bytes_of_text("all")) && !digits_read(text, 10, &value))
+    if (!words_equal(text, "all") && !word_as_decimal(text, &value))
         return false;
     *id = (uint32_t)MIN(value, ABSENT_ID);
     return true;
@@ -26,10 +24,10 @@ static bool read_id(struct bytes text, uint32_t *id)
 static void read_leaf(struct bytes leaf, struct oprofile_path *path)
 {
     struct oprofile_path read = *path;
-    if (read_id(take_last(&leaf, '.'), &read.cpu) && read_id(take_last(&leaf, '.'), &read.tid) &&
-        read_id(take_last(&leaf, '.'), &read.pid) &&
-        digits_read(take_last(&leaf, '.'), 10, &read.unit_mask) &&
-        digits_read(take_last(&leaf, '.'), 10, &read.period) && read.period <= UINT32_MAX) {
+    if (read_id(take_last(&leaf, "."), &read.cpu) && read_id(take_last(&leaf, "."), &read.tid) &&
+        read_id(take_last(&leaf, "."), &read.pid) &&
+        word_as_decimal(take_last(&leaf, "."), &read.unit_mask) &&
+        word_as_decimal(take_last(&leaf, "."), &read.period) && read.period <= UINT32_MAX) {
         read.event = leaf;
         *path = read;
     }
@@ -38,14 +36,14 @@ static void read_leaf(struct bytes leaf, struct oprofile_path *path)
 /* {anon:NAME}/TGID.0xSTART.0xEND */
 static void read_anonymous(struct bytes image, struct oprofile_path *path)
 {
-    struct bytes range = take_last(&image, '/');
+    struct bytes range = take_last(&image, "/");
     struct bytes name = bytes_after(image, strlen("{anon:"));
     name = bytes_head(name, name.length - 1);
-    bool is_plain = name.length == 0 || bytes_equal(name, bytes_of_text("anon"));
+    bool is_plain = name.length == 0 || words_equal(name, "anon");
     path->image = is_plain ? bytes_of_text("//anon") : name;
     uint64_t end;
-    if (digits_read(take_last(&range, '.'), 16, &end) &&
-        digits_read(take_last(&range, '.'), 16, &path->start)) {
+    if (word_as_hex(take_last(&range, ".0x"), &end) &&
+        word_as_hex(take_last(&range, ".0x"), &path->start)) {
         path->length = end - MIN(end, path->start);
         path->has_addresses = true;
     }
@@ -73,7 +71,7 @@ struct oprofile_path oprofile_path_read(const char *path)
     if (!dependency)
         return read;
     struct bytes owner = bytes_of(path, (size_t)(dependency - path));
-    read.program = take_last(&owner, '/');
+    read.program = take_last(&owner, "/");
 
     const char *image = dependency + strlen("/{dep}/");
     const char *arcs = strstr(image, "/{cg}/");

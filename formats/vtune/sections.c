@@ -236,7 +236,9 @@ static tbt_status locate(struct tb6_file *file, struct walk *walk)
             walk, (struct tb6_section){.offset = USUAL_SECOND_OFFSET, .size = USUAL_SECOND_SIZE});
         read_directories(walk, known);
     }
-    file->has_lost_directory = !has_header || walk->bad_entry != ABSENT;
+    /* A zeroed entry reads as an empty slot, and shows only by what it leaves alone. */
+    bool has_hole = file->sections[TB6_THREADS].offset && !file->sections[TB6_PROCESSES].offset;
+    file->has_lost_directory = !has_header || has_hole || walk->bad_entry != ABSENT;
 
     const struct tb6_section *samples = &file->sections[TB6_SAMPLES];
     file->expected = ABSENT;

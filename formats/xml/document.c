@@ -1,7 +1,6 @@
 /* Building, changing and writing a document. */
 #include "formats/xml/document.h"
 
-#include "libtrace/base/digits.h"
 #include "libtrace/base/escape.h"
 
 void xml_document_release(struct xml_document *document)
@@ -104,7 +103,7 @@ void xml_document_end(void *document, unsigned depth, struct bytes text, bool is
     if (is_whole) {
         /* White space alone, if it has a line break, is layout. */
         bool is_layout =
-            text.length && !digits_trim(text).length && memchr(text.data, '\n', text.length);
+            text.length && !xml_trim(text).length && memchr(text.data, '\n', text.length);
         node->text = is_layout ? 0 : xml_document_intern(built, text);
     } else if (depth > 0) {
         ARRAY_RELEASE(&node->attributes);

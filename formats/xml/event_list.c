@@ -1,8 +1,8 @@
 /* Reading and updating the list of events. */
 #include "formats/xml/event_list.h"
 
-#include "libtrace/base/digits.h"
-#include "libtrace/base/limits.h"
+#include "formats/xml/text.h"
+#include "libtrace/base/words.h"
 
 #define PERIOD_KEY "sa="
 
@@ -35,11 +35,11 @@ static void take_item(struct bytes *list, struct item *item)
     item->period = bytes_of(NULL, 0);
     item->name.length = 0;
     for (struct bytes rest = item->text; rest.length;) {
-        struct bytes part = digits_trim(take_until(&rest, ':'));
+        struct bytes part = xml_trim(take_until(&rest, ':'));
         if (bytes_start_with(part, PERIOD_KEY)) {
             item->period = bytes_after(part, strlen(PERIOD_KEY));
         } else if (part.length &&
-                   !(item->name.length && bytes_equal(part, bytes_of_text("sample")))) {
+                   !(item->name.length && words_equal(part, "sample"))) {
             buffer_put_text(&item->name, item->name.length ? ":" : "");
             buffer_put(&item->name, part);
         }
@@ -60,7 +60,7 @@ static void add_item(tbt_session *session, const struct item *item, uint32_t run
         entry->value = catalog_add_event(catalog, (struct event){.run = run, .name = name});
     struct event *event = catalog_event(catalog, (uint32_t)entry->value);
     if (entry->value && !event->period)
-        digits_read(item->period, 10, &event->period);
+        event->period = xml_number(item->period, 10, 0);
     if (events->entries.count > LIMIT_EVENTS)
         session_record_failure(session, TBT_UNUSABLE,
                                "the XML's list of events is over the limit of %d", LIMIT_EVENTS);

@@ -4,7 +4,7 @@
 #include <stdio.h>
 #include <time.h>
 
-#include "libtrace/base/digits.h"
+#include "libtrace/base/words.h"
 #include "libtrace/model/loss.h"
 
 #define NANOSECONDS UINT64_C(1000000000)
@@ -24,7 +24,7 @@ static bool read_date(const char *text, uint64_t *seconds)
 {
     struct tm date = {0};
     const char *rest = strptime(text, "%H:%M:%S %d/%m/%Y", &date);
-    if (!rest || !bytes_equal(digits_trim(bytes_of_text(rest)), bytes_of_text("UTC")))
+    if (!rest || !words_equal(xml_trim(bytes_of_text(rest)), "UTC"))
         return false;
     *seconds = (uint64_t)timegm(&date);
     return true;
@@ -33,13 +33,13 @@ static bool read_date(const char *text, uint64_t *seconds)
 static void set_property(struct catalog *catalog, uint32_t run, const struct binding *binding,
                          const char *text)
 {
-    struct bytes value = digits_trim(bytes_of_text(text));
+    struct bytes value = xml_trim(bytes_of_text(text));
     uint64_t number;
     if (binding->form == VALUE_TEXT) {
         run_set(catalog, run, binding->property, value);
         return;
     }
-    if (binding->form == VALUE_DATE ? !read_date(text, &number) : !digits_read(value, 10, &number))
+    if (binding->form == VALUE_DATE ? !read_date(text, &number) : !word_as_decimal(value, &number))
         return;
     if (binding->form == VALUE_NUMBER || !__builtin_mul_overflow(number, NANOSECONDS, &number))
         run_set_number(catalog, run, binding->property, number);

@@ -5,7 +5,7 @@
 
 #include <libxml/parser.h>
 
-#include "libtrace/base/digits.h"
+#include "libtrace/base/words.h"
 #include "libtrace/model/loss.h"
 
 #if LIBXML_VERSION >= 21200
@@ -103,7 +103,7 @@ static void on_end(void *context, const xmlChar *name)
     if (is_over(parse))
         return;
     struct bytes text = buffer_bytes(&parse->characters);
-    parse->findings->id = hash_bytes(parse->findings->id, digits_trim(text));
+    parse->findings->id = hash_bytes(parse->findings->id, xml_trim(text));
     parse->whole = position(parse);
     parse->root_closed = --parse->depth == 0;
     parse->dialect->end(parse->context, parse->depth, text, true);
@@ -271,7 +271,7 @@ static tbt_status get_past_damage(struct parse *parse)
     struct bytes content = parse->text->content;
     while (!parse->root_closed) {
         struct bytes rest = bytes_after(content, parse->stuck_at);
-        if (rest.length == 0 || !memchr(rest.data, '>', rest.length))
+        if (!words_contain(rest, ">"))
             return report_cut(parse);
         size_t place = MAX(parse->stuck_at, parse->from + 1);
         if (parse->findings->damage.count == MOST_PLACES)
@@ -292,7 +292,7 @@ static tbt_status start_without_root(struct parse *parse, size_t other_root)
     size_t place = 0;
     const struct xml_foothold *hold = find_foothold(parse, &place);
     struct bytes prolog = bytes_head(content, other_root);
-    if (other_root != SIZE_MAX && (!hold || bytes_end_with(digits_trim(prolog), "?>")))
+    if (other_root != SIZE_MAX && (!hold || bytes_end_with(xml_trim(prolog), "?>")))
         return session_fail(parse->session, TBT_UNUSABLE,
                             "%s: its root element, in line %zu, is not <%s>; is it another format?",
                             parse->name, line_at(parse, other_root), parse->dialect->root);
@@ -309,7 +309,7 @@ static tbt_status parse_all(struct parse *parse)
     struct bytes content = parse->text->content;
     size_t root = xml_find_root(content);
     struct bytes prolog = bytes_head(content, root);
-    if (prolog.length && memmem(prolog.data, prolog.length, "<!ENTITY", strlen("<!ENTITY")))
+    if (words_contain(prolog, "<!ENTITY"))
         return session_fail(parse->session, TBT_UNUSABLE,
                             "%s: its DOCTYPE declares entities, which no profiler writes and which "
                             "are never expanded; write their values out and remove the DOCTYPE",
@@ -319,7 +319,7 @@ static tbt_status parse_all(struct parse *parse)
         TRY(attempt(parse, root, ""));
         return get_past_damage(parse);
     }
-    bool is_cut = rest.length == 0 || !memchr(rest.data, '>', rest.length);
+    bool is_cut = !words_contain(rest, ">");
     return start_without_root(parse, is_cut ? SIZE_MAX : root);
 }
 

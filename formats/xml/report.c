@@ -1,7 +1,7 @@
 /* Gathers the counts, names and details of an opreport document. */
 #include "formats/xml/report.h"
 
-#include "libtrace/base/digits.h"
+#include "libtrace/base/words.h"
 
 enum role {
     ROLE_OTHER,
@@ -43,8 +43,7 @@ static uint32_t string_at(struct gathering *gathering, const struct xml_element 
 static uint64_t number_at(const struct xml_element *element, const char *name, unsigned base,
                           uint64_t fallback)
 {
-    digits_read(xml_attribute(element, name), base, &fallback);
-    return fallback;
+    return xml_number(xml_attribute(element, name), base, fallback);
 }
 
 static uint32_t id_at(const struct xml_element *element, const char *name)
@@ -192,7 +191,8 @@ static void add_count(struct gathering *gathering, struct scope *scope, struct b
     struct opreport_count count = {.place = scope->place, .class = scope->class};
     if (owner->role == ROLE_OTHER || owner->role == ROLE_COUNT)
         return;
-    if (!digits_read(text, 10, &count.samples) || count.samples > UINT64_C(1) << 48) {
+    count.samples = xml_number(text, 10, ABSENT);
+ if (count.samples > UINT64_C(1) << 48) {
         report->bad_counts += owner->role == ROLE_SYMBOL;
     } else if (owner->role == ROLE_DETAIL) {
         scope->detail.class = count.class;
@@ -241,7 +241,7 @@ static void on_end(void *context, unsigned depth, struct bytes text, bool is_who
 
 tbt_status opreport_read(struct input *input, struct opreport *report)
 {
-    /* Not a module, if the report has call arcs: it might be one of a symbol's callers. */
+    /* The first is left out where the report has call arcs, since it might be a caller's module. */
     static const struct xml_foothold footholds[] = {
         {"module", "<profile><binary>"},
         {"setup", "<profile>"},
@@ -261,8 +261,7 @@ tbt_status opreport_read(struct input *input, struct opreport *report)
     struct gathering gathering = {.report = report, .catalog = &session->catalog};
     tbt_status status = xml_text_read(input, &text);
     if (status == TBT_OK) {
-        struct bytes all = text.content;
-        bool has_arcs = all.length && memmem(all.data, all.length, "</calle", strlen("</calle"));
+        bool has_arcs = words_contain(text.content, "</calle");
         struct xml_dialect dialect = {"profile", footholds + has_arcs, on_start, on_end};
         status = xml_parse(session, input->name, &text, &dialect, &gathering, &report->findings);
     }

@@ -4,6 +4,7 @@
 #include <iconv.h>
 
 #include "libtrace/base/escape.h"
+#include "libtrace/base/words.h"
 
 enum {
     PROLOG_SIZE = 16 * KIB, /* how far down a bid looks for the root */
@@ -18,6 +19,21 @@ static size_t find(struct bytes text, size_t from, const char *wanted)
     const uint8_t *hit =
         rest.length ? memmem(rest.data, rest.length, wanted, strlen(wanted)) : NULL;
     return hit ? (size_t)(hit - text.data) : SIZE_MAX;
+}
+
+struct bytes xml_trim(struct bytes text)
+{
+    for (text = words_trim(text); bytes_start_with(text, "\n");)
+        text = words_trim_start(bytes_after(text, 1));
+    while (bytes_end_with(text, "\n"))
+        text = words_trim_end(bytes_head(text, text.length - 1));
+    return text;
+}
+
+uint64_t xml_number(struct bytes text, unsigned base, uint64_t fallback)
+{
+    uint64_t number;
+    return (base == 16 ? word_as_hex : word_as_decimal)(xml_trim(text), &number) ? number : fallback;
 }
 
 static bool is_letter(uint8_t byte)

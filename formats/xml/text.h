@@ -14,6 +14,12 @@ struct xml_text {
 /* Reads all of the input, which must outlive the text. Release `recoded` either way. */
 tbt_status xml_text_read(struct input *input, struct xml_text *text);
 
+/* Without the white space around it, line ends included. */
+struct bytes xml_trim(struct bytes text);
+
+/* The number that the text is, in base 10 or 16 and white space aside; else `fallback`. */
+uint64_t xml_number(struct bytes text, unsigned base, uint64_t fallback);
+
 /* Where the root element starts, past any title, declaration, comment or DOCTYPE; else SIZE_MAX. */
 size_t xml_find_root(struct bytes text);
 

@@ -39,7 +39,7 @@ equal "$(samples_in "$session/samples/previous")" 21
 
 check "one sample file is read alone, in either byte order"
 equal "$(rows - <"$fixtures/legacy/good-big-endian.oprofile" | tail -n 1)" \
-    ",samples,,,,800000,8,,,,0x101c,"
+    ",samples,,,,800000,8,,,,0x101c,,"
 
 check "there are no times to select by"
 for input in "$session" "$report"; do
