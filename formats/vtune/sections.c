@@ -59,7 +59,7 @@ static bool read_entry(struct walk *walk, struct cursor *cursor)
     if (type == TYPE_EMPTY)
         return true;
     if (type > TYPE_LAST || section.size > largest_file || section.offset > largest_file ||
-        section.count > largest_file)
+        section.count > largest_file || (section.count && (!section.offset || !section.size)))
         return false;
 
     walk->extent = MAX(walk->extent, section.offset + section.size);
@@ -79,6 +79,9 @@ static void read_directories(struct walk *walk, size_t first)
         size_t size = (size_t)MIN(directory.size, (uint64_t)MOST_SLOTS * ENTRY_SIZE);
         struct cursor cursor =
             cursor_over(input_read_at(walk->file->input, directory.offset, size), ORDER_LITTLE);
+        /* Streams may be empty, but the top two levels never are. */
+        if (i < 2 && cursor.length == size && bytes_are_zero(bytes_of(cursor.data, size)))
+            walk->bad_entry = MIN(walk->bad_entry, directory.offset);
         while (cursor_left(&cursor) >= ENTRY_SIZE) {
             uint64_t offset = directory.offset + cursor.position;
             if (!read_entry(walk, &cursor))

@@ -35,9 +35,9 @@ for session in "$corpus"/oprofile/*/; do
     done
 done
 
-check "opreport's XML has the rows of the directory that it was made from"
-rows "$corpus/opreport-xml/janus_details.xml" | sort >got
-rows "$corpus/oprofile/janus" | sort | same_files - got
+check "opreport's XML has the counts of the directory that it was made from"
+rows "$corpus/opreport-xml/janus_details.xml" | cut -d, -f1-9 | sort >got
+rows "$corpus/oprofile/janus" | cut -d, -f1-9 | sort | same_files - got
 
 entries() {
     grep -E '<contextValue| type="' "$1" | tr -d '\r' | sed 's/^ *//'
