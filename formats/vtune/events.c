@@ -13,6 +13,7 @@ struct described_event {
     uint32_t period;
     uint32_t period_copy;
     uint8_t group; /* 0: always counting */
+    bool is_sampled;
 };
 
 bool tb6_starts_events(struct bytes bytes)
@@ -33,6 +34,8 @@ static bool decode_event(struct bytes table, size_t index, struct described_even
     uint32_t name_size = cursor_u32(&cursor);
     cursor_seek(&cursor, 36);
     uint32_t block = cursor_u32(&cursor);
+    cursor_seek(&cursor, 44);
+    event->is_sampled = cursor_u32(&cursor) == EVENT_BASED_SAMPLING;
     cursor_seek(&cursor, 53);
     event->group = cursor_u8(&cursor);
     cursor_seek(&cursor, 56);
@@ -68,7 +71,8 @@ void tb6_guess_event(struct tb6_file *file, uint8_t id)
     buffer_printf(&name, "event-%u", id);
     struct catalog *catalog = &file->session->catalog;
     struct event event = {.name = catalog_intern(catalog, buffer_bytes(&name)),
-                          .flags = EVENT_NAME_GUESSED};
+                          .flags = EVENT_NAME_GUESSED,
+                          .period = file->common_period};
     catalog->failed |= name.failed;
     buffer_release(&name);
     file->events[id] = (struct tb6_event){add_event(file, event), 1};
@@ -88,6 +92,10 @@ static void decode_events(struct tb6_file *file, struct bytes table)
     for (size_t i = 0; i < count; i++) {
         if (decode_event(table, i, &event))
             groups = MAX(groups, event.group);
+        /* Names and ids stand apart from the records, and can be lost without them. */
+        bool agrees =
+            event.is_sampled && event.group == 0 && (i == 0 || event.period == file->common_period);
+        file->common_period = agrees ? event.period : 0;
     }
     for (size_t i = 0; i < count; i++) {
         if (!decode_event(table, i, &event) || file->events[event.id].number) {

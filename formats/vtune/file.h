@@ -76,6 +76,7 @@ struct tb6_file {
     uint64_t expected;
 
     struct tb6_event events[TB6_EVENT_IDS];
+    uint32_t common_period; /* of all events, if they have one and none is multiplexed; else 0 */
     ARRAY(struct tb6_module) modules;   /* by pid and address */
     ARRAY(struct tb6_program) programs; /* by pid and time */
     ARRAY(uint32_t) pids;               /* in the order of the file's table */

@@ -29,10 +29,10 @@ static enum bid tb6_bid(struct bytes head, const char *name)
 {
     if (bytes_start_with(head, TB6_MAGIC))
         return BID_CERTAIN;
-    if (vtune_is_unsupported(name) || has_end_mark(head) || has_records(head) ||
-        (head.length && path_has_ending(name, ".tb6")))
-        return BID_REMAINS;
-    return BID_NONE;
+    /* Nothing else looks like these, while other formats' remains can look like a .tb6's tables. */
+    if (vtune_is_unsupported(name) || has_end_mark(head) || has_records(head))
+        return BID_LIKELY;
+    return head.length && path_has_ending(name, ".tb6") ? BID_REMAINS : BID_NONE;
 }
 
 static tbt_status tb6_open(struct input *input, tbt_reader **reader)

@@ -178,7 +178,7 @@ static tbt_status note_record(struct tb6_reader *reader, struct tb6_file *file,
     if (!file->events[record->event].number) {
         tb6_guess_event(file, record->event);
         batch_add_loss(file->losses, tb6_loss(file, LOSS_HEADER, ABSENT, ABSENT, 0),
-                       "the name and Sample After Value of event %u are lost", record->event);
+                       "the description of event %u is lost", record->event);
     }
     if (reader->counted++ % BATCH_SAMPLES == 0 && !ARRAY_PUSH(&reader->earliest, UINT64_MAX))
         return session_out_of_memory(file->session);

@@ -3,6 +3,8 @@
 
 #include "formats/vtune/file.h"
 
+#define END_OF_SAMPLES "end data section"
+
 enum {
     KNOWN_VERSION = 26,
     HEADER_SIZE = 16,
@@ -57,7 +59,7 @@ static bool read_entry(struct walk *walk, struct cursor *cursor)
     uint32_t type = cursor_u32(cursor);
     cursor_skip(cursor, 8);
     if (type == TYPE_EMPTY)
-        return true;
+        return section.offset == 0;
     if (type > TYPE_LAST || section.size > largest_file || section.offset > largest_file ||
         section.count > largest_file || (section.count && (!section.offset || !section.size)))
         return false;
@@ -159,7 +161,7 @@ static void take_unlisted_samples(struct tb6_file *file)
         file->start >= mark_size && has_text_at(file, file->start - mark_size, "end tbrw metadata");
     batch_add_loss(file->losses, tb6_loss(file, LOSS_HEADER, 0, ABSENT, has_start ? 0 : ABSENT),
                    "the directory of sections is destroyed, so the file was searched for them");
-    if (!has_text_at(file, file->end, "end data section"))
+    if (!has_text_at(file, file->end, END_OF_SAMPLES))
         batch_add_loss(file->losses, tb6_loss(file, LOSS_TRUNCATED, file->end, ABSENT, ABSENT),
                        "the samples stop without their end mark");
 }
@@ -167,11 +169,15 @@ static void take_unlisted_samples(struct tb6_file *file)
 static void take_surveyed_samples(struct tb6_file *file, const struct tb6_section *found)
 {
     bool is_listed = file->expected != ABSENT;
-    if (found->size == 0 ||
-        (is_listed && found->offset >= file->start && found->offset + found->size <= file->end))
+    uint64_t end = found->offset + found->size;
+    if (found->size == 0)
+        return;
+    /* Records that are merely destroyed at either edge leave the directory right. */
+    if (is_listed && found->offset >= file->start && end <= file->end &&
+        (end == file->end || !has_text_at(file, end, END_OF_SAMPLES)))
         return;
     file->start = found->offset;
-    file->end = found->offset + found->size;
+    file->end = end;
     if (!is_listed) {
         file->stride = found->record_size;
         take_unlisted_samples(file);

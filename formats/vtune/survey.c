@@ -104,8 +104,9 @@ static void choose_old_modules(struct tb6_file *file, struct survey *survey)
             tb6_text(bytes_after(bytes, TB6_OLD_MODULE_SIZE)).length + 1 != length)
             continue;
         cursor_seek(&last, 44);
-        uint64_t last_path = cursor_u32(&last);
-        candidate->size = MAX(candidate->size, last_path + cursor_u16(&last));
+        uint64_t end_of_paths = cursor_u32(&last);
+        end_of_paths += cursor_u16(&last);
+        candidate->size = MAX(candidate->size, end_of_paths);
         survey->found[TB6_OLD_MODULES] = *candidate;
         return;
     }

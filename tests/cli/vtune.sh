@@ -108,9 +108,14 @@ tail -c +1002 "$plain" | gzip >shifted
 for damaged in blank shifted; do
     exits 1 tbtool verify --json $damaged
     equal "$(jq -c '[.format, .samples, .damage[0].lost_samples]' out)" '["tb6",600,0]'
+    [ $damaged = shifted ] || equal "$(jq '.damage | length' out)" 1
     rows --salvage $damaged | cut -d, -f1-9 >found.csv
     same_files found.csv wanted.csv
 done
+
+check "events that lose their names keep the Sample After Value that they share"
+sed 's/CPU_CLK_UNHALTED/\x01PU_CLK_UNHALTED/' "$plain" >nameless.tb6
+equal "$(tally 2,6 --salvage nameless.tb6)" "INST_RETIRED.ANY,2000000=300 event-0,2000000=300 "
 
 check "samples without their tables keep their addresses, and XML can supply their weight"
 tail -c 20000 "$plain" >r/data.0/tbs1.tb6
