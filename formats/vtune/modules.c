@@ -15,7 +15,7 @@ enum module_flag {
 struct listing_state {
     struct tb6_file *file;
     struct buffer table;
-    struct map known; /* by identity: the index, plus 1 */
+    struct map known; /* by place and path; and by place and ABSENT, the index plus 1 */
     uint64_t bad;     /* records that do not decode */
     uint64_t good;
     uint64_t only_second; /* modules that the first list lacks */
@@ -108,16 +108,19 @@ static tbt_status add_module(struct listing_state *state, const struct listed_mo
         .is_program = listed->flags & DRIVER_PROGRAM && !is_global,
     };
     uint64_t place = hash_pair(hash_pair(listed->start, listed->length), listed->unload);
-    struct map_entry *entry = map_entry(&state->known, place, listed->pid);
+    place = hash_pair(place, listed->pid);
+    if (is_second && map_find(&state->known, place, listed->path))
+        return TBT_OK;
+    struct map_entry *entry = map_set(&state->known, place, listed->path, 1)
+                                  ? map_entry(&state->known, place, ABSENT)
+                                  : NULL;
     if (!entry)
         return session_out_of_memory(file->session);
-    if (is_second && entry->value) {
-        /* Kernel modules whose addresses are hidden can be alike in all but the name. */
-        uint32_t *first = &file->modules.items[entry->value - 1].mapping.module;
-        if (*first != module.mapping.module && listed->start) {
-            *first = module.mapping.module;
-            state->disputed++;
-        }
+    /* The older list's path prevails, since it comes with its length. Kernel modules whose
+     * addresses are hidden can be alike in all but the name. */
+    if (is_second && entry->value && !is_global) {
+        file->modules.items[entry->value - 1].mapping.module = module.mapping.module;
+        state->disputed++;
         return TBT_OK;
     }
     state->only_second += is_second;
