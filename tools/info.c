@@ -242,6 +242,37 @@ static void print_growth(const tbt_report *info)
     puts(".");
 }
 
+/* perf's names can hold a term such as period=1000, which would override the advice. */
+static void print_plain_name(const char *name)
+{
+    const char *term = strstr(name, "period=");
+    term = term ? term : strstr(name, "freq=");
+    if (!term || term == name || !strchr("/,", term[-1])) {
+        print_text(stdout, "%s", name);
+        return;
+    }
+    const char *rest = term + strcspn(term, ",/");
+    int length = (int)(term - name);
+    if (*rest == ',')
+        print_text(stdout, "%.*s%s", length, name, rest + 1);
+    else if (term[-1] == ',' || !*rest)
+        print_text(stdout, "%.*s%s", length - 1, name, rest);
+    else
+        print_text(stdout, "%.*s%s%s", length - 1, name, rest[1] ? ":" : "", rest + 1);
+}
+
+static void print_spellings(const char *name, uint64_t period)
+{
+    static const char *const spellings[][3] = {
+        {"perf", "-e ", " -c "}, {"VTune", "", ":sa="}, {"OProfile", "", ":"}};
+    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
+        printf("  %-*s%s", LABEL_WIDTH, spellings[i][0], spellings[i][1]);
+        print_plain_name(name);
+        printf("%s%" PRIu64 "\n", spellings[i][2], period);
+    }
+    putchar('\n');
+}
+
 static void print_advice(const tbt_report *info)
 {
     const tbt_report *events = tbt_report_get(info, "events");
@@ -253,10 +284,7 @@ static void print_advice(const tbt_report *info)
             continue;
         if (!has_begun)
             puts("\nNext time, for about 1,000 samples a second of each event:");
-        print_line(stdout, "  %-*s-e %s -c %" PRIu64, LABEL_WIDTH, "perf", name, period);
-        print_line(stdout, "  %-*s%s:sa=%" PRIu64, LABEL_WIDTH, "VTune", name, period);
-        print_line(stdout, "  %-*s%s:%" PRIu64, LABEL_WIDTH, "OProfile", name, period);
-        putchar('\n');
+        print_spellings(name, period);
         has_begun = true;
     }
     if (has_begun)

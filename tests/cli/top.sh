@@ -1,0 +1,60 @@
+#!/bin/sh
+# tbtool top
+# shellcheck source=common.sh
+. "$SOURCE_DIR/tests/cli/common.sh"
+
+run=$fixtures/perf/good-callchains.data
+symfs=$fixtures/perf/symfs
+
+check "the table has shares, bars and the heaviest function first"
+exits 0 env LC_ALL=C tbtool top "$run" --symfs "$symfs" -n 2
+contains out "samples of cpu-clock"
+grep -Eq '^ *[0-9.]+% +############ +[0-9.]+% +[0-9,]+ +workload +divide$' out || fail "$(cat out)"
+contains out "more rows; -n 0 shows all"
+exits 0 env LC_ALL=C.UTF-8 tbtool top "$run" --symfs "$symfs"
+contains out "████████████"
+
+check "the rows of every grouping add up to the run"
+for by in function module process thread cpu address; do
+    exits 0 tbtool top "$run" --symfs "$symfs" --by $by -n 0 --json
+    equal "$(jq '[.rows[].samples] | add' out)" "$(samples_in "$run")"
+    equal "$(jq '([.rows[].self] | add) == .weight and ([.rows[].total] | max) <= .weight' out)" true
+    exits 0 tbtool top "$run" --symfs "$symfs" --by $by
+    contains out "  $by"
+done
+
+check "a recursive function's total is that of its callee, not a multiple"
+exits 0 tbtool top "$run" --symfs "$symfs" --json
+total_of() {
+    jq --arg name "$1" '.rows[] | select(.name == $name) | .total' out
+}
+[ "$(total_of render_page)" -le "$(total_of serve)" ] || fail "render_page outweighs its caller"
+[ "$(total_of render_page)" -gt $(($(total_of serve) / 4)) ] || fail "render_page is too light"
+
+check "other events are named, and can be shown"
+exits 0 tbtool top "$fixtures/perf/good-group.data" --no-symbols
+contains out "Other events, for --event: page-faults"
+exits 0 tbtool top "$fixtures/perf/good-group.data" --no-symbols --event page-faults --json
+equal "$(jq -c '[.event, .weight]' out)" \
+    "$(tbtool info --json "$fixtures/perf/good-group.data" | jq -c '.events[1] | [.name, .weight]')"
+
+check "a damaged file is shown, and owned up to"
+exits 1 tbtool top "$fixtures/perf/bad-killed.data" --symfs "$symfs"
+contains out divide
+contains err "is damaged"
+
+check "a name stays text on the terminal"
+printf 'main;\033[2Jevil\377 3\n' >evil.folded
+exits 0 tbtool top --from folded evil.folded
+contains out '\x1b[2Jevil\xff'
+
+check "each input gets an answer, and a pipe will do"
+echo "main;work 3" >plain.folded
+exits 0 tbtool top --json --no-symbols "$run" plain.folded
+equal "$(wc -l <out)" 2
+equal "$(tbtool top --json <plain.folded | jq .samples)" 3
+
+check "an empty selection is no error, but an unknown grouping is"
+exits 0 tbtool top "$run" --pid 1
+contains out "no samples"
+exits 2 tbtool top "$run" --by event
