@@ -6,9 +6,10 @@
 
 #include "libtrace/symbols/expression.h"
 
-/* With more addresses than this, the rules are forgotten and gathered anew. */
 enum {
-    MOST_REMEMBERED = 128 * KIB
+    /* With more addresses than this, the rules are forgotten and gathered anew. */
+    MOST_REMEMBERED = 128 * KIB,
+    FRAME_BASE = MOST_REGISTERS,
 };
 
 static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
@@ -23,15 +24,22 @@ struct unwindable {
     GElf_Shdr stubs[COUNT_OF(stub_sections)];
 };
 
+/* Nearly all are a base plus an offset, and need no operations. */
+struct formula {
+    uint64_t offset;
+    struct span operations;
+    uint8_t base; /* a register, or FRAME_BASE */
+};
+
 /* How one of the caller's registers is found. The others keep their values. */
 struct register_rule {
-    struct span operations;
+    struct formula formula;
     uint8_t target;
     bool is_value; /* rather than the address of it */
 };
 
 struct address_rule {
-    struct span frame_base; /* operations */
+    struct formula frame_base;
     struct span registers;
     uint8_t return_column;
     uint8_t step; /* that it gives, if it can be applied */
@@ -131,17 +139,24 @@ uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mappi
     return (uint32_t)entry->value;
 }
 
-static struct span keep_operations(struct frame_rules *rules, const Dwarf_Op *operations,
+static struct formula keep_formula(struct frame_rules *rules, const Dwarf_Op *operations,
                                    size_t count)
 {
-    struct span span = {(uint32_t)rules->operations.count, 0};
-    for (; span.length < count; span.length++) {
-        if (!ARRAY_PUSH(&rules->operations, operations[span.length])) {
+    if (count == 1 && operations->atom == DW_OP_bregx && operations->number < MOST_REGISTERS)
+        return (struct formula){.base = (uint8_t)operations->number, .offset = operations->number2};
+    size_t length = count - (operations[count - 1].atom == DW_OP_stack_value);
+    bool adds = length == 2 && operations[1].atom == DW_OP_plus_uconst;
+    if (operations->atom == DW_OP_call_frame_cfa && (length == 1 || adds))
+        return (struct formula){.base = FRAME_BASE, .offset = adds ? operations[1].number : 0};
+
+    struct formula formula = {.operations.offset = (uint32_t)rules->operations.count};
+    for (size_t i = 0; i < count; i++) {
+        if (ARRAY_PUSH(&rules->operations, operations[i]))
+            formula.operations.length++;
+        else
             out_of_memory(rules);
-            break;
-        }
     }
-    return span;
+    return formula;
 }
 
 /* libdw calls a register undefined also where the binary says nothing about it, and those keep
@@ -159,7 +174,7 @@ static void keep_register(struct frame_rules *rules, Dwarf_Frame *frame, uint8_t
             rule->step = STEP_OUTERMOST;
     } else {
         uint8_t last = operations[count - 1].atom;
-        struct register_rule kept = {keep_operations(rules, operations, count), number,
+        struct register_rule kept = {keep_formula(rules, operations, count), number,
                                      last == DW_OP_stack_value || last == DW_OP_regx};
         if (ARRAY_PUSH(&rules->registers, kept))
             rule->registers.length++;
@@ -176,10 +191,10 @@ static struct address_rule keep_frame(struct frame_rules *rules, Dwarf_Frame *fr
     Dwarf_Op *operations;
     size_t count;
     if (return_column < 0 || return_column >= architecture->register_count ||
-        dwarf_frame_cfa(frame, &operations, &count) != 0)
+        dwarf_frame_cfa(frame, &operations, &count) != 0 || count == 0)
         return (struct address_rule){.step = STEP_FAILED};
 
-    struct address_rule rule = {.frame_base = keep_operations(rules, operations, count),
+    struct address_rule rule = {.frame_base = keep_formula(rules, operations, count),
                                 .registers.offset = (uint32_t)rules->registers.count,
                                 .return_column = (uint8_t)return_column,
                                 .step = is_signal ? STEP_TO_INTERRUPTED : STEP_TO_CALLER};
@@ -229,11 +244,17 @@ static const struct address_rule *find_rule(struct frame_rules *rules, uint32_t 
     return NULL;
 }
 
-static bool evaluate(const struct frame_rules *rules, struct span span, struct machine *machine,
-                     uint64_t frame_base, uint64_t *result)
+static inline bool evaluate(const struct frame_rules *rules, const struct formula *formula,
+                            struct machine *machine, uint64_t frame_base, uint64_t *result)
 {
-    return span.length && expression_evaluate(&rules->operations.items[span.offset], span.length,
-                                              machine, frame_base, result);
+    if (formula->operations.length)
+        return expression_evaluate(&rules->operations.items[formula->operations.offset],
+                                   formula->operations.length, machine, frame_base, result);
+    *result = frame_base;
+    bool is_known =
+        formula->base == FRAME_BASE || registers_get(&machine->registers, formula->base, result);
+    *result += formula->offset;
+    return is_known;
 }
 
 static bool apply(const struct frame_rules *rules, const struct address_rule *rule,
@@ -241,14 +262,14 @@ static bool apply(const struct frame_rules *rules, const struct address_rule *ru
 {
     const struct architecture *architecture = machine->architecture;
     uint64_t base;
-    if (!evaluate(rules, rule->frame_base, machine, 0, &base))
+    if (!evaluate(rules, &rule->frame_base, machine, 0, &base))
         return false;
     struct registers caller = machine->registers;
     registers_set(&caller, architecture->stack_pointer, base);
     for (uint32_t i = 0; i < rule->registers.length; i++) {
         const struct register_rule *saved = &rules->registers.items[rule->registers.offset + i];
         uint64_t value;
-        bool is_known = evaluate(rules, saved->operations, machine, base, &value);
+        bool is_known = evaluate(rules, &saved->formula, machine, base, &value);
         /* An epilogue has popped it already, though the rule still says where it lay. */
         if (is_known && !saved->is_value && value < machine->stack_start)
             continue;

@@ -44,9 +44,10 @@ contains out divide
 contains err "is damaged"
 
 check "a name stays text on the terminal"
-printf 'main;\033[2Jevil\377 3\n' >evil.folded
-exits 0 tbtool top --from folded evil.folded
-contains out '\x1b[2Jevil\xff'
+mkdir root
+LC_ALL=C sed "s/divide/$(printf '\033[2J\377!')/" "$symfs/opt/demo/workload" >root/workload
+exits 0 tbtool top "$run" --symfs root
+contains out '\x1b[2J\xff!'
 
 check "each input gets an answer, and a pipe will do"
 echo "main;work 3" >plain.folded
