@@ -113,9 +113,10 @@ static bool report_runs(const struct info *info, tbt_report *list)
     bool has_memory = true;
     ARRAY_EACH(id, &info->tally.runs) {
         const struct run *run = catalog_run(info->catalog, *id);
-        if (map_find(&seen, run->id, 0))
+        struct map_entry *parts = map_entry(&seen, run->id, 0);
+        has_memory &= parts != NULL;
+        if (!parts || parts->value++)
             continue;
-        has_memory &= map_set(&seen, run->id, 0, 1);
         tbt_report *entry = report_object(list, NULL);
         report_text(entry, "format", catalog_text(info->catalog, run->format));
         report_text(entry, "host", run_text(info->catalog, *id, PROPERTY_HOST));

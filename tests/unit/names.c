@@ -242,7 +242,7 @@ TEST(a_damaged_binary_gives_names_or_none_but_no_failure)
         struct scene scene = scene_under_root();
         struct buffer damaged = {0};
         buffer_put(&damaged, buffer_bytes(&sound));
-        for (int i = 0; i < 12; i++)
+        for (int i = 0; i < 12 && damaged.data; i++)
             damaged.data[random_below(&random, damaged.length)] =
                 (uint8_t)random_below(&random, 256);
         write_file("root/demo", buffer_bytes(&damaged));
