@@ -133,6 +133,7 @@ uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mappi
     if (!locator_find(rules->locator, &wanted, &files))
         return 0;
     struct unwindable binary = make_unwindable(&files);
+    locator_check_memory(rules->locator, dwarf_errno() != 0 || elf_errno() != 0);
     rules->binaries.items[rules->binaries.count++] = binary;
     /* A debug file alone is of use only with a .debug_frame. */
     entry->value = binary.code.elf || binary.debug ? rules->binaries.count : 0;
@@ -235,8 +236,10 @@ static const struct address_rule *find_rule(struct frame_rules *rules, uint32_t 
         rules->addresses.count = rules->registers.count = rules->operations.count = 0;
         map_clear(&rules->address_numbers);
     }
+    locator_check_memory(rules->locator, false);
     struct address_rule rule =
         read_rule(rules, &rules->binaries.items[binary - 1], offset, architecture);
+    locator_check_memory(rules->locator, dwarf_errno() != 0);
     if (ARRAY_PUSH(&rules->addresses, rule) &&
         map_set(&rules->address_numbers, binary, offset, rules->addresses.count - 1))
         return ARRAY_LAST(&rules->addresses);

@@ -79,7 +79,7 @@ static struct symbol_table *load_image(struct kernels *kernels, const struct map
         struct binary binary;
         if (locator_find(kernels->locator, &wanted, &binary))
             elf_symbols_load(&binary, table);
-        binary_close(&binary);
+        locator_close(kernels->locator, &binary);
     }
     catalog->failed |= symbol_table_failed(table);
     return table;
@@ -231,7 +231,7 @@ static void find_module(struct kernels *kernels, const struct mapping *mapping,
         elf_symbols_load(&binary, &origin->own);
         origin->shift = 0 - mapping->start;
     }
-    binary_close(&binary);
+    locator_close(kernels->locator, &binary);
 }
 
 void kernels_find_origin(struct kernels *kernels, const struct mapping *mapping,

@@ -136,6 +136,20 @@ bool build_ids_match(struct bytes recorded, struct bytes actual)
            bytes_are_zero(bytes_after(recorded, actual.length));
 }
 
+void locator_check_memory(struct locator *locator, bool has_failed)
+{
+    locator->session->catalog.failed |= has_failed && errno == ENOMEM;
+    errno = 0;
+}
+
+static bool open_file(struct locator *locator, struct elf_file *file, const char *path)
+{
+    locator_check_memory(locator, elf_errno() != 0);
+    bool is_open = elf_file_open(file, path);
+    locator_check_memory(locator, !is_open || elf_errno() != 0);
+    return is_open;
+}
+
 /* An empty build id accepts any file. */
 static bool keep_if_matching(struct elf_file *file, struct bytes build_id)
 {
@@ -144,16 +158,17 @@ static bool keep_if_matching(struct elf_file *file, struct bytes build_id)
     return file->elf != NULL;
 }
 
-static bool open_matching(struct elf_file *file, const char *path, struct bytes build_id)
+static bool open_matching(struct locator *locator, struct elf_file *file, const char *path,
+                          struct bytes build_id)
 {
-    return elf_file_open(file, path) && keep_if_matching(file, build_id);
+    return open_file(locator, file, path) && keep_if_matching(file, build_id);
 }
 
 /* Opens the latest candidate, and says what is wrong with it. */
 static bool open_original(struct locator *locator, struct bytes build_id, struct elf_file *file)
 {
     const char *path = finish_path(locator);
-    if (!elf_file_open(file, path))
+    if (!open_file(locator, file, path))
         return false;
     if (!keep_if_matching(file, build_id)) {
         session_warn(locator->session, "%s is not used: its build id differs from the recorded one",
@@ -205,10 +220,15 @@ static bool find_code(struct locator *locator, const struct wanted_file *wanted,
     if (find_original(locator, wanted, file))
         return true;
     for (size_t i = 0; i < COUNT_OF(leaves) && build_id.length; i++) {
-        if (open_matching(file, locator_cached_path(locator, build_id, leaves[i]), build_id))
+        if (open_matching(locator, file, locator_cached_path(locator, build_id, leaves[i]),
+                          build_id))
             return true;
     }
-    return wanted->is_vdso && elf_file_open_vdso(file) && keep_if_matching(file, build_id);
+    if (!wanted->is_vdso)
+        return false;
+    bool is_open = elf_file_open_vdso(file);
+    locator_check_memory(locator, !is_open || elf_errno() != 0);
+    return is_open && keep_if_matching(file, build_id);
 }
 
 static bool has_checksum(const struct elf_file *file, uint32_t wanted)
@@ -245,7 +265,7 @@ static bool follow_debug_link(struct locator *locator, const char *path, struct 
         const char *candidate =
             locator_path(locator, "%s%s%.*s%s%s", locator->root, places[i].before, directory, path,
                          places[i].after, name.data);
-        if (open_matching(&binary->debug, candidate, code->build_id) &&
+        if (open_matching(locator, &binary->debug, candidate, code->build_id) &&
             (code->build_id.length || has_checksum(&binary->debug, checksum)))
             return true;
         elf_file_close(&binary->debug);
@@ -258,30 +278,36 @@ static bool find_debug_by_id(struct locator *locator, const char *path, struct b
 {
     const char *root = locator->root;
     locator_path(locator, "%s" DEBUG_DIRECTORY, root);
-    if (open_matching(file, append_build_id(locator, build_id, ".debug"), build_id))
+    if (open_matching(locator, file, append_build_id(locator, build_id, ".debug"), build_id))
         return true;
     locator_path(locator, "%s", root);
-    return (*root && open_matching(file, append_build_id(locator, build_id, ".debug"), build_id)) ||
-           open_matching(file, locator_cached_path(locator, build_id, "/debug"), build_id) ||
-           open_matching(file, locator_path(locator, "%s" DEBUG_DIRECTORY "%s.debug", root, path),
+    return (*root &&
+            open_matching(locator, file, append_build_id(locator, build_id, ".debug"), build_id)) ||
+           open_matching(locator, file, locator_cached_path(locator, build_id, "/debug"),
                          build_id) ||
-           open_matching(file, locator_path(locator, "%s" DEBUG_DIRECTORY "%s", root, path),
-                         build_id);
+           open_matching(locator, file,
+                         locator_path(locator, "%s" DEBUG_DIRECTORY "%s.debug", root, path),
+                         build_id) ||
+           open_matching(locator, file,
+                         locator_path(locator, "%s" DEBUG_DIRECTORY "%s", root, path), build_id);
 }
 
 bool locator_find(struct locator *locator, const struct wanted_file *wanted, struct binary *binary)
 {
     *binary = (struct binary){0};
+    locator_check_memory(locator, false);
     bool has_code = find_code(locator, wanted, &binary->code);
     struct bytes build_id = has_code ? binary->code.build_id : wanted->build_id;
     bool has_debug =
         (build_id.length && find_debug_by_id(locator, wanted->path, build_id, &binary->debug)) ||
         (has_code && follow_debug_link(locator, wanted->path, binary));
+    locator_check_memory(locator, elf_errno() != 0);
     return has_code || has_debug;
 }
 
-void binary_close(struct binary *binary)
+void locator_close(struct locator *locator, struct binary *binary)
 {
+    locator_check_memory(locator, elf_errno() != 0);
     elf_file_close(&binary->code);
     elf_file_close(&binary->debug);
 }

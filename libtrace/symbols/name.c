@@ -71,7 +71,7 @@ static void load_binary(struct locator *locator, const struct wanted_file *wante
         elf_symbols_load(&binary, &origin->own);
         origin->table = origin->layout.count ? &origin->own : NULL;
     }
-    binary_close(&binary);
+    locator_close(locator, &binary);
 }
 
 static void free_origin(struct origin *origin)
