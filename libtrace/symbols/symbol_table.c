@@ -22,7 +22,7 @@ bool symbol_table_failed(const struct symbol_table *table)
 
 size_t symbol_table_size(const struct symbol_table *table)
 {
-    return table->functions.count * sizeof(struct function) + table->text.length;
+    return table->functions.capacity * sizeof(struct function) + table->text.capacity;
 }
 
 void symbol_table_add(struct symbol_table *table, struct function function)
