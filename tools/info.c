@@ -234,7 +234,7 @@ static void print_growth(const tbt_report *info)
     uint64_t content = number_at(info, "advised_content_per_hour");
     if (!content)
         return;
-    printf("  That is about %s an hour", say_size(stored ? stored : content).text);
+    printf("\n  That is about %s an hour", say_size(stored ? stored : content).text);
     if (stored && content / 2 > stored)
         printf(" (%s before compression)", say_size(content).text);
     if (stored)
@@ -270,7 +270,6 @@ static void print_spellings(const char *name, uint64_t period)
         print_plain_name(name);
         printf("%s%" PRIu64 "\n", spellings[i][2], period);
     }
-    putchar('\n');
 }
 
 static void print_advice(const tbt_report *info)
@@ -283,7 +282,10 @@ static void print_advice(const tbt_report *info)
         if (!period)
             continue;
         if (!has_begun)
-            puts("\nNext time, for about 1,000 samples a second of each event:");
+            printf("\nNext time, for about 1,000 samples a second of each event%s:\n",
+                   is_known(info, "duration_ns") ? "" : " on a busy CPU");
+        else
+            putchar('\n');
         print_spellings(name, period);
         has_begun = true;
     }

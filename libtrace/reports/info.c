@@ -135,16 +135,27 @@ static void report_losses(const struct tally *tally, tbt_report *report)
     report_integer(report, "uncounted_places", tally->unknown_losses);
 }
 
+/* How fast the event occurs on one busy CPU, if that goes without saying; else 0. */
+static double natural_speed(const struct info *info, const struct event *event)
+{
+    const char *name = catalog_text(info->catalog, event->name);
+    if (strcmp(catalog_text(info->catalog, event->unit), "nanoseconds") == 0)
+        return NANOSECONDS;
+    bool counts_cycles =
+        strcmp(name, "cycles") == 0 || bytes_start_with(bytes_of_text(name), "CPU_CLK_UNHALTED");
+    return counts_cycles ? (double)property_number(info, PROPERTY_CPU_HZ) : 0;
+}
+
 /* The period that would have given ADVISED_RATE; 0 where there is no choice, or no telling. */
 static uint64_t advise_period(const struct info *info, const struct event_sum *sum)
 {
     const struct event *event = sum->first;
     bool is_weighed = sum->weight != sum->samples || event->period || event->frequency;
-    if (sum->samples < 2 || !info->duration || !is_weighed ||
-        event->flags & (EVENT_TRACE | EVENT_AUXILIARY))
+    if (sum->samples < 2 || !is_weighed || event->flags & (EVENT_TRACE | EVENT_AUXILIARY))
         return 0;
-    double period = (double)sum->weight * NANOSECONDS / (double)info->duration / ADVISED_RATE;
-    return MAX(round_amount(period), 1U);
+    double speed = info->duration ? (double)sum->weight * NANOSECONDS / (double)info->duration
+                                  : natural_speed(info, event);
+    return speed > 0 ? MAX(round_amount(speed / ADVISED_RATE), 1U) : 0;
 }
 
 static void report_event(const struct info *info, const struct event_sum *sum, tbt_report *entry)

@@ -77,6 +77,16 @@ TEST(a_histogram_takes_its_duration_from_the_wall_clock)
                  "\"bytes_per_hour\": null");
 }
 
+TEST(without_a_duration_cycles_are_advised_on_by_the_processors_speed)
+{
+    struct scene scene = scene_new();
+    struct sample *row = scene_add_sample(&scene, NULL, 0);
+    row->count = 8000;
+    row->weight = 800000;
+    scene_set(&scene, PROPERTY_CPU_HZ, "2900000000");
+    REQUIRE_JSON(scene, "\"advised_period\": 2900000}");
+}
+
 TEST(losses_add_up_unless_one_is_unknown)
 {
     for (int is_unknown = 0; is_unknown <= 1; is_unknown++) {
