@@ -110,22 +110,18 @@ tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths
     return merge_open(session, paths, count, tbt_reader_open, reader);
 }
 
-static uint64_t identify(tbt_session *session, const char *path)
-{
-    struct input *input;
-    if (input_open_regular(session, path, &input) != TBT_OK)
-        return 0;
-    const tbt_format *format = registry_detect(input);
-    uint64_t identity = format && format->identify ? format->identify(input) : 0;
-    input_free(input);
-    return identity;
-}
-
 bool tbt_are_copies(const char *path, const char *other_path)
 {
     tbt_session *session = tbt_session_new();
-    uint64_t identity = session ? identify(session, path) : 0;
-    bool same = identity != 0 && identify(session, other_path) == identity;
+    struct input *one = NULL;
+    struct input *other = NULL;
+    const tbt_format *format = NULL;
+    if (session && input_open_regular(session, path, &one) == TBT_OK &&
+        input_open_regular(session, other_path, &other) == TBT_OK)
+        format = registry_detect(one);
+    bool are_copies = format && format->are_copies && format->are_copies(one, other);
+    input_free(one);
+    input_free(other);
     tbt_session_free(session);
-    return same;
+    return are_copies;
 }

@@ -41,7 +41,9 @@ static void put_feature_record(struct plan *plan, struct buffer *out, unsigned f
     size_t start = record_open(out, TYPE_FEATURE, 0);
     buffer_put_u64(out, feature);
     buffer_put(out, content);
-    pad_to_word(out, start);
+    /* perf tells the topology's versions apart by their size. */
+    if (feature != FEATURE_CPU_TOPOLOGY)
+        pad_to_word(out, start);
     if (record_close(out, start))
         return;
     out->length = start;

@@ -9,7 +9,13 @@
 /* Properties of a run. */
 #define PROPERTY_DATA_OFFSET "perf.data_offset"
 #define PROPERTY_EVENT_TYPES "perf.event_types" /* a section that old files have */
+#define PROPERTY_TIMES_READ "perf.times_read" /* times_digest of the samples, once all are read */
 #define PROPERTY_REBUILT "perf.rebuilt"         /* 1 if features were lost */
+
+static inline uint64_t times_digest(struct time_range times)
+{
+    return hash_pair(times.first, times.last);
+}
 
 struct perf_header {
     struct perf_layout layout;

@@ -213,6 +213,8 @@ enum walk recording_fill(struct recording *recording, tbt_batch *batch)
     }
     if (step >= WALK_END) {
         perf_run_publish(&recording->run, batch);
+        run_set_number(&recording->run.session->catalog, recording->run.number, PROPERTY_TIMES_READ, times_digest(recording->plausibility.seen));
+        batch_announce_run(batch, recording->run.number);
         report_end(recording, batch);
     }
     return step == WALK_HOLE ? WALK_RECORD : step;

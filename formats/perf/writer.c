@@ -3,6 +3,7 @@
 
 #include "formats/perf/container.h"
 #include "formats/perf/emitter.h"
+#include "formats/perf/header.h"
 #include "formats/perf/identity.h"
 #include "libtrace/io/spool.h"
 
@@ -97,10 +98,8 @@ static void update_sample_times(struct plan *plan, struct time_range written)
         cursor_over(feature_get(&plan->features, &plan->session->catalog, FEATURE_SAMPLE_TIME),
                     plan->layout.order);
     uint64_t first = cursor_u64(&cursor);
-    uint64_t last = cursor_u64(&cursor);
-    bool is_due = cursor.failed ? plan->is_rebuilt || plan->is_combined
-                                : first != 0 && (first < written.first || last > written.last ||
-                                                 plan->runs.count > 1);
+    bool has_same_ends = run_number(&plan->session->catalog, plan->runs.items[0], PROPERTY_TIMES_READ) == times_digest(written);
+    bool is_due = cursor.failed ? plan->is_rebuilt || plan->is_combined : first != 0 && !has_same_ends;
     if (!is_due || written.first == ABSENT)
         return;
     struct buffer times = {.order = plan->layout.order};
@@ -114,7 +113,9 @@ static void update_auxtrace_index(struct plan *plan, const struct buffer *entrie
     if (!plan->features.of[FEATURE_AUXTRACE_INDEX])
         return;
     struct buffer index = {.order = plan->layout.order, .failed = entries->failed};
-    buffer_put_u64(&index, entries->length / SECTION_SIZE);
+    /* perf starts it with a count, and simpleperf does not. */
+    if (feature_get(&plan->features, &plan->session->catalog, FEATURE_AUXTRACE_INDEX).length % SECTION_SIZE)
+        buffer_put_u64(&index, entries->length / SECTION_SIZE);
     buffer_put(&index, buffer_bytes(entries));
     replace_feature(plan, FEATURE_AUXTRACE_INDEX, &index);
 }

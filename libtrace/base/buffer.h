@@ -113,7 +113,7 @@ static inline void buffer_put_varint(struct buffer *buffer, uint64_t value)
 /* A difference modulo 2^64, as a zigzag varint. */
 static inline void buffer_put_delta(struct buffer *buffer, uint64_t difference)
 {
-    buffer_put_varint(buffer, (difference << 1) ^ (0 - (difference >> 63)));
+    buffer_put_varint(buffer, zigzag(difference));
 }
 
 static inline void buffer_put_blob(struct buffer *buffer, struct bytes bytes)

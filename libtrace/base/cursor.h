@@ -126,6 +126,8 @@ static inline double cursor_double(struct cursor *cursor)
 /* Unsigned LEB128. */
 static inline uint64_t cursor_varint(struct cursor *cursor)
 {
+    if (cursor->position < cursor->length && cursor->data[cursor->position] < 0x80)
+        return cursor->data[cursor->position++];
     uint64_t value = 0;
     for (unsigned shift = 0; shift < 64 && cursor->position < cursor->length; shift += 7) {
         uint8_t byte = cursor->data[cursor->position++];
@@ -147,11 +149,21 @@ static inline uint32_t cursor_varint_below(struct cursor *cursor, uint64_t bound
     return 0;
 }
 
-/* A zigzag varint: a difference, to be added modulo 2^64. */
+/* Zigzag coding makes a small difference, modulo 2^64, a small number whatever its sign. */
+static inline uint64_t zigzag(uint64_t difference)
+{
+    return (difference << 1) ^ (0 - (difference >> 63));
+}
+
+static inline uint64_t unzigzag(uint64_t value)
+{
+    return (value >> 1) ^ (0 - (value & 1));
+}
+
+/* A difference, as a zigzag varint. */
 static inline uint64_t cursor_delta(struct cursor *cursor)
 {
-    uint64_t value = cursor_varint(cursor);
-    return (value >> 1) ^ (0 - (value & 1));
+    return unzigzag(cursor_varint(cursor));
 }
 
 /* A varint length, and that many bytes. */

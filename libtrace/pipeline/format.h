@@ -35,8 +35,8 @@ struct tbt_format {
     enum bid (*bid_directory)(const char *path);
     tbt_status (*open_directory)(tbt_session *session, const char *path, tbt_reader **reader);
 
-    /* A number that copies of one file share, or 0; and the reader of their union. */
-    uint64_t (*identify)(struct input *input);
+    /* Whether two inputs are copies of one file; and the reader of the union of such. */
+    bool (*are_copies)(struct input *one, struct input *other);
     tbt_status (*open_copies)(struct input *const *inputs, size_t count, tbt_reader **reader);
 
     const struct writer_ops *writer;

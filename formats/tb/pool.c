@@ -1,0 +1,166 @@
+/* The pool of chunks. */
+#include "formats/tb/pool.h"
+
+#include "formats/tb/parity.h"
+
+/* More than a segment, so that a damaged chunk meets its parity, and a displaced one is found. */
+enum {
+    POOL_SIZE = 64 * MIB,
+    POOL_CHUNKS = 4096,
+};
+
+void chunk_list_clear(struct chunk_list *list)
+{
+    ARRAY_EACH(chunk, &list->of)
+        buffer_release(&chunk->bytes);
+    list->of.count = list->size = 0;
+}
+
+void chunk_list_release(struct chunk_list *list)
+{
+    chunk_list_clear(list);
+    ARRAY_RELEASE(&list->of);
+}
+
+void chunk_list_add(struct chunk_list *list, struct chunk *chunk, tbt_session *session)
+{
+    if (ARRAY_PUSH(&list->of, *chunk)) {
+        list->size += chunk->bytes.length;
+        return;
+    }
+    buffer_release(&chunk->bytes);
+    session_out_of_memory(session);
+}
+
+struct chunk chunk_list_take(struct chunk_list *list, size_t index)
+{
+    struct chunk chunk = list->of.items[index];
+    ARRAY_REMOVE(&list->of, index, 1);
+    list->size -= chunk.bytes.length;
+    return chunk;
+}
+
+void chunk_pool_release(struct chunk_pool *pool)
+{
+    chunk_list_release(&pool->chunks);
+    ARRAY_RELEASE(&pool->scanners);
+}
+
+enum scan chunk_pool_read(struct chunk_pool *pool)
+{
+    while (pool->session->status == TBT_OK) {
+        struct scanner *hindmost = NULL;
+        ARRAY_EACH(scanner, &pool->scanners) {
+            if (!scanner->has_ended && (!hindmost || scanner->progress < hindmost->progress))
+                hindmost = scanner;
+        }
+        if (!hindmost)
+            break;
+        struct chunk chunk;
+        enum scan scan = scanner_next(hindmost, &chunk);
+        if (scan == SCAN_CHUNK)
+            chunk_list_add(&pool->chunks, &chunk, pool->session);
+        if (scan != SCAN_END && pool->session->status == TBT_OK)
+            return scan;
+    }
+    return SCAN_END;
+}
+
+bool chunk_pool_is_full(const struct chunk_pool *pool)
+{
+    return pool->chunks.size >= POOL_SIZE || pool->chunks.of.count >= POOL_CHUNKS;
+}
+
+void chunk_pool_glance_ahead(struct chunk_pool *pool, size_t size)
+{
+    while (pool->chunks.size < size && !chunk_pool_is_full(pool) &&
+           chunk_pool_read(pool) == SCAN_CHUNK)
+        continue;
+}
+
+void chunk_pool_fill(struct chunk_pool *pool)
+{
+    while (!chunk_pool_is_full(pool) && chunk_pool_read(pool) != SCAN_END)
+        continue;
+}
+
+/* What is known of a segment: from each chunk's offset to its end. */
+struct survey {
+    struct chunk_header parity_header;
+    struct parity parity;
+    struct map ends;
+};
+
+static bool count_in(struct survey *survey, const struct chunk *chunk)
+{
+    const struct chunk_header *header = &chunk->header;
+    if (header->file_id != survey->parity_header.file_id ||
+        header->segment != survey->parity_header.segment ||
+        header->offset >= survey->parity.covered || map_find(&survey->ends, header->offset, 0))
+        return true;
+    parity_take_out(&survey->parity, header->offset, buffer_bytes(&chunk->bytes));
+    return map_set(&survey->ends, header->offset, 0, header->offset + chunk_size(header));
+}
+
+static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t offset)
+{
+    struct chunk chunk = {0};
+    if (!parity_rebuild(&survey->parity, offset, &chunk.header, &chunk.bytes) ||
+        chunk.header.file_id != survey->parity_header.file_id ||
+        chunk.header.segment != survey->parity_header.segment) {
+        if (chunk.bytes.failed)
+            session_out_of_memory(pool->session);
+        buffer_release(&chunk.bytes);
+        return false;
+    }
+    if (!count_in(survey, &chunk))
+        session_out_of_memory(pool->session);
+    chunk_list_add(&pool->chunks, &chunk, pool->session);
+    return pool->session->status == TBT_OK;
+}
+
+/* In a hole that is wider than the parity, chunks in the middle may still come back. */
+static bool rebuild_some(struct chunk_pool *pool, struct survey *survey)
+{
+    bool has_rebuilt = false;
+    struct bytes residue = buffer_bytes(&survey->parity.residue);
+    size_t most = MIN(survey->parity.covered, (size_t)POOL_SIZE * 2);
+    for (size_t offset = 0; offset < most && pool->session->status == TBT_OK;) {
+        const struct map_entry *known = map_find(&survey->ends, offset, 0);
+        if (known)
+            offset = (size_t)known->value;
+        else if (residue.data[offset % residue.length] == (uint8_t)CHUNK_MARKER[0] &&
+                 rebuild_at(pool, survey, offset))
+            has_rebuilt = true;
+        else
+            offset++;
+    }
+    return has_rebuilt;
+}
+
+bool chunk_pool_repair(struct chunk_pool *pool, size_t parity_index, const struct chunk_list *used)
+{
+    const struct chunk *parity = &pool->chunks.of.items[parity_index];
+    struct survey survey = {.parity_header = parity->header};
+    struct buffer scratch = {0};
+    bool is_usable =
+        parity_decode(chunk_payload(buffer_bytes(&parity->bytes), &parity->header, &scratch),
+                      &survey.parity) &&
+        survey.parity.covered <= parity->header.offset;
+    bool has_memory = !scratch.failed && !survey.parity.residue.failed;
+    buffer_release(&scratch);
+
+    const struct chunk_list *lists[] = {used, &pool->chunks};
+    for (size_t i = 0; is_usable && i < COUNT_OF(lists); i++) {
+        ARRAY_EACH(chunk, &lists[i]->of)
+            has_memory &= count_in(&survey, chunk);
+    }
+    if (!has_memory)
+        session_out_of_memory(pool->session);
+    bool has_rebuilt = false;
+    while (is_usable && rebuild_some(pool, &survey))
+        has_rebuilt = true;
+    buffer_release(&survey.parity.residue);
+    map_release(&survey.ends);
+    return has_rebuilt;
+}

@@ -1,0 +1,9 @@
+/* The .tb reader. */
+#ifndef FORMATS_TB_READER_H
+#define FORMATS_TB_READER_H
+
+#include "libtrace/pipeline/format.h"
+
+tbt_status tb_open_copies(struct input *const *inputs, size_t count, tbt_reader **reader);
+
+#endif
