@@ -39,6 +39,12 @@ static bool subset_has(const struct subset *subset, uint32_t member)
     return member < subset->numbers.count && subset->numbers.items[member];
 }
 
+static void subset_release(struct subset *subset)
+{
+    ARRAY_RELEASE(&subset->members);
+    ARRAY_RELEASE(&subset->numbers);
+}
+
 static void subset_clear(struct subset *subset)
 {
     while (subset->members.count)
@@ -351,12 +357,10 @@ static tbt_status firefox_finish(tbt_writer *base)
 static void firefox_release(tbt_writer *base)
 {
     struct firefox_writer *firefox = (struct firefox_writer *)base;
-    struct subset *subsets[] = {&firefox->stacks, &firefox->functions, &firefox->resources,
-                                &firefox->strings, NULL};
-    for (struct subset **subset = subsets; *subset; subset++) {
-        ARRAY_RELEASE(&(*subset)->members);
-        ARRAY_RELEASE(&(*subset)->numbers);
-    }
+    subset_release(&firefox->stacks);
+    subset_release(&firefox->functions);
+    subset_release(&firefox->resources);
+    subset_release(&firefox->strings);
     ARRAY_RELEASE(&firefox->path);
     track_writer_release(base);
 }

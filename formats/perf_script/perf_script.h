@@ -43,8 +43,9 @@ struct script_stack {
     ARRAY(uint32_t) inlined; /* names, which wait for the function that they are inlined in */
     struct waiting_frame inlined_at;
     ARRAY(struct frame) bound;
-    struct map
-        places; /* by function, or module if unnamed: how often outermost, less how often not */
+    /* How often each function, or unnamed code of a module, was outermost, and how often not. */
+    struct map ends;
+    struct map middles;
 };
 
 void script_stack_release(struct script_stack *stack);

@@ -7,12 +7,17 @@
 #define LOWEST_KERNEL_ADDRESS UINT64_C(0xff00000000000000)
 #define LARGEST_OFFSET UINT32_MAX
 
+enum {
+    RARELY = 20 /* once in so many times */
+};
+
 void script_stack_release(struct script_stack *stack)
 {
     ARRAY_RELEASE(&stack->frames);
     ARRAY_RELEASE(&stack->inlined);
     ARRAY_RELEASE(&stack->bound);
-    map_release(&stack->places);
+    map_release(&stack->ends);
+    map_release(&stack->middles);
 }
 
 void script_stack_clear(struct script_stack *stack)
@@ -118,9 +123,10 @@ uint32_t script_stack_add(struct text_reader *reader, struct script_stack *stack
     stack->bound.count = 0;
     ARRAY_EACH(waiting, &stack->frames) {
         struct map_entry *place =
-            map_entry(&stack->places, waiting->name, waiting->name ? 0 : waiting->mapping.module);
+            map_entry(waiting == ARRAY_LAST(&stack->frames) ? &stack->ends : &stack->middles,
+                      waiting->name, waiting->name ? 0 : waiting->mapping.module);
         if (place)
-            place->value += waiting == ARRAY_LAST(&stack->frames) ? 1 : UINT64_MAX;
+            place->value++;
         waiting->mapping.run = reader->run;
         waiting->mapping.pid = waiting->mapping.flags & MAPPING_KERNEL ? ABSENT_ID : sample->pid;
         if (waiting->mapping.module)
@@ -137,9 +143,10 @@ enum stack_end script_stack_end(const struct script_stack *stack)
     struct waiting_frame last = stack->inlined.count
                                     ? (struct waiting_frame){.name = *ARRAY_LAST(&stack->inlined)}
                                     : *ARRAY_LAST(&stack->frames);
-    int64_t balance =
-        (int64_t)map_get(&stack->places, last.name, last.name ? 0 : last.mapping.module);
-    if (balance == 0)
-        return stack->inlined.count ? STACK_UNFINISHED : STACK_DOUBTFUL;
-    return balance > 0 ? STACK_FINISHED : STACK_UNFINISHED;
+    uint32_t module = last.name ? 0 : last.mapping.module;
+    uint64_t ends = map_get(&stack->ends, last.name, module);
+    uint64_t middles = map_get(&stack->middles, last.name, module);
+    if (middles > ends * RARELY || (ends == 0 && stack->inlined.count))
+        return STACK_UNFINISHED;
+    return ends && !middles ? STACK_FINISHED : STACK_DOUBTFUL;
 }

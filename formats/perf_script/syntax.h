@@ -43,7 +43,7 @@ struct script_layout {
 };
 
 /* Any line gives a heading: at worst, all of it is the thread's name. */
-struct script_heading script_parse_heading(struct bytes line);
+struct script_heading script_parse_heading(struct bytes text);
 bool script_heading_is_clear(const struct script_heading *heading);
 
 /* False unless the text starts with an address. */

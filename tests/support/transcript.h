@@ -12,7 +12,7 @@
  * The text lasts until the next call. */
 const char *transcript_of_file(const char *path, const char *format);
 const char *transcript_of_bytes(struct bytes content, const char *format);
-const char *transcript_of_text(const char *text);
+const char *transcript_of_text(const char *content);
 
 /* The warnings, notes and error of the last transcript. */
 const char *transcript_messages(void);
