@@ -243,6 +243,11 @@ void kernels_find_origin(struct kernels *kernels, const struct mapping *mapping,
         find_main(kernels, mapping, origin);
         return;
     }
+    /* Other recorders name the kernel after its image, and do not say where that began. */
+    if (strstr(path, "vmlinux")) {
+        origin->table = kernels->given;
+        return;
+    }
     if (bytes_start_with(bytes_of_text(path), GENERATED_PREFIX)) {
         struct function whole = {mapping->start,
                                  .size = (uint32_t)MIN(mapping->length, UINT32_MAX)};

@@ -61,7 +61,8 @@ TEST(a_given_list_serves_where_the_kernels_mapping_is_lost_or_vague)
     scene_add_sample(&scene, &(struct frame){LISTED_TEXT + 0x100, .mode = MODE_KERNEL}, 1);
     scene_add_sample(&scene, &(struct frame){LISTED_TEXT + 0x100, .mode = MODE_GUEST_KERNEL}, 1);
     scene_add_hit(&scene, map_kernel(&scene, "[kernel.kallsyms]", NULL, LISTED_TEXT), 0x200);
-    require_stacks(scene, "schedule [unknown] idle");
+    scene_add_hit(&scene, map_kernel(&scene, "/boot/vmlinux", NULL, LISTED_TEXT), 0x10);
+    require_stacks(scene, "schedule [unknown] idle startup");
 }
 
 TEST(a_list_that_cannot_be_read_is_an_error_and_one_without_addresses_a_warning)
