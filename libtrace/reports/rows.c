@@ -6,6 +6,11 @@
 #include "libtrace/base/report.h"
 #include "libtrace/model/label.h"
 
+/* How many requests ahead a row is fetched; its slot in the table, twice as many. */
+enum {
+    LOOKAHEAD = 8
+};
+
 /* Rows of equal weight go by name, so that their order does not depend on the input's format. */
 struct ranked_row {
     const struct row *row;
@@ -19,12 +24,57 @@ void rows_release(struct rows *rows)
     table_release(&rows->table);
 }
 
-struct row *rows_add(struct rows *rows, const struct row_key *key, uint64_t hash)
+static uint32_t hash_key(const struct row_key *key)
 {
+    return (uint32_t)hash_pair(key->place ^ (uint64_t)(key->name ^ key->id) << 32,
+                               (uint64_t)key->event << 32 | key->path);
+}
+
+static inline struct row *get_hashed(struct rows *rows, const struct row_key *key, uint32_t hash)
+{
+    TABLE_EACH_MATCH(id, &rows->table, hash) {
+        if (memcmp(&rows->of.items[id - 1].key, key, sizeof *key) == 0)
+            return &rows->of.items[id - 1];
+    }
     if (!ARRAY_PUSH(&rows->of, (struct row){.key = *key}) ||
         !table_insert(&rows->table, hash, (uint32_t)rows->of.count))
         return NULL;
     return ARRAY_LAST(&rows->of);
+}
+
+struct row *rows_get(struct rows *rows, const struct row_key *key)
+{
+    return get_hashed(rows, key, hash_key(key));
+}
+
+static const struct table_slot *first_slot(const struct rows *rows, uint32_t hash)
+{
+    return &rows->table.slots[hash & (rows->table.size - 1)];
+}
+
+bool rows_get_all(struct rows *rows, struct row_request *requests, size_t count)
+{
+    if (!table_reserve(&rows->table, 1) || !ARRAY_RESERVE(&rows->of, 1))
+        return false;
+    for (size_t i = 0; i < count; i++)
+        requests[i].hash = hash_key(&requests[i].key);
+    for (size_t i = 0; i < count; i++) {
+        if (i + 2 * LOOKAHEAD < count) {
+            __builtin_prefetch(first_slot(rows, requests[i + 2 * LOOKAHEAD].hash));
+            uint32_t id = first_slot(rows, requests[i + LOOKAHEAD].hash)->id;
+            __builtin_prefetch(&rows->of.items[id - (id > 0)].key);
+            __builtin_prefetch(&rows->of.items[id - (id > 0)].mark);
+        }
+        struct row *row = get_hashed(rows, &requests[i].key, requests[i].hash);
+        if (!row)
+            return false;
+        requests[i].index = (uint32_t)(row - rows->of.items);
+        if (requests[i].label) {
+            row->label = requests[i].label;
+            row->detail = requests[i].detail;
+        }
+    }
+    return true;
 }
 
 static int compare_rows(const void *left, const void *right)

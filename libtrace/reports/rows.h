@@ -33,20 +33,22 @@ struct rows {
     struct table table;
 };
 
+/* One of many rows that are looked up together. */
+struct row_request {
+    struct row_key key;
+    uint32_t label; /* with `detail`, replaces the row's unless it is 0 */
+    uint32_t detail;
+    uint32_t hash;  /* private */
+    uint32_t index; /* of the row: the answer */
+};
+
 void rows_release(struct rows *rows);
-struct row *rows_add(struct rows *rows, const struct row_key *key, uint64_t hash);
 
 /* The row, made if there is none, until the next is made; NULL when out of memory. */
-static inline struct row *rows_get(struct rows *rows, const struct row_key *key)
-{
-    uint64_t hash = hash_pair(key->place ^ (uint64_t)(key->name ^ key->id) << 32,
-                              (uint64_t)key->event << 32 | key->path);
-    TABLE_EACH_MATCH(id, &rows->table, hash) {
-        if (memcmp(&rows->of.items[id - 1].key, key, sizeof *key) == 0)
-            return &rows->of.items[id - 1];
-    }
-    return rows_add(rows, key, hash);
-}
+struct row *rows_get(struct rows *rows, const struct row_key *key);
+
+/* The same for many, whose cache misses then overlap. False when out of memory. */
+bool rows_get_all(struct rows *rows, struct row_request *requests, size_t count);
 
 /* Lists the event's heaviest rows, or with a `limit` of 0 all of them, and gives how many it has.
  * No row can be looked up afterwards. */

@@ -13,6 +13,21 @@ struct counted_node {
     uint32_t next;    /* the position in the walk that its next callee gets */
 };
 
+struct counted_frame {
+    uint64_t self;
+    uint64_t samples;
+    bool is_used;
+    uint32_t row;         /* the index of the first request's */
+    struct span requests; /* several for inlined calls, innermost first */
+};
+
+/* A node, at its place in the walk. */
+struct visit {
+    uint64_t total;
+    uint32_t size;
+    uint32_t frame;
+};
+
 /* Set `rows` and `grouping`, and zero the rest. */
 struct stack_counter {
     struct rows *rows;
@@ -20,10 +35,10 @@ struct stack_counter {
     const tbt_batch *batch;
     uint32_t event; /* string */
     ARRAY(struct counted_node) nodes;
-    ARRAY(uint32_t) walk;         /* nodes, each before its callees */
+    ARRAY(struct counted_frame) frames;
+    ARRAY(struct row_request) requests;
+    ARRAY(struct visit) walk;     /* each node before its callees */
     uint64_t walked;              /* nodes in earlier walks */
-    ARRAY(struct span) of_frame;  /* stretches of `frame_rows`; empty until needed */
-    ARRAY(uint32_t) frame_rows;   /* indexes of rows, the innermost function's first */
     ARRAY(uint32_t) module_paths; /* strings, by module; 0 until needed */
 };
 

@@ -91,6 +91,9 @@ static bool unwind_batch(struct unwinder *unwinder, tbt_batch *batch)
         if (record->kind == RECORD_RUN && !adopt_run(unwinder, record->run))
             return false;
     }
+    /* Snapshots are among the batch's bytes, and most batches have none at all. */
+    if (batch->bytes.length == 0)
+        return true;
     bool has_entered = false;
     ARRAY_EACH(sample, &batch->samples) {
         if (sample->snapshot.length == 0)
