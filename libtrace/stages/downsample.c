@@ -164,7 +164,7 @@ static tbt_status downsample_next(tbt_reader *reader, tbt_batch **batch)
     if (stage->leaving.batches.count)
         *batch = window_take(&stage->leaving);
     else if (!reader->session->muted)
-        thinner_report(&stage->thinner, reader->session);
+        return thinner_report(&stage->thinner, reader->session);
     return TBT_OK;
 }
 

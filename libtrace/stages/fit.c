@@ -139,15 +139,16 @@ static tbt_status omit_if_large(struct fit *fit, enum replay_omission omission)
     if (fit->tape.omissible[omission] <= share || has_hardware_trace(&fit->base.session->catalog))
         return TBT_OK;
     enum replay_omission before = fit->omission;
-    uint64_t whole, with, without;
-    TRY(measure(fit, MAX(fit->tape.samples, 1), &whole));
-    if (whole <= fit->limit)
-        return TBT_OK;
+    uint64_t with, without, whole;
     TRY(measure(fit, 1, &with));
     fit->omission = omission;
     TRY(measure(fit, 1, &without));
-    if (without + share > with && (with <= fit->limit || without >= with))
-        fit->omission = before;
+    fit->omission = before;
+    bool helps = without < with && (with - without > share || with > fit->limit);
+    if (!helps)
+        return TBT_OK;
+    TRY(measure(fit, MAX(fit->tape.samples, 1), &whole));
+    fit->omission = whole > fit->limit ? omission : before;
     return TBT_OK;
 }
 
@@ -178,10 +179,13 @@ static tbt_status search_samples(struct fit *fit, uint64_t *samples)
     if (*samples == 0)
         return refuse(fit, search.excessive.size);
 
-    /* The search stops when it is near, but a run that fits whole must lose nothing. */
-    if (*samples < all && !search.excessive.amount) {
-        TRY(measure(fit, all, &size));
-        *samples = size <= fit->limit ? all : *samples;
+    /* The search stops when it is near, but size can level off, and then the whole run may fit. */
+    while (*samples < all && !search.excessive.amount) {
+        uint64_t more = *samples < all / 2 ? 2 * *samples : all;
+        TRY(measure(fit, more, &size));
+        if (size > fit->limit)
+            break;
+        *samples = more;
     }
     return TBT_OK;
 }

@@ -79,22 +79,6 @@ static double factor_for_rate(const tbt_reader *source, uint32_t event)
     return samples_of(rate, event) / MAX(duration_of(rate, event) * rate->wanted, 1.0);
 }
 
-/* An index has one time range, which serves if there is one run. */
-static tbt_status consult_index(struct rate *rate)
-{
-    struct tally tally;
-    tally_init(&tally);
-    bool recalled;
-    tbt_status status = reader_recall_tally(rate->base.source, &tally, &recalled);
-    rate->has_counted = status == TBT_OK && recalled && tally.runs.count == 1;
-    for (uint32_t id = 1; rate->has_counted && id < tally.events.count; id++) {
-        if (!count(rate, id, tally.events.items[id].samples, tally.time))
-            status = session_out_of_memory(rate->base.session);
-    }
-    tally_release(&tally);
-    return status;
-}
-
 static tbt_status hold_and_count(struct rate *rate)
 {
     uint32_t event = 0;
@@ -157,21 +141,38 @@ static void rate_release(tbt_reader *reader)
     spool_release(&rate->held);
 }
 
-tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second)
+/* `tally` is what an index says, or empty. Its one time range serves if there is one run. */
+static tbt_status add_stages(tbt_reader **reader, double per_second, const struct tally *tally)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct rate), .next = rate_next, .release = rate_release};
     tbt_session *session = (*reader)->session;
-    if (!(per_second > 0 && isfinite(per_second)))
-        return session_fail(session, TBT_BAD_REQUEST, "the rate must be above 0");
     TRY(downsample_prepare(reader));
     struct rate *rate = stage_new(reader, &ops, 0);
     if (!rate)
         return session_out_of_memory(session);
     rate->wanted = per_second;
     spool_init(&rate->held, session, HOLDING_BUDGET);
-    TRY(consult_index(rate));
-    if (rate->has_counted)
-        TRY(require_durations(rate));
+    rate->has_counted = tally->runs.count == 1 && tally->time.first != ABSENT;
+    for (uint32_t id = 1; rate->has_counted && id < tally->events.count; id++) {
+        if (!count(rate, id, tally->events.items[id].samples, tally->time))
+            return session_out_of_memory(session);
+    }
     return stage_downsample(reader, factor_for_rate);
+}
+
+tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second)
+{
+    if (!(per_second > 0 && isfinite(per_second)))
+        return session_fail((*reader)->session, TBT_BAD_REQUEST, "the rate must be above 0");
+    struct tally tally;
+    tally_init(&tally);
+    bool recalled;
+    tbt_status status = reader_recall_tally(*reader, &tally, &recalled);
+    if (!recalled)
+        tally.runs.count = 0;
+    if (status == TBT_OK)
+        status = add_stages(reader, per_second, &tally);
+    tally_release(&tally);
+    return status;
 }

@@ -56,22 +56,62 @@ tbt_status thinner_thin(struct thinner *thinner, struct window *window)
     return TBT_OK;
 }
 
-void thinner_report(const struct thinner *thinner, tbt_session *session)
+/* The events of one name, which are one to the user. */
+struct named_event {
+    uint32_t name;
+    uint64_t samples;
+    uint64_t kept;
+    uint64_t weight;
+    uint64_t change; /* at most, since each run's largest may be at another address */
+    double factor;   /* 0 where the runs' differ, as is the next */
+    uint64_t period;
+};
+
+static void add_event(struct named_event *named, const struct event *event,
+                      const struct thinned_event *thinned)
 {
-    tbt_report *list = report_list(session->summary, "downsampled");
-    for (uint32_t id = 0; id < thinner->events.count; id++) {
-        const struct thinned_event *thinned = &thinner->events.items[id];
+    bool is_first = named->samples == 0;
+    named->name = event->name;
+    named->samples += thinned->samples;
+    named->kept += thinned->kept;
+    named->weight += thinned->weight;
+    named->change += pool_largest_change(&thinned->pool);
+    named->factor = is_first || named->factor == thinned->factor ? thinned->factor : 0;
+    named->period = is_first || named->period == event_period(event) ? event_period(event) : 0;
+}
+
+static void report_event(const struct catalog *catalog, const struct named_event *event,
+                         tbt_report *report)
+{
+    report_text(report, "name", catalog_text(catalog, event->name));
+    report_integer(report, "samples", event->samples);
+    report_integer(report, "kept", event->kept);
+    report_integer(report, "weight", event->weight);
+    report_real(report, "factor",
+                event->factor > 0 ? event->factor : (double)event->samples / (double)event->kept);
+    report_if_known(report, "period", event->period ? event->period : ABSENT);
+    report_real(report, "largest_share_change",
+                (double)event->change / (double)MAX(event->weight, 1));
+}
+
+tbt_status thinner_report(const struct thinner *thinner, tbt_session *session)
+{
+    struct map names = {0};
+    ARRAY(struct named_event) events = {0};
+    bool failed = false;
+    for (uint32_t id = 0; id < thinner->events.count && !failed; id++) {
         const struct event *event = catalog_event(&session->catalog, id);
-        if (thinned->samples == 0)
+        if (thinner->events.items[id].samples == 0)
             continue;
-        tbt_report *report = report_object(list, NULL);
-        report_text(report, "name", catalog_text(&session->catalog, event->name));
-        report_integer(report, "samples", thinned->samples);
-        report_integer(report, "kept", thinned->kept);
-        report_integer(report, "weight", thinned->weight);
-        report_real(report, "factor", thinned->factor);
-        report_if_known(report, "period", event->period ? event_period(event) : ABSENT);
-        report_real(report, "largest_share_change",
-                    (double)pool_largest_change(&thinned->pool) / (double)MAX(thinned->weight, 1));
+        const struct map_entry *name = map_entry(&names, event->name, 0);
+        failed = !name || !ARRAY_EXTEND_TO(&events, names.entries.count);
+        if (!failed)
+            add_event(&events.items[name - names.entries.items], event, &thinner->events.items[id]);
     }
+    tbt_report *list = report_list(session->summary, "downsampled");
+    ARRAY_EACH(event, &events)
+        report_event(&session->catalog, event, report_object(list, NULL));
+    map_release(&names);
+    ARRAY_RELEASE(&events);
+    return failed ? session_out_of_memory(session) : TBT_OK;
 }

@@ -27,6 +27,6 @@ void thinner_release(struct thinner *thinner);
 tbt_status thinner_thin(struct thinner *thinner, struct window *window);
 
 /* Adds the list "downsampled" to the summary. */
-void thinner_report(const struct thinner *thinner, tbt_session *session);
+tbt_status thinner_report(const struct thinner *thinner, tbt_session *session);
 
 #endif

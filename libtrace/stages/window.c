@@ -8,7 +8,7 @@
 enum {
     WINDOW_ROWS = 256 * 1024,
     WINDOW_FRAMES = 6 * 1024 * 1024,
-    WINDOW_MEMORY = 40 * MIB,
+    WINDOW_MEMORY = 36 * MIB,
 };
 
 void window_release(struct window *window)
