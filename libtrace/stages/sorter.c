@@ -164,7 +164,7 @@ static bool sort_items(struct ranking *ranking, void *items, size_t *count, size
     struct buffer before = {0};
     buffer_put(&before, bytes_of(items, *count * size));
     bool sorted = !before.failed && ranking_sort(ranking);
-    for (*count = 0; sorted && *count < ranking->of.count; ++*count)
+    for (*count = 0; sorted && before.data && *count < ranking->of.count; ++*count)
         memcpy((char *)items + *count * size, before.data + ranking->of.items[*count].item * size,
                size);
     buffer_release(&before);

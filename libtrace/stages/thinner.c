@@ -103,10 +103,12 @@ tbt_status thinner_report(const struct thinner *thinner, tbt_session *session)
         const struct event *event = catalog_event(&session->catalog, id);
         if (thinner->events.items[id].samples == 0)
             continue;
-        const struct map_entry *name = map_entry(&names, event->name, 0);
-        failed = !name || !ARRAY_EXTEND_TO(&events, names.entries.count);
+        struct map_entry *number = map_entry(&names, event->name, 0);
+        if (number && !number->value && ARRAY_PUSH(&events, (struct named_event){0}))
+            number->value = events.count;
+        failed = !number || !number->value || !events.items;
         if (!failed)
-            add_event(&events.items[name - names.entries.items], event, &thinner->events.items[id]);
+            add_event(&events.items[number->value - 1], event, &thinner->events.items[id]);
     }
     tbt_report *list = report_list(session->summary, "downsampled");
     ARRAY_EACH(event, &events)

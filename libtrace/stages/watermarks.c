@@ -40,8 +40,10 @@ void watermarks_append(tbt_batch *batch)
             continue;
         event = sample->event;
         uint32_t run = catalog_event(&batch->session->catalog, event)->run;
-        if (!map_find(&latest, run, 0))
-            batch->failed |= !map_set(&latest, run, 0, sample->time);
+        struct map_entry *entry = map_entry(&latest, run, 0);
+        batch->failed |= !entry;
+        if (entry)
+            entry->value = MAX(entry->value, sample->time);
     }
     ARRAY_EACH(entry, &latest.entries) {
         struct record record = {

@@ -55,7 +55,7 @@ for output in file.data stream.data; do
 done
 exits 2 tbtool downsample --max-size 1K "$chains" -o tiny.data
 contains err "does not fit"
-[ ! -e tiny.data ] && [ ! -e tiny.data.part ] || fail "a refusal left an output"
+equal "$(find . -name 'tiny*')" ""
 
 check "stack memory goes before any sample does"
 if grep -q "define HAVE_LIBDW" "$BUILD_DIR/config.h"; then
