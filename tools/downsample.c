@@ -17,7 +17,7 @@ struct viewer {
 static const struct viewer viewers[] = {
     {"perf", "perf", 16 * MIB},       {"hotspot", "perf", 64 * MIB},
     {"perfetto", "perf", 128 * MIB},  {"speedscope", "speedscope", 16 * MIB},
-    {"firefox", "firefox", 32 * MIB}, {"pprof", "pprof", 4 * MIB},
+    {"firefox", "firefox", 32 * MIB}, {"pprof", "pprof", 3 * MIB},
 };
 
 static tbt_status find_viewer(const char *name, struct viewer *viewer)
