@@ -182,12 +182,13 @@ tbt_status oprofile_reader_new(tbt_session *session, tbt_reader **reader)
 
 /* An event gets its unit mask in its name only where the run has it with several. */
 static uint32_t event_name(struct catalog *catalog, const struct oprofile_path *path,
-                           const struct map *masks)
+                           struct map *masks)
 {
     if (path->event.length == 0)
         return catalog_intern_text(catalog, "samples");
     uint32_t name = catalog_intern(catalog, path->event);
-    if (map_get(masks, name, 0) != ABSENT)
+    const struct map_entry *mask = map_entry(masks, name, 0);
+    if (!mask || mask->value != ABSENT)
         return name;
     struct buffer full = {0};
     buffer_printf(&full, "%s:0x%" PRIx64, catalog_text(catalog, name), path->unit_mask);
@@ -227,16 +228,33 @@ static bool add_events(struct oprofile_reader *reader, struct map *masks, struct
     return true;
 }
 
+/* Opens the first source. One file of an unknown version is damage, and all of them are a format.
+ */
+static tbt_status check_version(struct oprofile_reader *reader)
+{
+    TRY(open_source(reader));
+    while (reader->table.is_unknown_version && reader->current + 1 < reader->sources.count) {
+        close_source(reader);
+        reader->current++;
+        TRY(open_source(reader));
+    }
+    if (reader->table.is_unknown_version)
+        return session_fail(reader->base.session, TBT_UNUSABLE,
+                            "%s: has OProfile's format version %#" PRIx32
+                            ", and only 0x12 and 0x13 are known; try the XML of 'opreport -X'",
+                            current_source(reader)->file.path, reader->table.version);
+    if (reader->current == 0)
+        return TBT_OK;
+    close_source(reader);
+    reader->current = 0;
+    return open_source(reader);
+}
+
 tbt_status oprofile_reader_start(struct oprofile_reader *reader)
 {
     tbt_session *session = reader->base.session;
     struct catalog *catalog = &session->catalog;
-    TRY(open_source(reader));
-    if (reader->table.is_unknown_version)
-        return session_fail(session, TBT_UNUSABLE,
-                            "%s: has OProfile's format version %#" PRIx32
-                            ", and only 0x12 and 0x13 are known; try the XML of 'opreport -X'",
-                            current_source(reader)->file.path, reader->table.version);
+    TRY(check_version(reader));
 
     struct map masks = {0};
     struct map events = {0};

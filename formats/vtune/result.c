@@ -146,6 +146,8 @@ static tbt_status add_metadata(struct result *result)
 
     uint32_t run = result->reader->run;
     metadata_fill_properties(&session->catalog, run, result->donor, true);
+    if (result->reader->sources.count == 0)
+        metadata_take_events(&session->catalog, run, result->donor);
     ARRAY_EACH(event, &catalog_run(&session->catalog, run)->events)
         metadata_fill_event(&session->catalog, *event, result->donor);
     return TBT_OK;
@@ -166,7 +168,13 @@ static tbt_status add_files(struct result *result, bool (*is_wanted)(const char 
     return session_check(result->session);
 }
 
-static tbt_status refuse_without_samples(const struct result *result)
+static bool is_data(const char *entry)
+{
+    return entry[0] != '.';
+}
+
+/* Where no data is left at all, the metadata is still worth showing. */
+static tbt_status do_without_samples(const struct result *result)
 {
     tbt_session *session = result->session;
     ARRAY_EACH(record, &result->reader->opening->records) {
@@ -174,6 +182,11 @@ static tbt_status refuse_without_samples(const struct result *result)
             return session_fail(session, TBT_UNUSABLE, "%s: %s",
                                 catalog_text(&session->catalog, record->loss.file),
                                 catalog_text(&session->catalog, record->loss.detail));
+    }
+    if (vtune_bid_result(result->path) && !directory_any(result->path, "data.0", is_data)) {
+        batch_add_loss(result->reader->opening, loss_found(LOSS_MISSING, ABSENT, ABSENT),
+                       "the result has no sample file");
+        return TBT_OK;
     }
     return session_fail(session, TBT_UNUSABLE,
                         "%s: this VTune result has no .tb6 file, and no other kind of sample file "
@@ -186,7 +199,7 @@ static tbt_status read_result(struct result *result)
     TRY(directory_list(result->session, result->path, 1, &result->listing));
     TRY(add_files(result, is_sample_file, add_sample_file));
     if (result->reader->sources.count == 0)
-        return refuse_without_samples(result);
+        TRY(do_without_samples(result));
     TRY(add_files(result, is_descriptor, add_metadata));
     return add_files(result, is_context_values, add_metadata);
 }

@@ -61,7 +61,7 @@ static bool read_entry(struct walk *walk, struct cursor *cursor)
     if (type == TYPE_EMPTY)
         return section.offset == 0;
     if (type > TYPE_LAST || section.size > largest_file || section.offset > largest_file ||
-        section.count > largest_file || (section.count && (!section.offset || !section.size)))
+        section.count > largest_file || !section.offset || (section.count && !section.size))
         return false;
 
     walk->extent = MAX(walk->extent, section.offset + section.size);

@@ -31,7 +31,6 @@ static void extend(struct tb6_section *section, uint64_t offset, uint32_t record
         section->offset = offset;
     section->size = offset + record_size - section->offset;
     section->record_size = record_size;
-    section->count = section->size / record_size;
 }
 
 static void note_record(struct survey *survey, uint64_t offset)
@@ -131,6 +130,7 @@ tbt_status tb6_survey(struct tb6_file *file, struct tb6_section found[TB6_PART_C
         for (size_t i = 0; i < MIN(window.length, (size_t)STEP); i++)
             examine(&survey, offset + i, bytes_after(window, i));
     }
+    found[TB6_MODULES].count = found[TB6_MODULES].size / TB6_MODULE_SIZE;
     choose_stride(&survey);
     choose_old_modules(file, &survey);
     ARRAY_RELEASE(&survey.candidates);

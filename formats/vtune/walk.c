@@ -48,11 +48,13 @@ bool tb6_walk_next(struct tb6_walk *walk, struct tb6_record *record, struct tb6_
 
     uint8_t last_skipped = 0;
     size_t nonzero = 0;
+    uint64_t next_in_step = walk->offset;
     while (walk->offset + file->stride <= end) {
         struct bytes bytes = input_peek(input, (WITNESSES + 1) * (size_t)file->stride);
-        if (bytes.length < file->stride)
+        if (bytes.length == 0 || bytes.length < file->stride)
             break;
-        bool is_in_step = gap->length % file->stride == 0;
+        bool is_in_step = walk->offset == next_in_step;
+        next_in_step += is_in_step ? file->stride : 0;
         if ((is_in_step || tb6_record_stands_out(bytes)) && tb6_record_decode(bytes, record) &&
             is_timely(walk, bytes, record->tsc) && !may_be_half_zeroed(bytes, gap, last_skipped)) {
             input_take(input, file->stride);

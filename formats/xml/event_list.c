@@ -38,8 +38,7 @@ static void take_item(struct bytes *list, struct item *item)
         struct bytes part = xml_trim(take_until(&rest, ':'));
         if (bytes_start_with(part, PERIOD_KEY)) {
             item->period = bytes_after(part, strlen(PERIOD_KEY));
-        } else if (part.length &&
-                   !(item->name.length && words_equal(part, "sample"))) {
+        } else if (part.length && !(item->name.length && words_equal(part, "sample"))) {
             buffer_put_text(&item->name, item->name.length ? ":" : "");
             buffer_put(&item->name, part);
         }
@@ -105,25 +104,28 @@ static void put_event(const struct catalog *catalog, const struct event *event, 
 void event_list_update(const struct catalog *catalog, struct bytes list, uint32_t run,
                        struct buffer *out)
 {
+    const uint64_t is_listed = UINT64_C(1) << 32;
     struct map events = {0}; /* by name */
-    struct map listed = {0};
     ARRAY_EACH(event, &catalog_run(catalog, run)->events)
         out->failed |= !map_set(&events, catalog_event(catalog, *event)->name, 0, *event);
 
     struct item item = {0};
-    while (list.length) {
+    while (list.length && !out->failed) {
         take_item(&list, &item);
-        uint32_t name = strings_find(&catalog->strings, buffer_bytes(&item.name));
-        put_item(&item, catalog_event(catalog, (uint32_t)map_get(&events, name, 0)), out);
+        struct map_entry *entry =
+            map_entry(&events, strings_find(&catalog->strings, buffer_bytes(&item.name)), 0);
+        out->failed |= !entry || item.name.failed;
+        if (!entry)
+            break;
+        put_item(&item, catalog_event(catalog, (uint32_t)entry->value), out);
         buffer_put_text(out, list.length ? "," : "");
-        out->failed |= !map_set(&listed, name, 0, 1) || item.name.failed;
+        entry->value |= is_listed;
     }
     ARRAY_EACH(entry, &events.entries) {
         const struct event *event = catalog_event(catalog, (uint32_t)entry->value);
-        if (!map_find(&listed, event->name, 0) && !(event->flags & EVENT_NAME_GUESSED))
+        if (!(entry->value & is_listed) && !(event->flags & EVENT_NAME_GUESSED))
             put_event(catalog, event, out);
     }
     buffer_release(&item.name);
     map_release(&events);
-    map_release(&listed);
 }

@@ -289,10 +289,15 @@ static tbt_status get_past_damage(struct parse *parse)
 static tbt_status start_without_root(struct parse *parse, size_t other_root)
 {
     struct bytes content = parse->text->content;
-    size_t place = 0;
+    /* What follows a declaration was a root: this dialect's, if its entries are there. */
+    bool is_declared =
+        other_root != SIZE_MAX && bytes_end_with(xml_trim(bytes_head(content, other_root)), "?>");
+    size_t place = is_declared && !xml_starts_tag(bytes_after(content, other_root),
+                                                  parse->dialect->footholds->name)
+                       ? other_root + 1
+                       : 0;
     const struct xml_foothold *hold = find_foothold(parse, &place);
-    struct bytes prolog = bytes_head(content, other_root);
-    if (other_root != SIZE_MAX && (!hold || bytes_end_with(xml_trim(prolog), "?>")))
+    if (other_root != SIZE_MAX && (!hold || (is_declared && !hold->name)))
         return session_fail(parse->session, TBT_UNUSABLE,
                             "%s: its root element, in line %zu, is not <%s>; is it another format?",
                             parse->name, line_at(parse, other_root), parse->dialect->root);

@@ -21,25 +21,6 @@ static tbt_status read_sample_file(struct input *input, uint32_t *run)
     return session_check(input->session);
 }
 
-static bool has_event(const struct catalog *catalog, uint32_t run, uint32_t name)
-{
-    ARRAY_EACH(event, &catalog_run(catalog, run)->events) {
-        if (catalog_event(catalog, *event)->name == name)
-            return true;
-    }
-    return false;
-}
-
-static void take_events(struct catalog *catalog, uint32_t run, uint32_t donor)
-{
-    ARRAY_EACH(number, &catalog_run(catalog, donor)->events) {
-        const struct event *event = catalog_event(catalog, *number);
-        if (!(event->flags & EVENT_NAME_GUESSED) && !has_event(catalog, run, event->name))
-            catalog_add_event(
-                catalog, (struct event){.run = run, .name = event->name, .period = event->period});
-    }
-}
-
 static size_t facts_of(const struct catalog *catalog, uint32_t run)
 {
     return catalog_run(catalog, run)->properties.count + catalog_run(catalog, run)->events.count;
@@ -59,7 +40,7 @@ static tbt_status take_from(tbt_session *session, const char *path,
     input_free(input);
     if (status == TBT_OK) {
         metadata_fill_properties(&session->catalog, run, donor, false);
-        take_events(&session->catalog, run, donor);
+        metadata_take_events(&session->catalog, run, donor);
     }
     session_forgive(session);
     return session_check(session);

@@ -2,6 +2,7 @@
 #include "libtrace/io/directory.h"
 
 #include <dirent.h>
+#include <fcntl.h>
 #include <limits.h>
 #include <stdio.h>
 #include <unistd.h>
@@ -91,16 +92,24 @@ bool directory_has(const char *path, const char *name)
     return join_in_place(joined, path, name) && access(joined, F_OK) == 0;
 }
 
+/* opendir would allocate, and a bid has no way to fail. */
 bool directory_any(const char *path, const char *name, bool (*accept)(const char *entry))
 {
     char joined[PATH_MAX];
-    DIR *directory = join_in_place(joined, path, name) ? opendir(joined) : NULL;
-    if (!directory)
+    int descriptor =
+        join_in_place(joined, path, name) ? open(joined, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
+    if (descriptor < 0)
         return false;
+    struct dirent64 entries[16];
     bool found = false;
-    for (const struct dirent *entry; !found && (entry = readdir(directory));)
-        found = accept(entry->d_name);
-    closedir(directory);
+    for (ssize_t size; !found && (size = getdents64(descriptor, entries, sizeof entries)) > 0;) {
+        for (const char *next = (const char *)entries; !found && next < (char *)entries + size;) {
+            const struct dirent64 *entry = (const struct dirent64 *)next;
+            found = accept(entry->d_name);
+            next += entry->d_reclen;
+        }
+    }
+    close(descriptor);
     return found;
 }
 

@@ -20,6 +20,25 @@ void metadata_fill_properties(struct catalog *catalog, uint32_t run, uint32_t do
     }
 }
 
+static bool has_event(const struct catalog *catalog, uint32_t run, uint32_t name)
+{
+    ARRAY_EACH(event, &catalog_run(catalog, run)->events) {
+        if (catalog_event(catalog, *event)->name == name)
+            return true;
+    }
+    return false;
+}
+
+void metadata_take_events(struct catalog *catalog, uint32_t run, uint32_t donor)
+{
+    ARRAY_EACH(number, &catalog_run(catalog, donor)->events) {
+        const struct event *event = catalog_event(catalog, *number);
+        if (!(event->flags & EVENT_NAME_GUESSED) && !has_event(catalog, run, event->name))
+            catalog_add_event(
+                catalog, (struct event){.run = run, .name = event->name, .period = event->period});
+    }
+}
+
 /* The Sample After Value of every donor's event that this one could be; 0 if they differ. */
 static uint64_t agreed_period(const struct catalog *catalog, const struct event *event,
                               const struct run *donor)
@@ -59,13 +78,8 @@ static tbt_status complete_run(struct metadata_stage *stage, uint32_t run)
 
     /* Metadata that lists no event can take the other file's. */
     if (stage->base.format->flags & FORMAT_NO_SAMPLES &&
-        catalog_run(catalog, run)->events.count == 0) {
-        ARRAY_EACH(number, &catalog_run(catalog, stage->donor)->events) {
-            const struct event *event = catalog_event(catalog, *number);
-            catalog_add_event(
-                catalog, (struct event){.run = run, .name = event->name, .period = event->period});
-        }
-    }
+        catalog_run(catalog, run)->events.count == 0)
+        metadata_take_events(catalog, run, stage->donor);
     ARRAY_EACH(event, &catalog_run(catalog, run)->events) {
         if (metadata_fill_event(catalog, *event, stage->donor) &&
             !map_set(&stage->periods, *event, 0, catalog_event(catalog, *event)->period))

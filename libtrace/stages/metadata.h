@@ -12,6 +12,9 @@ tbt_status stage_metadata(tbt_reader **reader, tbt_reader *metadata);
  * `whole`, since they may describe the donor's samples. */
 void metadata_fill_properties(struct catalog *catalog, uint32_t run, uint32_t donor, bool whole);
 
+/* Adds the donor's events that `run` lacks. Only for a run without samples. */
+void metadata_take_events(struct catalog *catalog, uint32_t run, uint32_t donor);
+
 /* Gives an event the Sample After Value that it lacks, where the events of `donor` leave no doubt,
  * and says whether it did. A guessed name gives way to that of the donor's only event. */
 bool metadata_fill_event(struct catalog *catalog, uint32_t event, uint32_t donor);

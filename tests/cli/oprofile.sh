@@ -47,9 +47,15 @@ for input in "$session" "$report"; do
     contains err "no times"
 done
 
-check "bad files are named, and the rest is kept"
+check "one file of an unknown version costs only itself"
 cp -R "$session" s
 chmod -R u+w s
+first=$(find s -path '*vdso*' -type f)
+printf '\077' | dd of="$first" bs=1 seek=4 conv=notrunc status=none
+equal "$(samples_in s)" 20168
+cp "$session/${first#s/}" "$first"
+
+check "bad files are named, and the rest is kept"
 images="s/samples/current/{root}/opt/demo/workload/{dep}"
 leaf=CPU_CLK_UNHALTED.100000.0.all.all.all
 exits 3 tbtool info "$images/{root}/opt/demo/workload/{cg}/{root}/opt/demo/workload/$leaf"

@@ -129,9 +129,16 @@ exits 3 tbtool salvage early.tb6
 exits 3 tbtool salvage r/data.0/text.tb6
 contains err "found no sample"
 exits 3 tbtool salvage r/data.0/empty.tb6
-rm -r r/data.0
+fresh_result
+mv r/data.0/tbs1.tb6 r/data.0/other.trace
 exits 3 tbtool verify r
 contains err "has no .tb6 file"
+
+check "a result that has only its XML is described, and cannot be salvaged"
+rm -r r/data.0
+exits 1 tbtool info --json r
+equal "$(jq -c '[.host, .events[0].period]' out)" '["example",2000000]'
+exits 3 tbtool salvage -f r
 
 check ".tb5 and .tb7 are known by name, refused, and can be tried as .tb6"
 mkdir r/data.0

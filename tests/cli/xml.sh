@@ -108,6 +108,8 @@ sed 's/followChild/follow\x00\x00/' "$values" | exits 0 tbtool salvage
 grep -v followChild "$values" | same_files - out
 sed 's/linux/\x01/' "$descriptor" | exits 0 tbtool salvage
 grep -v linux "$descriptor" | same_files - out
+sed 's/<root>/<rot>/' "$descriptor" | exits 0 tbtool salvage
+same_files out "$descriptor"
 tail -c +400 "$values" | exits 0 tbtool salvage
 contains out 'xmlns:boolean='
 contains out 'id="followChild"'

@@ -268,7 +268,7 @@ static void sweep_metadata(const char *fixture, const char *format, const char *
         for (size_t start = 0, length; start < file.length; start += length + 1) {
             const uint8_t *line = file.data + start;
             length = (size_t)((const uint8_t *)memchr(line, '\n', file.length - start) - line);
-            bool is_kept = memmem(text.data, text.length, line, length);
+            bool is_kept = memmem(buffer_text(&text), text.length, line, length);
             /* The time of the start stands twice, so one can refill the other. */
             if (memmem(line, length, sign, strlen(sign)) && !memmem(line, length, "Begin", 5))
                 REQUIRE(is_kept == (start + length <= cut), "cut at %zu: %s", cut,
