@@ -118,10 +118,11 @@ sed 's/CPU_CLK_UNHALTED/\x01PU_CLK_UNHALTED/' "$plain" >nameless.tb6
 equal "$(tally 2,6 --salvage nameless.tb6)" "INST_RETIRED.ANY,2000000=300 event-0,2000000=300 "
 
 check "samples without their tables keep their addresses, and XML can supply their weight"
-tail -c 20000 "$plain" >r/data.0/tbs1.tb6
-equal "$(tally 1,2,6,9 --salvage r/data.0/tbs1.tb6)" ",event-0,1,=210 ,event-1,1,=199 "
+end=$(grep -abo "end data section" "$plain" | cut -d: -f1)
+tail -c +$((end - 420 * 48 - 7)) "$plain" >r/data.0/tbs1.tb6
+equal "$(tally 1,2,6,9 --salvage r/data.0/tbs1.tb6)" ",event-0,1,=210 ,event-1,1,=210 "
 equal "$(tally 6 --salvage --metadata "$result/config/context_values.cfg" r/data.0/tbs1.tb6)" \
-    "2000000=409 "
+    "2000000=420 "
 
 check "a file without any sample is refused"
 head -c 30000 "$plain" >early.tb6

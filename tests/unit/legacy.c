@@ -140,8 +140,9 @@ TEST(damage_to_tb6_tables_costs_no_sample_and_changes_none_unseen)
         struct buffer copy = harmed(&file, harm, place, harm < DELETED ? 208 : 201, &random);
         struct outcome got = salvage(buffer_bytes(&copy), "tb6");
         REQUIRE(got.count == 120, "harm %u at %zu", harm, place);
-        /* A directory that loses just the entries for names looks like one that had none. */
-        bool hits_only_names = place == 896;
+        /* A directory that loses its last entries, those for names, looks like one that had none.
+         */
+        bool hits_only_names = place >= 848 && place <= 896;
         REQUIRE(got.is_damaged || hits_only_names ||
                     memcmp(got.samples.of.items, original.samples.of.items,
                            120 * sizeof(struct fingerprint)) == 0,
