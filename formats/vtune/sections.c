@@ -59,7 +59,7 @@ static bool read_entry(struct walk *walk, struct cursor *cursor)
     uint32_t type = cursor_u32(cursor);
     cursor_skip(cursor, 8);
     if (type == TYPE_EMPTY)
-        return section.offset == 0;
+        return section.offset == 0 && section.size == 0;
     if (type > TYPE_LAST || section.size > largest_file || section.offset > largest_file ||
         section.count > largest_file || !section.offset || (section.count && !section.size))
         return false;

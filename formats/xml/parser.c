@@ -180,10 +180,10 @@ static tbt_status attempt(struct parse *parse, size_t from, const char *ancestor
     parse->root_closed = parse->stuck = false;
 
     /* Errors would otherwise be printed. The handler is the thread's own. */
-    xmlInitParser();
     xmlStructuredErrorFunc earlier_handler = xmlStructuredError;
     void *earlier_context = xmlStructuredErrorContext;
     xmlSetStructuredErrorFunc(parse, on_error);
+    xmlInitParser();
     run_parser(parse);
     xmlSetStructuredErrorFunc(earlier_context, earlier_handler);
 

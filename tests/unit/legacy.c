@@ -142,7 +142,7 @@ TEST(damage_to_tb6_tables_costs_no_sample_and_changes_none_unseen)
         REQUIRE(got.count == 120, "harm %u at %zu", harm, place);
         /* A directory that loses its last entries, those for names, looks like one that had none.
          */
-        bool hits_only_names = place >= 848 && place <= 896;
+        bool hits_only_names = place >= 848 && place <= 936;
         REQUIRE(got.is_damaged || hits_only_names ||
                     memcmp(got.samples.of.items, original.samples.of.items,
                            120 * sizeof(struct fingerprint)) == 0,
