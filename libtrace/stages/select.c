@@ -1,4 +1,4 @@
-/* The stage that keeps the samples which the session's selection names, and every record. */
+/* The stage that keeps the samples which the session's selection names, and all their context. */
 #include "libtrace/io/spool.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/pipeline/reader.h"
@@ -42,15 +42,37 @@ static bool selects_event(const struct select *select, uint32_t event)
                        catalog_event(&select->base.session->catalog, event)->name);
 }
 
+static bool is_in_window(const struct select *select, uint64_t time)
+{
+    uint64_t since = time - MIN(time, select->origin);
+    return since >= select->selection->start && since < select->selection->end;
+}
+
 static bool selects_time(struct select *select, uint64_t time)
 {
     if (!select->has_window)
         return true;
     select->has_untimed |= time == ABSENT;
-    if (time == ABSENT)
+    return time != ABSENT && is_in_window(select, time);
+}
+
+/* What the recorder lost at other times would count against the window's few samples. So would a
+ * total for the run, which has no time and adds no samples. */
+static bool is_other_overrun(const struct select *select, const struct record *record)
+{
+    if (record->kind != RECORD_LOSS || record->loss.origin != LOSS_RECORDER)
         return false;
-    uint64_t since = time - MIN(time, select->origin);
-    return since >= select->selection->start && since < select->selection->end;
+    return record->time == ABSENT ? record->loss.samples == 0 : !is_in_window(select, record->time);
+}
+
+static void drop_other_overruns(const struct select *select, tbt_batch *batch)
+{
+    size_t kept = 0;
+    ARRAY_EACH(record, &batch->records) {
+        if (!is_other_overrun(select, record))
+            batch->records.items[kept++] = *record;
+    }
+    batch->records.count = kept;
 }
 
 /* Drops the counters that are not selected. Where the group's leader is not, the sample becomes one
@@ -86,6 +108,8 @@ static void filter(struct select *select, tbt_batch *batch)
             sample->count = 0;
     }
     batch_remove_uncounted(batch);
+    if (select->has_window)
+        drop_other_overruns(select, batch);
     select->has_kept |= batch->samples.count > 0;
 }
 

@@ -24,6 +24,6 @@ for how in "--size 20K" "--by thread"; do
 done
 
 check "recordings with different periods are one event, with the sum of their totals"
-tbtool merge -q "$chains" "$recordings/good-dwarf.data" -o both.data
-equal "$(perf_totals both.data)" \
-    $(($(perf_totals "$chains") + $(perf_totals "$recordings/good-dwarf.data")))
+tbtool downsample -q --factor 4 "$recordings/good-fixed-period.data" -o slow.data
+tbtool merge -q "$chains" slow.data -o both.data
+equal "$(perf_totals both.data)" $(($(perf_totals "$chains") + $(perf_totals slow.data)))

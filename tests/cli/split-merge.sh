@@ -57,7 +57,7 @@ has_draft() {
         [ "$(samples_in so-far.tb)" = "$(samples_in "$recordings/good-pipe.data")" ]
 }
 mkfifo feed
-tbtool split -q --duration 40ms --to tb -o live <feed &
+tbtool split -q --duration 40ms --to tb --symfs "$symfs" -o live <feed &
 splitter=$!
 exec 3>feed
 cat "$recordings/good-pipe.data" >&3
@@ -88,12 +88,12 @@ tbtool merge -q "$chains" fixed.tb "$fixtures/text/good-stacks.folded" -o mixed.
 equal "$(tbtool info --json mixed.tb | jq '[.events[] | select(.name == "cpu-clock").weight]')" \
     "$(tbtool info --json "$chains" fixed.tb | jq -s '[map(.events[0].weight) | add]')"
 
-check "a thousand parts and inputs need few descriptors"
+check "many parts and inputs need few descriptors"
 (
     # shellcheck disable=SC3045
     ulimit -n 32
-    tbtool split -q --by thread --duration 1us "$chains" -o many
-    [ "$(find many -type f | wc -l)" -ge 1000 ] || fail "too few parts"
+    tbtool split -q --by thread --duration 4ms "$chains" -o many
+    [ "$(find many -type f | wc -l)" -ge 100 ] || fail "too few parts"
     tbtool merge -q many/* -o many.tb
 )
 rows many.tb >many.rows

@@ -60,7 +60,8 @@ static uint32_t add_stack(const struct made_up *run, tbt_batch *batch, size_t nu
 
 static void add_records(const struct made_up *run, tbt_batch *batch, const struct sample *sample)
 {
-    static const uint8_t source[64];
+    /* Bytes that do not compress. */
+    const uint64_t source[] = {hash_pair(sample->time, 1), hash_pair(sample->time, 2)};
     struct record record = {.kind = RECORD_NAME, .time = sample->time, .run = run->run};
     record.task = (struct task_change){sample->pid, sample->tid, .name = run->thread_name};
     batch_add_record(batch, record, bytes_of(source, sizeof source));

@@ -100,3 +100,25 @@ TEST(a_window_on_a_run_without_times_is_refused)
     ck_assert_ptr_nonnull(strstr(tbt_session_error(session), "no times"));
     tbt_session_free(session);
 }
+
+TEST(a_window_keeps_only_the_overruns_of_its_own_time)
+{
+    tbt_session *session = session_with(TBT_OPTION_START, 5 * MADE_UP_GAP);
+    tbt_reader *reader = made_up_run(session, &(struct recipe){.samples = 10});
+    tbt_batch *batch;
+    REQUIRE_OK(session, tbt_reader_next(reader, &batch));
+    tbt_reader_free(reader);
+    const uint64_t times[] = {MADE_UP_START, MADE_UP_START + 7 * MADE_UP_GAP, ABSENT, ABSENT};
+    for (size_t i = 0; i < COUNT_OF(times); i++) {
+        struct record overrun = {
+            .kind = RECORD_LOSS, .time = times[i], .loss.origin = LOSS_RECORDER};
+        overrun.loss.samples = i < 3 ? 100 : 0;
+        batch_add_record(batch, overrun, bytes_of(NULL, 0));
+    }
+    reader = reader_of_batches(session, &batch, 1);
+    REQUIRE_OK(session, tbt_reader_select(&reader));
+    struct outcome outcome = outcome_of(reader);
+    ck_assert_uint_eq(outcome.records[RECORD_LOSS], 2);
+    outcome_release(&outcome);
+    tbt_session_free(session);
+}
