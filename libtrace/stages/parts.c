@@ -3,7 +3,6 @@
 #include "libtrace/stages/parts.h"
 
 #include <inttypes.h>
-#include <unistd.h>
 
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/size_search.h"
@@ -72,21 +71,18 @@ static tbt_status open_part(struct parts *parts, const struct series *series, tb
     return tbt_writer_open(parts->session, parts->format, path, writer);
 }
 
-static tbt_status discard_draft(struct parts *parts)
+static void discard_draft(struct parts *parts)
 {
-    if (!parts->draft)
-        return TBT_OK;
-    if (ftruncate(parts->draft->output->descriptor, 0) != 0)
-        return session_fail_errno(parts->session, parts->draft->output->name, "write");
+    if (parts->draft)
+        output_disown(parts->draft->output);
     tbt_writer_free(parts->draft);
     parts->draft = NULL;
     parts->drafted = 0;
-    return TBT_OK;
 }
 
 static tbt_status write_part(struct parts *parts, struct series *series, uint64_t items)
 {
-    TRY(discard_draft(parts));
+    discard_draft(parts);
     tbt_writer *writer;
     TRY(open_part(parts, series, &writer));
     tbt_status status = write_items(series, items, writer);

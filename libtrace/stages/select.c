@@ -57,12 +57,12 @@ static bool selects_time(struct select *select, uint64_t time)
 }
 
 /* What the recorder lost at other times would count against the window's few samples. So would a
- * total for the run, which has no time and adds no samples. */
+ * total for the run, which has no time. */
 static bool is_other_overrun(const struct select *select, const struct record *record)
 {
     if (record->kind != RECORD_LOSS || record->loss.origin != LOSS_RECORDER)
         return false;
-    return record->time == ABSENT ? record->loss.samples == 0 : !is_in_window(select, record->time);
+    return record->time == ABSENT || !is_in_window(select, record->time);
 }
 
 static void drop_other_overruns(const struct select *select, tbt_batch *batch)

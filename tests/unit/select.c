@@ -108,17 +108,16 @@ TEST(a_window_keeps_only_the_overruns_of_its_own_time)
     tbt_batch *batch;
     REQUIRE_OK(session, tbt_reader_next(reader, &batch));
     tbt_reader_free(reader);
-    const uint64_t times[] = {MADE_UP_START, MADE_UP_START + 7 * MADE_UP_GAP, ABSENT, ABSENT};
+    const uint64_t times[] = {MADE_UP_START, MADE_UP_START + 7 * MADE_UP_GAP, ABSENT};
     for (size_t i = 0; i < COUNT_OF(times); i++) {
         struct record overrun = {
             .kind = RECORD_LOSS, .time = times[i], .loss.origin = LOSS_RECORDER};
-        overrun.loss.samples = i < 3 ? 100 : 0;
         batch_add_record(batch, overrun, bytes_of(NULL, 0));
     }
     reader = reader_of_batches(session, &batch, 1);
     REQUIRE_OK(session, tbt_reader_select(&reader));
     struct outcome outcome = outcome_of(reader);
-    ck_assert_uint_eq(outcome.records[RECORD_LOSS], 2);
+    ck_assert_uint_eq(outcome.records[RECORD_LOSS], 1);
     outcome_release(&outcome);
     tbt_session_free(session);
 }
