@@ -75,7 +75,7 @@ static bool look_past_end(struct perf_reader *perf, tbt_batch *batch)
 {
     struct input *input = perf->input;
     uint64_t end = perf->recording.run.header.end;
-    if (end == ABSENT || end >= input->size)
+    if (end >= input->size || end < perf->recording.run.header.data_end || end <= perf->recording.run.header.base)
         return false;
     input_seek(input, end);
     enum byte_order order;

@@ -109,6 +109,13 @@ static void remember(struct restater *restater, const struct mapping *mapping, u
         map_clear(&restater->newest_mapping);
     }
     struct map_entry *newest = map_entry(&restater->newest_mapping, owner_of(mapping), 0);
+    struct stated_mapping *stated = restater->mappings.items;
+    for (uint64_t number = newest ? newest->value : 0; number; number = stated[number - 1].previous) {
+        if (is_same(&stated[number - 1].mapping, mapping)) {
+            stated[number - 1].time = MIN(stated[number - 1].time, time);
+            return;
+        }
+    }
     if (newest && ARRAY_PUSH(&restater->mappings,
                              (struct stated_mapping){*mapping, time, (uint32_t)newest->value}))
         newest->value = restater->mappings.count;

@@ -81,12 +81,11 @@ static size_t take_adjoining_entries(struct cursor cursor, struct section *entri
     return count;
 }
 
-static struct bytes read_tail(struct input *input, const struct perf_header *header,
-                              uint64_t *offset)
+static struct bytes read_tail(struct input *input, const struct perf_header *header, size_t length, uint64_t *offset)
 {
     *offset = MAX(MIN(header->data_start, input->size),
-                  input->size - MIN(input->size, (uint64_t)SEARCHED_TAIL));
-    return input_read_at(input, *offset, SEARCHED_TAIL);
+                  input->size - MIN(input->size, (uint64_t)length));
+    return input_read_at(input, *offset, length);
 }
 
 static uint64_t table_extent(const struct feature_table *table)
@@ -103,7 +102,9 @@ static bool search_table(struct input *input, const struct file_header *file,
                          const struct perf_header *header, struct feature_table *table)
 {
     uint64_t tail_offset;
-    struct bytes tail = read_tail(input, header, &tail_offset);
+    /* A killed recorder, which is the usual case, has left none to find. */
+    bool looks_killed = file->is_valid && file->data.size == 0;
+    struct bytes tail = read_tail(input, header, looks_killed ? MIB : SEARCHED_TAIL, &tail_offset);
     size_t declared = table->count;
     for (size_t position = 0; position < tail.length; position++) {
         struct cursor cursor = cursor_over(bytes_after(tail, position), header->layout.order);
@@ -263,7 +264,7 @@ void sections_read(struct input *input, const struct file_header *file, struct p
 void sections_search_events(struct input *input, struct perf_header *header)
 {
     uint64_t tail_offset;
-    struct bytes tail = read_tail(input, header, &tail_offset);
+    struct bytes tail = read_tail(input, header, SEARCHED_TAIL, &tail_offset);
     for (size_t position = tail.length; position-- > 0;) {
         struct bytes candidate = bytes_after(tail, position);
         struct cursor cursor = cursor_over(candidate, header->layout.order);

@@ -62,6 +62,8 @@ struct tbt_session {
     struct settings settings;
     struct catalog catalog;
     struct input_facts inputs;
+    uint32_t own_run; /* that of the samples which the program itself adds */
+    uint64_t own_samples;
     tbt_report *summary;
     tbt_status status;
     char error[1024];

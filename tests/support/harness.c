@@ -11,7 +11,7 @@
 
 enum {
     MOST_TESTS = 1024,
-    TIMEOUT_SECONDS = 600,
+    TIMEOUT_SECONDS = 300,
 };
 
 static struct {
