@@ -33,3 +33,4 @@ include formats/legacy.am
 include formats/viewers.am
 include tools/tools.am
 include tests/tests.am
+include tests/hardening.am
