@@ -173,7 +173,9 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
             decode_file_header(start, ORDER_BIG, &file) ? ORDER_BIG : ORDER_LITTLE;
     if (decode_file_header(start, header->layout.order, &file))
         header->data_start += file.data.offset;
-    else if (!has_magic)
+    else if (has_magic)
+        header->data_start += WORD;
+    else
         header->layout.order = guess_order(read_evidence(input, header));
     header->start_is_lost = !file.is_valid;
     sections_read(input, &file, header, losses);

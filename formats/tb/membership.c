@@ -12,14 +12,14 @@ struct stretch {
     const struct chunk *first;
     const struct chunk *next_file; /* the first chunk of another */
     uint64_t size;
-    bool has_start;
+    bool has_first_chunk;
+    bool has_start; /* that chunk, or debris in its place */
     bool has_end;
 };
 
 static struct stretch survey(const struct chunk_pool *pool, const struct chunk *first)
 {
     struct stretch stretch = {.first = first};
-    /* Debris in the place of its first chunks counts as a start. */
     stretch.has_start = first->before.length &&
                         chunk_file_offset(&first->header) <= first->before.length + SPOT_SIZE;
     ARRAY_EACH(chunk, &pool->chunks.of) {
@@ -28,17 +28,23 @@ static struct stretch survey(const struct chunk_pool *pool, const struct chunk *
             continue;
         }
         stretch.size += chunk->bytes.length;
-        stretch.has_start |= chunk->header.sequence == 0;
+        stretch.has_first_chunk |= chunk->header.sequence == 0;
+        stretch.has_start |= stretch.has_first_chunk;
         stretch.has_end |= (chunk->header.flags & CHUNK_CLOSING) != 0;
     }
     return stretch;
 }
 
-static bool lies_in_next_file(const struct chunk_pool *pool, const struct stretch *stretch)
+static bool has_strayed_into_next(const struct chunk_pool *pool, const struct stretch *stretch)
 {
     const struct chunk *next = stretch->next_file;
-    if (!next || survey(pool, next).has_start)
+    if (!next)
         return false;
+    struct stretch following = survey(pool, next);
+    if (stretch->size >= following.size)
+        return false;
+    if (following.has_first_chunk)
+        return !stretch->has_first_chunk && !stretch->has_end && stretch->size < GLANCE_SIZE;
     uint64_t start = stretch->first->input_offset - stretch->first->before.length;
     uint64_t implied_start = next->input_offset - chunk_file_offset(&next->header);
     return implied_start - start + SPOT_SIZE <= 2 * SPOT_SIZE;
@@ -57,7 +63,7 @@ bool first_chunk_starts_member(struct chunk_pool *pool, const struct member *pre
     if (repeats)
         return pool->scanners.count == 1 && stretch.has_start &&
                (stretch.has_end || chunk_pool_is_full(pool));
-    if (lies_in_next_file(pool, &stretch))
+    if (has_strayed_into_next(pool, &stretch))
         return false;
     return !previous || stretch.has_start || (stretch.has_end && previous->is_closing) ||
            stretch.size > previous->size || (chunk_pool_is_full(pool) && !stretch.next_file);
