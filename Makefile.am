@@ -5,7 +5,7 @@ AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir) $(DEPENDENCIES_CFLAGS) $(LIBDW_CFLA
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(INSTRUMENT_FLAGS) -fno-semantic-interposition
 AM_LDFLAGS = $(INSTRUMENT_FLAGS)
 
-EXTRA_DIST = LICENSE README.md bootstrap tests/run
+EXTRA_DIST = LICENSE README.md bootstrap
 CLEANFILES =
 TESTS =
 check_PROGRAMS =
@@ -24,6 +24,9 @@ libtbtrace_la_LDFLAGS = $(AM_LDFLAGS) -version-info 0:0:0 -no-undefined \
 	-Wl,--version-script=$(srcdir)/libtrace/tbtrace.map
 EXTRA_libtbtrace_la_DEPENDENCIES = libtrace/tbtrace.map
 EXTRA_DIST += libtrace/tbtrace.map
+pkgconfig_DATA = libtrace/tbtrace.pc
+
+tbtool_LDFLAGS = $(AM_LDFLAGS) $(RUN_PATH_LDFLAGS)
 
 include libtrace/core.am
 include libtrace/stages/reshape.am
@@ -33,4 +36,6 @@ include formats/legacy.am
 include formats/viewers.am
 include tools/tools.am
 include tests/tests.am
+include tests/packaging.am
+include doc/doc.am
 include tests/hardening.am

@@ -14,6 +14,17 @@ AC_SYS_LARGEFILE
 LT_INIT([disable-static])
 PKG_INSTALLDIR
 
+# Outside /usr, tbtool carries the way to its library: beside itself, so that the installed tree can
+# be moved, or else in libdir. Libtool would leave /usr/local/lib to a later ldconfig.
+AS_IF([test "$prefix" != /usr],
+    [RUN_PATH_LDFLAGS="'-Wl,--enable-new-dtags,-rpath,\$\$ORIGIN/../lib:\$(libdir)'"])
+AC_SUBST([RUN_PATH_LDFLAGS])
+
+AC_ARG_WITH([bash-completion-dir],
+    [AS_HELP_STRING([--with-bash-completion-dir=DIR], [@<:@DATADIR/bash-completion/completions@:>@])],
+    [], [with_bash_completion_dir='${datadir}/bash-completion/completions'])
+AC_SUBST([bashcompletiondir], [$with_bash_completion_dir])
+
 PKG_CHECK_MODULES([DEPENDENCIES], [zlib libzstd >= 1.4 libxml-2.0 libelf])
 AC_DEFINE([ZLIB_CONST], [1], [Makes zlib take its input as const.])
 AC_SEARCH_LIBS([pthread_create], [pthread])
@@ -55,5 +66,5 @@ AS_IF([test "$enable_coverage" = yes],
     [INSTRUMENT_FLAGS="$INSTRUMENT_FLAGS --coverage -fprofile-update=atomic"])
 AC_SUBST([INSTRUMENT_FLAGS])
 
-AC_CONFIG_FILES([Makefile])
+AC_CONFIG_FILES([Makefile libtrace/tbtrace.pc])
 AC_OUTPUT
