@@ -73,9 +73,10 @@ needs_perf() {
     perf --version >/dev/null 2>&1 || skip "perf is not installed"
 }
 
+# A user who may record at all may still be refused call chains.
 needs_recording() {
     needs_perf
-    perf record -q -e cpu-clock -o probe.data true >/dev/null 2>&1 ||
+    perf record -q -N -e cpu-clock -g -o probe.data true >/dev/null 2>&1 ||
         skip "perf may not record here; see /proc/sys/kernel/perf_event_paranoid"
     rm -f probe.data
 }

@@ -18,8 +18,9 @@ while [ -f step$step.sh ]; do
     step=$((step + 1))
 done
 
-check "the picture is the flame graph of that run"
-for graph in flame.svg "$SOURCE_DIR/doc/flame.svg"; do
-    contains "$graph" "all (2,740 samples"
-    contains "$graph" "divide ("
-done
+check "the picture has the frames of that flame graph"
+frames_of() {
+    grep -o '<title>[a-z_]* ([^<]*' "$1" | grep -E '>(all|main|serve|render_page|divide|multiply) '
+}
+frames_of flame.svg >made
+frames_of "$SOURCE_DIR/doc/flame.svg" | diff - made
