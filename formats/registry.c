@@ -80,6 +80,8 @@ static tbt_status refuse_unknown(struct input *input)
                             "%s: not a profile in any format that tbtool reads; if you know its "
                             "format, name it with --from",
                             input->name);
+    if (input_is_wrapped(input))
+        return session_fail(session, TBT_UNUSABLE, "%s: nothing comes out of its gzip or zstd wrapper, which is empty, or is cut or damaged in its first block", input->name);
     if (strcmp(input->name, STANDARD_INPUT_NAME) == 0)
         return session_fail(session, TBT_UNUSABLE,
                             "%s: is empty; the command before it may lack -c or -o -", input->name);
@@ -92,6 +94,8 @@ tbt_status registry_open(struct input *input, const tbt_format *format, tbt_read
     *reader = NULL;
     if (!format)
         format = registry_detect(input);
+    if (!format && input->session->settings.like && input_peek(input, 1).length)
+        format = &perf_format;
     if (!format)
         return refuse_unknown(input);
     if (!format->open)

@@ -24,17 +24,22 @@ struct words say_lost_samples(const tbt_report *summary)
     struct words words;
     uint64_t lost = number_at(summary, "lost_samples");
     bool uncounted = number_at(summary, "uncounted_places") > 0;
-    const char *hedge = uncounted ? "at least " : "";
-    if (number_at(summary, "estimated_places"))
-        hedge = uncounted ? "at least about " : "about ";
     if (lost)
-        snprintf(words.text, sizeof words.text, "%s%.30s", hedge, say_count(lost).text);
+        snprintf(words.text, sizeof words.text, "%s%.30s%s", number_at(summary, "estimated_places") ? "about " : "", say_count(lost).text, uncounted ? " or more" : "");
     else
         snprintf(words.text, sizeof words.text, "%s", uncounted ? "unknown" : "none");
     return words;
 }
 
-static void print_consequence(FILE *stream, const tbt_report *place)
+/* As --start and --end count. */
+static double seconds_into_run(const tbt_report *summary, const tbt_report *place, const char *key)
+{
+    uint64_t time = number_at(place, key);
+    uint64_t start = number_at(summary, "start_ns");
+    return time > start ? (double)(time - start) / 1e9 : 0;
+}
+
+static void print_consequence(FILE *stream, const tbt_report *summary, const tbt_report *place)
 {
     uint64_t lost = number_at(place, "lost_samples");
     if (number_at(place, "repaired"))
@@ -46,11 +51,10 @@ static void print_consequence(FILE *stream, const tbt_report *place)
                    say_count(lost).text);
     if (number_at(place, "repaired") || (lost == 0 && is_known(place, "lost_samples")))
         return;
-    if (is_known(place, "start_ns"))
-        print_text(stream, ", from %.3f s", (double)number_at(place, "start_ns") / 1e9);
-    if (is_known(place, "end_ns"))
-        print_text(stream, "%s to %.3f s", is_known(place, "start_ns") ? "" : ", up",
-                   (double)number_at(place, "end_ns") / 1e9);
+    if (is_known(place, "start_ns") && is_known(place, "end_ns"))
+        print_text(stream, ", from %.3f s to %.3f s", seconds_into_run(summary, place, "start_ns"), seconds_into_run(summary, place, "end_ns"));
+    else if (is_known(place, "start_ns"))
+        print_text(stream, ", after %.3f s", seconds_into_run(summary, place, "start_ns"));
 }
 
 static void print_place(FILE *stream, const tbt_report *summary, const tbt_report *place)
@@ -63,7 +67,7 @@ static void print_place(FILE *stream, const tbt_report *summary, const tbt_repor
     if (number_at(place, "length"))
         print_text(stream, " (%s)", say_size(number_at(place, "length")).text);
     print_text(stream, ": %s; ", text_at(place, "detail"));
-    print_consequence(stream, place);
+    print_consequence(stream, summary, place);
     fputc('\n', stream);
 }
 

@@ -9,7 +9,7 @@ bool is_damaged(const tbt_report *summary);
 /* Whether samples were, or may have been, lost now. */
 bool has_lost_samples(const tbt_report *summary);
 
-/* "none", "1,234", "about 1,234", "at least 1,234" or "unknown". */
+/* "none", "1,234", "about 1,234", "1,234 or more" or "unknown". */
 struct words say_lost_samples(const tbt_report *summary);
 
 /* The verdict on the input, and each place of damage. */

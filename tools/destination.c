@@ -69,7 +69,7 @@ static tbt_status write_beside_input(struct job *job, const tbt_format *format, 
     return status;
 }
 
-static void print_summary(const struct job *job)
+void destination_print_summary(const struct job *job)
 {
     const tbt_report *summary = tbt_session_summary(job->session);
     const tbt_report *output = tbt_report_get(summary, "output");
@@ -80,9 +80,14 @@ static void print_summary(const struct job *job)
     if (is_damaged(summary))
         damage_print(stderr, summary);
     uint64_t samples = number_at(output, "samples");
-    print_line(stderr, "wrote %s: %s, %s sample%s, %s", text_at(output, "file"),
-               text_at(output, "format"), say_count(samples).text, plural(samples),
-               say_size(number_at(output, "size")).text);
+    uint64_t parts = number_at(output, "parts");
+    print_text(stderr, "wrote ");
+    if (is_known(output, "parts"))
+        print_text(stderr, "%s part%s in ", say_count(parts).text, plural(parts));
+    print_text(stderr, "%s: %s, %s sample%s, %s", text_at(output, "file"), text_at(output, "format"), say_count(samples).text, plural(samples), say_size(number_at(output, "size")).text);
+    if (is_known(output, "parts"))
+        print_text(stderr, "; the largest is %s", say_size(number_at(output, "largest_size")).text);
+    fputc('\n', stderr);
 }
 
 tbt_status destination_write(struct job *job, const tbt_format *format, const char *suffix)
@@ -91,6 +96,6 @@ tbt_status destination_write(struct job *job, const tbt_format *format, const ch
     if (!path && strcmp(job->inputs[0], "-") == 0)
         path = "-";
     TRY(path ? tbt_write(&job->reader, format, path) : write_beside_input(job, format, suffix));
-    print_summary(job);
+    destination_print_summary(job);
     return TBT_OK;
 }

@@ -15,4 +15,7 @@ char *destination_beside_input(const struct job *job, const char *suffix, const 
  * ".salvaged", and prints the summary. */
 tbt_status destination_write(struct job *job, const tbt_format *format, const char *suffix);
 
+/* What was found in the input, and what was written. */
+void destination_print_summary(const struct job *job);
+
 #endif

@@ -30,7 +30,8 @@ void roster_add(struct roster *roster, const struct job *job, tbt_status status)
     bool was_read = status <= TBT_DAMAGED;
     roster->rows[roster->count++] = (struct roster_row){
         .file = job->inputs[0],
-        .state = state_of(summary, status),
+        .copies = job->input_count - 1,
+.state = state_of(summary, status),
         .samples = was_read ? say_count(number_at(summary, "samples")) : (struct words){"-"},
         .lost = was_read ? say_lost_samples(summary) : (struct words){"-"},
     };
@@ -39,11 +40,13 @@ void roster_add(struct roster *roster, const struct job *job, tbt_status status)
 void roster_finish(struct roster *roster, FILE *stream)
 {
     if (stream && roster->count > 1) {
-        fprintf(stream, "\n%-14s %14s %18s  %s\n", "state", "samples", "lost", "file");
+        fprintf(stream, "\n%-14s %14s %22s  %s\n", "state", "samples", "lost", "file");
         for (size_t i = 0; i < roster->count; i++) {
             const struct roster_row *row = &roster->rows[i];
-            print_line(stream, "%-14s %14s %18s  %s", row->state, row->samples.text, row->lost.text,
-                       row->file);
+            print_text(stream, "%-14s %14s %22s  %s", row->state, row->samples.text, row->lost.text, row->file);
+            if (row->copies)
+                print_text(stream, " with %zu cop%s", row->copies, row->copies == 1 ? "y" : "ies");
+            fputc('\n', stream);
         }
     }
     free(roster->rows);

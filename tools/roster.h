@@ -7,6 +7,7 @@
 
 struct roster_row {
     const char *file;
+    size_t copies; /* that were united with it */
     const char *state;
     struct words samples;
     struct words lost;

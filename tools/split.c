@@ -2,27 +2,8 @@
 #include <stdlib.h>
 #include <string.h>
 
-#include "damage.h"
 #include "destination.h"
-
-static void print_summary(const struct job *job)
-{
-    const tbt_report *summary = tbt_session_summary(job->session);
-    const tbt_report *output = tbt_report_get(summary, "output");
-    if (job->request->quiet) {
-        damage_warn_of_loss(summary);
-        return;
-    }
-    if (is_damaged(summary))
-        damage_print(stderr, summary);
-    uint64_t parts = number_at(output, "parts");
-    uint64_t samples = number_at(output, "samples");
-    print_line(stderr, "wrote %s part%s in %s: %s, %s sample%s, %s; the largest is %s",
-               say_count(parts).text, plural(parts), text_at(output, "file"),
-               text_at(output, "format"), say_count(samples).text, plural(samples),
-               say_size(number_at(output, "size")).text,
-               say_size(number_at(output, "largest_size")).text);
-}
+#include "print.h"
 
 static tbt_status split_into(struct job *job, const char *directory)
 {
@@ -30,7 +11,7 @@ static tbt_status split_into(struct job *job, const char *directory)
     TRY(job_open(job));
     TRY(tbt_split(&job->reader, destination_format(job, tbt_reader_format(job->reader)), directory,
                   request->by, request->size, request->duration));
-    print_summary(job);
+    destination_print_summary(job);
     return TBT_OK;
 }
 

@@ -9,6 +9,7 @@ enum {
     HEADERS_IN_A_ROW = 4,
     CONVINCING_ROW = 8,
     LARGEST_GUESSED_CPU = 4096,
+    LARGEST_FIRST_CPU = 32,
     LARGEST_ID_SPREAD = 1 << 20,
 };
 
@@ -81,15 +82,24 @@ static void collect(struct bytes evidence, enum byte_order order, struct specime
     }
 }
 
+/* Tables in other binary files can pass for a row of records, but real ones differ in their bodies
+ * and are not mostly zeros. */
+static bool is_mere_pattern(struct bytes evidence, struct bytes first)
+{
+    return bytes_are_zero(bytes_head(bytes_after(first, RECORD_HEADER_SIZE), WORD)) ||
+           bytes_equal(first, bytes_head(bytes_after(evidence, first.length), first.length));
+}
+
 static bool holds_records_in(struct bytes evidence, enum byte_order order)
 {
     for (; evidence.length; evidence = bytes_after(evidence, 1)) {
         struct outline outline;
-        if (take_outline(evidence, order, &outline) &&
-            (outline.type == TYPE_SAMPLE || outline.type == TYPE_MMAP2 ||
-             outline.type == TYPE_MMAP) &&
-            outline.whole.length > 2 * WORD &&
-            row_length(evidence, order, CONVINCING_ROW) == CONVINCING_ROW)
+        if (!take_outline(evidence, order, &outline) || outline.whole.length <= 2 * WORD)
+            continue;
+        bool is_compressed = outline.type == TYPE_COMPRESSED || outline.type == TYPE_COMPRESSED2;
+        size_t wanted = is_compressed ? HEADERS_IN_A_ROW : CONVINCING_ROW;
+        if ((is_compressed || outline.type == TYPE_SAMPLE || outline.type == TYPE_MMAP2 || outline.type == TYPE_MMAP) &&
+            row_length(evidence, order, wanted) == wanted && !is_mere_pattern(evidence, outline.whole))
             return true;
     }
     return false;
@@ -143,6 +153,7 @@ struct reading {
     size_t sensible;
     uint64_t least_id;
     uint64_t greatest_id;
+    uint32_t least_cpu;
     uint64_t least_period;
     uint64_t greatest_period;
 };
@@ -167,7 +178,7 @@ static bool is_sensible(const struct perf_attr *attr, const struct perf_record *
 static struct reading read_specimens(const struct perf_attr *attr, enum byte_order order,
                                      const struct specimens *specimens)
 {
-    struct reading reading = {.least_id = UINT64_MAX, .least_period = UINT64_MAX};
+    struct reading reading = {.least_id = UINT64_MAX, .least_cpu = ABSENT_ID, .least_period = UINT64_MAX};
     for (size_t i = 0; i < specimens->count; i++) {
         struct perf_record record = {.type = TYPE_SAMPLE};
         struct bytes body = bytes_after(specimens->samples[i], RECORD_HEADER_SIZE);
@@ -175,6 +186,7 @@ static struct reading read_specimens(const struct perf_attr *attr, enum byte_ord
             continue;
         uint64_t id = record.sample.id | record.sample.identifier;
         reading.sensible++;
+        reading.least_cpu = MIN(reading.least_cpu, record.sample.cpu);
         reading.least_id = MIN(reading.least_id, id);
         reading.greatest_id = MAX(reading.greatest_id, id);
         reading.least_period = MIN(reading.least_period, record.sample.period);
@@ -298,7 +310,9 @@ bool guess_layout(struct perf_layout *layout, tbt_session *session, struct bytes
             specimens.trailer_size != attr_trailer_size(&attr))
             continue;
         struct reading reading = read_specimens(&attr, layout->order, &specimens);
-        if (reading.sensible * 10 >= specimens.count * 9 &&
+        /* An id looks just like a CPU, but for its size. */
+        bool takes_id_for_cpu = reading.least_cpu != ABSENT_ID && reading.least_cpu >= LARGEST_FIRST_CPU && !(attr.sample_type & (SAMPLE_ID | SAMPLE_IDENTIFIER));
+        if (!takes_id_for_cpu && reading.sensible * 10 >= specimens.count * 9 &&
             reading.greatest_id - reading.least_id < LARGEST_ID_SPREAD)
             return adopt_guess(layout, session, attr, &reading);
     }

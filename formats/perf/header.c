@@ -80,6 +80,8 @@ static bool read_attrs(struct input *input, const struct file_header *file,
 
 static struct bytes read_evidence(struct input *input, const struct perf_header *header)
 {
+    if (header->witness)
+        return input_read_at(header->witness, 0, EVIDENCE_SIZE);
     uint64_t length = MIN(header->data_end, input->size) - MIN(header->data_start, input->size);
     return input_read_at(input, header->data_start, (size_t)MIN(length, (uint64_t)EVIDENCE_SIZE));
 }
@@ -94,17 +96,27 @@ static bool take_described_events(struct input *input, struct perf_header *heade
            layout_fits(&header->layout, read_evidence(input, header));
 }
 
+static tbt_status open_like(tbt_session *session, const char *like, struct input **input)
+{
+    struct stat file;
+    struct buffer path = {0};
+    buffer_printf(&path, stat(like, &file) == 0 && S_ISDIR(file.st_mode) ? "%s/data" : "%s", like);
+    tbt_status status = path.failed ? session_out_of_memory(session) : input_open(session, buffer_text(&path), input);
+    buffer_release(&path);
+    return status;
+}
+
 static tbt_status take_events_like(struct input *input, struct perf_header *header)
 {
     tbt_session *session = input->session;
     const char *like = session->settings.like;
     struct input *other;
-    TRY(input_open(session, like, &other));
+    TRY(open_like(session, like, &other));
     tbt_batch *ignored = tbt_batch_new(session);
     struct perf_header model = {0};
     session->settings.like = NULL;
     tbt_status status =
-        ignored ? header_read(other, &model, ignored) : session_out_of_memory(session);
+        ignored ? header_read(other, NULL, &model, ignored) : session_out_of_memory(session);
     session->settings.like = like;
     if (status == TBT_OK && model.is_pipe)
         guess_from_attr_records(&model.layout, session, input_peek(other, EVIDENCE_SIZE));
@@ -150,9 +162,8 @@ static tbt_status rebuild_events(struct input *input, struct perf_header *header
     if (guess_layout(&header->layout, session, read_evidence(input, header)))
         return TBT_OK;
     return session_fail(session, TBT_UNUSABLE,
-                        "%s: the header is destroyed, and no samples of a known layout follow; try "
-                        "--like with a sound recording made with the same options",
-                        input->name);
+                        "%s: the header is destroyed, and no samples of a known layout follow; try --like with a sound recording made with the same options (but what -z compressed cannot be read without its start)",
+input->name);
 }
 
 static void report_header(tbt_batch *losses, uint64_t offset, uint64_t length, const char *what,
@@ -198,9 +209,9 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
     return TBT_OK;
 }
 
-tbt_status header_read(struct input *input, struct perf_header *header, tbt_batch *losses)
+tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header, tbt_batch *losses)
 {
-    *header = (struct perf_header){
+    *header = (struct perf_header){.witness = witness,
         .base = input->offset, .data_start = input->offset, .data_end = ABSENT, .end = ABSENT};
     struct bytes start = input_peek(input, PIPE_HEADER_SIZE);
     bool has_magic = starts_with_magic(start, &header->layout.order);

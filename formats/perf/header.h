@@ -20,6 +20,7 @@ static inline uint64_t times_digest(struct time_range times)
 struct perf_header {
     struct perf_layout layout;
     struct feature_set features;
+    struct input *witness;
     uint32_t event_types; /* string */
     bool is_pipe;         /* attrs and features are among the records */
     bool is_rebuilt;
@@ -35,7 +36,7 @@ struct perf_header {
 };
 
 /* Reads the recording that starts at the input's offset, and leaves the input at its records.
- * What is wrong with the header is added to `losses`. Release the layout afterwards. */
-tbt_status header_read(struct input *input, struct perf_header *header, tbt_batch *losses);
+ * `witness` is a file of bare records to judge the attrs by, or NULL. What is wrong with the header is added to `losses`. Release the layout afterwards. */
+tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header, tbt_batch *losses);
 
 #endif

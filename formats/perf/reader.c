@@ -89,10 +89,29 @@ static bool look_past_end(struct perf_reader *perf, tbt_batch *batch)
     return false;
 }
 
+/* The first of the further files that has any records; the header's own file has no samples. */
+static tbt_status open_witness(struct perf_reader *perf, struct input **witness)
+{
+    ARRAY_EACH(number, &perf->numbers) {
+        TRY(open_member(perf->base.session, perf->directory, *number, witness));
+        if ((*witness)->size != ABSENT && (*witness)->size > 0)
+            break;
+        input_free(*witness);
+        *witness = NULL;
+    }
+    return TBT_OK;
+}
+
 static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
 {
     recording_release(&perf->recording);
-    TRY(recording_begin(&perf->recording, perf->input, batch));
+    struct input *witness = NULL;
+    if (perf->directory)
+        TRY(open_witness(perf, &witness));
+    tbt_status status = recording_begin(&perf->recording, perf->input, witness, batch);
+    input_free(witness);
+    TRY(status);
+    perf->recording.context.ignores_rounds |= perf->numbers.count > 0;
     perf->is_recording = true;
     if (perf->recording.context.ignores_rounds && !perf->directory)
         session_warn(perf->base.session,
@@ -148,13 +167,16 @@ tbt_status perf_open(struct input *input, tbt_reader **reader)
     return TBT_OK;
 }
 
+static bool has_file(const char *directory, const char *name)
+{
+    char path[PATH_MAX];
+    struct stat file;
+    return snprintf(path, sizeof path, "%s/%s", directory, name) < (int)sizeof path && stat(path, &file) == 0 && S_ISREG(file.st_mode);
+}
+
 enum bid perf_bid_directory(const char *path)
 {
-    char header[PATH_MAX];
-    struct stat file;
-    bool has_header = snprintf(header, sizeof header, "%s/data", path) < (int)sizeof header &&
-                      stat(header, &file) == 0 && S_ISREG(file.st_mode);
-    return has_header ? BID_LIKELY : BID_NONE;
+    return has_file(path, "data") ? BID_LIKELY : has_file(path, "data.0") ? BID_REMAINS : BID_NONE;
 }
 
 static int compare_numbers(const void *left, const void *right)
@@ -187,6 +209,8 @@ tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reade
         return session_out_of_memory(session);
     perf->directory = catalog_text(&session->catalog, catalog_intern_text(&session->catalog, path));
     TRY(session_check(session));
-    TRY(open_member(session, perf->directory, ABSENT_ID, &perf->input));
-    return list_members(perf);
+    TRY(list_members(perf));
+    /* Without the header's file, the first of the others reads as one whose header is gone. */
+    bool has_header = has_file(path, "data") || perf->numbers.count == 0;
+    return open_member(session, perf->directory, has_header ? ABSENT_ID : perf->numbers.items[perf->next_number++], &perf->input);
 }

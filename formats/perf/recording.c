@@ -14,12 +14,13 @@ static struct time_range declared_times(const struct perf_run *run)
     return range.first > 0 && range.first <= range.last ? range : NO_TIME_RANGE;
 }
 
-tbt_status recording_begin(struct recording *recording, struct input *input, tbt_batch *batch)
+tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness, tbt_batch *batch)
 {
     *recording = (struct recording){.run = {.session = input->session, .is_stale = true},
                                     .plausibility = FRESH_PLAUSIBILITY};
     struct perf_header *header = &recording->run.header;
-    TRY(header_read(input, header, batch));
+    TRY(header_read(input, witness, header, batch));
+    recording->samples.has_gap = header->start_is_lost;
     recording->walker = (struct walker){.input = input,
                                         .layout = &header->layout,
                                         .end = header->data_end,
@@ -36,6 +37,7 @@ void recording_release(struct recording *recording)
 {
     perf_run_release(&recording->run);
     inflater_release(&recording->inflater);
+    batch_index_release(&recording->index);
     sample_decoder_release(&recording->samples);
 }
 
@@ -167,6 +169,7 @@ static void take_hole(struct recording *recording, const struct hole *hole, tbt_
                    hole->kind == LOSS_ZEROED ? "records were overwritten with zeros"
                                              : "these bytes are not records");
     inflater_break(&recording->inflater);
+    sample_decoder_skip(&recording->samples);
 }
 
 static void report_end(struct recording *recording, tbt_batch *batch)
@@ -196,6 +199,8 @@ enum walk recording_fill(struct recording *recording, tbt_batch *batch)
 {
     const struct perf_layout *layout = &recording->run.header.layout;
     enum walk step = WALK_RECORD;
+    batch->failed |= !ARRAY_RESERVE(&batch->samples, recording->last_rows);
+    batch_borrow_index(batch, &recording->index);
     while (step <= WALK_HOLE && !batch_is_full(batch) && recording->run.session->status == TBT_OK) {
         struct perf_record record;
         struct hole hole;
@@ -211,9 +216,12 @@ enum walk recording_fill(struct recording *recording, tbt_batch *batch)
         else if (step == WALK_RECORD)
             take_record(recording, &record, recording->walker.following, batch);
     }
+    batch_return_index(batch, &recording->index);
+    recording->last_rows = batch->samples.count;
     if (step >= WALK_END) {
         perf_run_publish(&recording->run, batch);
-        run_set_number(&recording->run.session->catalog, recording->run.number, PROPERTY_TIMES_READ, times_digest(recording->plausibility.seen));
+        run_set_number(&recording->run.session->catalog, recording->run.number, PROPERTY_TIMES_READ,
+                       times_digest(recording->plausibility.seen));
         batch_announce_run(batch, recording->run.number);
         report_end(recording, batch);
     }

@@ -15,6 +15,8 @@ struct recording {
     struct sample_decoder samples;
     struct context_decoder context;
     struct plausibility plausibility;
+    struct batch_index index;
+    size_t last_rows; /* of the previous batch */
     uint64_t sample_count;
     uint64_t sample_bytes;
     bool has_compressed;
@@ -23,7 +25,7 @@ struct recording {
 };
 
 /* Reads the header at the input's offset. Release the recording whatever the result. */
-tbt_status recording_begin(struct recording *recording, struct input *input, tbt_batch *batch);
+tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness, tbt_batch *batch);
 void recording_release(struct recording *recording);
 
 /* Goes on with the bare records of one of directory mode's further files. */

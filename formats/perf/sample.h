@@ -46,6 +46,7 @@ struct map_entry *running_counter(struct map *counters, const struct perf_attr *
 struct sample_decoder {
     ARRAY(struct frame) frames;
     struct map counters;
+    bool has_gap; /* a counter that is not in the map need not have started from 0 */
 };
 
 struct sample_encoder {
@@ -55,6 +56,8 @@ struct sample_encoder {
 
 void sample_decode(struct sample_decoder *decoder, const struct perf_layout *layout,
                    const struct perf_record *record, tbt_batch *batch);
+/* Says that samples may have been lost here, whose counts the next ones must not inherit. */
+void sample_decoder_skip(struct sample_decoder *decoder);
 void sample_decoder_release(struct sample_decoder *decoder);
 
 /* How the samples of one of the catalog's events are written. */

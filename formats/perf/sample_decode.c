@@ -47,6 +47,12 @@ struct map_entry *running_counter(struct map *counters, const struct perf_attr *
     return map_entry(counters, id, attr->flags & ATTR_INHERIT ? tid : 0);
 }
 
+void sample_decoder_skip(struct sample_decoder *decoder)
+{
+    map_clear(&decoder->counters);
+    decoder->has_gap = true;
+}
+
 void sample_decoder_release(struct sample_decoder *decoder)
 {
     ARRAY_RELEASE(&decoder->frames);
@@ -147,11 +153,15 @@ static void take_counters(struct sample_decoder *decoder, const struct perf_layo
     bool has_own = false;
     source->order = layout->order;
     for (size_t i = 0; read_value_at(attr, record->sample.read, layout->order, i, &value); i++) {
+        size_t known = decoder->counters.entries.count;
         struct map_entry *last = running_counter(&decoder->counters, attr, value.id, row->tid);
         const struct perf_event *event = layout_find(layout, value.id);
         batch->failed |= !last;
         if (!last || !event)
             continue;
+        /* After a gap, the period is all that is known to belong to this sample. */
+        if (decoder->has_gap && decoder->counters.entries.count > known)
+            last->value = value.value - (event == record->event ? MIN(record->sample.period, value.value) : 0);
         uint64_t weight = value.value >= last->value ? value.value - last->value : 0;
         buffer_patch_u64(source, start + value.position, value.value - last->value - weight);
         last->value = value.value;

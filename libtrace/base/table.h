@@ -51,6 +51,13 @@ static inline bool table_insert(struct table *table, uint64_t hash, uint32_t id)
     return true;
 }
 
+/* Lets the cache misses of several lookups overlap. */
+static inline void table_prefetch(const struct table *table, uint64_t hash)
+{
+    if (table->size)
+        __builtin_prefetch(&table->slots[hash & (table->size - 1)]);
+}
+
 static inline uint32_t table_next_match(const struct table *table, uint32_t hash, uint32_t *probe)
 {
     if (table->size == 0)

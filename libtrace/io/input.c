@@ -13,7 +13,7 @@
 enum {
     /* Reads start small, so that a look at an index costs little, and grow while they go on. */
     FIRST_READ_SIZE = 16 * KIB,
-    LARGEST_READ_SIZE = 256 * KIB,
+    LARGEST_READ_SIZE = 64 * KIB,
     /* Two tools in a pipe then still get data to disk within two seconds. */
     STALL_MS = 700,
     INTERRUPT_CHECK_MS = 200,
@@ -43,7 +43,7 @@ static bool read_into(struct input *input, struct buffer *buffer)
     tbt_session *session = input->session;
     if (!buffer_reserve(buffer, input->read_size))
         session_out_of_memory(session);
-    while (session_check(session) == TBT_OK) {
+    while (session_check(session) == TBT_OK && !session_is_winding_down(session)) {
         if (input->is_pipe && !wait_for_data(input, INTERRUPT_CHECK_MS))
             continue;
         ssize_t count = read(input->descriptor, buffer->data + buffer->length, input->read_size);
@@ -188,6 +188,8 @@ static tbt_status copy_rest(struct input *input, int descriptor)
             return file_fail_temporary(input->session);
         input_take(input, some.length);
     }
+    /* Half a copy is of no use, so there is nothing to wait for. */
+    input->session->defers_interrupt = false;
     return session_check(input->session);
 }
 

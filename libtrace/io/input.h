@@ -17,6 +17,7 @@ struct input {
     const char *name; /* for messages; lives as long as the session */
     uint64_t offset;  /* of the next byte */
     uint64_t size;    /* ABSENT unless the input can seek */
+    bool is_pipe;     /* so it may stall, and cannot be read again */
 
     /* The rest is private. */
     int descriptor;
@@ -25,7 +26,6 @@ struct input {
     size_t taken; /* from the window */
     size_t read_size;
     bool ended;
-    bool is_pipe;
     bool is_spooled;
     unsigned waited_ms;
     struct unwrapper *unwrapper;
@@ -73,6 +73,11 @@ struct bytes input_read_at(struct input *input, uint64_t offset, size_t length);
 
 /* Peeks at all that is left, which must not exceed LIMIT_DOCUMENT_SIZE. */
 tbt_status input_peek_all(struct input *input, struct bytes *all);
+
+static inline bool input_is_wrapped(const struct input *input)
+{
+    return input->unwrapper != NULL;
+}
 
 /* Adds a loss, once, if the wrapper has turned out cut or damaged. */
 void input_report_wrapper(struct input *input, tbt_batch *batch);

@@ -14,6 +14,24 @@ tbt_batch *tbt_batch_new(tbt_session *session)
     return NULL;
 }
 
+void batch_index_release(struct batch_index *index)
+{
+    table_release(&index->nodes);
+    table_release(&index->frames);
+    table_release(&index->mappings);
+    table_release(&index->paths);
+    ARRAY_RELEASE(&index->recent);
+}
+
+static void clear_index(struct batch_index *index)
+{
+    table_clear(&index->nodes);
+    table_clear(&index->frames);
+    table_clear(&index->mappings);
+    table_clear(&index->paths);
+    index->recent.count = 0;
+}
+
 void tbt_batch_free(tbt_batch *batch)
 {
     if (!batch)
@@ -24,11 +42,8 @@ void tbt_batch_free(tbt_batch *batch)
     free(batch->frames.items);
     free(batch->mappings.items);
     free(batch->counters.items);
-    free(batch->recent.items);
     buffer_release(&batch->bytes);
-    table_release(&batch->node_table);
-    table_release(&batch->frame_table);
-    table_release(&batch->mapping_table);
+    batch_index_release(&batch->index);
     free(batch);
 }
 
@@ -40,12 +55,26 @@ void batch_clear(tbt_batch *batch)
     batch->frames.count = 1;
     batch->mappings.count = 1;
     batch->counters.count = 0;
-    batch->recent.count = 0;
     batch->bytes.length = 0;
     batch->flags = 0;
-    table_clear(&batch->node_table);
-    table_clear(&batch->frame_table);
-    table_clear(&batch->mapping_table);
+    clear_index(&batch->index);
+}
+
+void batch_borrow_index(tbt_batch *batch, struct batch_index *index)
+{
+    batch_index_release(&batch->index);
+    batch->index = *index;
+    *index = (struct batch_index){0};
+    /* This batch will be much like the last. */
+    batch->failed |= !ARRAY_RESERVE(&batch->nodes, batch->index.paths.count) ||
+                     !ARRAY_RESERVE(&batch->frames, batch->index.frames.count);
+    clear_index(&batch->index);
+}
+
+void batch_return_index(tbt_batch *batch, struct batch_index *index)
+{
+    *index = batch->index;
+    batch->index = (struct batch_index){0};
 }
 
 bool batch_failed(const tbt_batch *batch)
@@ -60,7 +89,8 @@ bool batch_is_empty(const tbt_batch *batch)
 
 size_t batch_size(const tbt_batch *batch)
 {
-    size_t slots = (size_t)batch->node_table.size + batch->frame_table.size;
+    size_t slots =
+        (size_t)batch->index.nodes.size + batch->index.frames.size + batch->index.paths.size;
     return sizeof *batch + batch->samples.count * sizeof(struct sample) +
            batch->records.count * sizeof(struct record) +
            batch->nodes.count * sizeof(struct stack_node) +
@@ -100,7 +130,7 @@ static uint64_t hash_mapping(const struct mapping *mapping)
 
 uint32_t batch_add_mapping(tbt_batch *batch, const struct mapping *mapping)
 {
-    struct table *table = &batch->mapping_table;
+    struct table *table = &batch->index.mappings;
     for (uint32_t id = table->count + 1; id < batch->mappings.count; id++) {
         if (!table_insert(table, hash_mapping(&batch->mappings.items[id]), id))
             return out_of_memory(batch);
@@ -129,8 +159,8 @@ static inline uint64_t hash_frame(const struct frame *frame)
 
 static bool index_pushed_frames(tbt_batch *batch)
 {
-    for (uint32_t id = batch->frame_table.count + 1; id < batch->frames.count; id++) {
-        if (!table_insert(&batch->frame_table, hash_frame(&batch->frames.items[id]), id))
+    for (uint32_t id = batch->index.frames.count + 1; id < batch->frames.count; id++) {
+        if (!table_insert(&batch->index.frames, hash_frame(&batch->frames.items[id]), id))
             return false;
     }
     return true;
@@ -139,12 +169,12 @@ static bool index_pushed_frames(tbt_batch *batch)
 static inline uint32_t add_frame(tbt_batch *batch, struct frame frame)
 {
     uint64_t hash = hash_frame(&frame);
-    TABLE_EACH_MATCH(id, &batch->frame_table, hash) {
+    TABLE_EACH_MATCH(id, &batch->index.frames, hash) {
         if (frames_equal(&batch->frames.items[id], &frame))
             return id;
     }
     uint32_t id = (uint32_t)batch->frames.count;
-    if (!ARRAY_PUSH(&batch->frames, frame) || !table_insert(&batch->frame_table, hash, id))
+    if (!ARRAY_PUSH(&batch->frames, frame) || !table_insert(&batch->index.frames, hash, id))
         return out_of_memory(batch);
     return id;
 }
@@ -156,55 +186,81 @@ uint32_t batch_add_frame(tbt_batch *batch, const struct frame *frame)
 
 static bool index_pushed_nodes(tbt_batch *batch)
 {
-    for (uint32_t id = batch->node_table.count + 1; id < batch->nodes.count; id++) {
+    for (uint32_t id = batch->index.nodes.count + 1; id < batch->nodes.count; id++) {
         const struct stack_node *node = &batch->nodes.items[id];
-        if (!table_insert(&batch->node_table, hash_pair(node->caller, node->frame), id))
+        if (!table_insert(&batch->index.nodes, hash_pair(node->caller, node->frame), id))
             return false;
     }
     return true;
 }
 
-static inline uint32_t add_node(tbt_batch *batch, struct stack_node node)
-{
-    uint64_t hash = hash_pair(node.caller, node.frame);
-    TABLE_EACH_MATCH(id, &batch->node_table, hash) {
-        const struct stack_node *known = &batch->nodes.items[id];
-        if (known->caller == node.caller && known->frame == node.frame)
-            return id;
-    }
-    uint32_t id = (uint32_t)batch->nodes.count;
-    if (!ARRAY_PUSH(&batch->nodes, node) || !table_insert(&batch->node_table, hash, id))
-        return out_of_memory(batch);
-    return id;
-}
-
 uint32_t batch_add_node(tbt_batch *batch, uint32_t caller, uint32_t frame)
 {
-    return index_pushed_nodes(batch) ? add_node(batch, (struct stack_node){caller, frame})
-                                     : out_of_memory(batch);
+    if (!index_pushed_nodes(batch))
+        return out_of_memory(batch);
+    uint64_t hash = hash_pair(caller, frame);
+    TABLE_EACH_MATCH(id, &batch->index.nodes, hash) {
+        const struct stack_node *known = &batch->nodes.items[id];
+        if (known->caller == caller && known->frame == frame)
+            return id;
+    }
+    return batch_push_node(batch, caller, frame);
+}
+
+/* Whether `node` ends the stack of `recent` up to `depth`, whose first `known` levels have their
+ * nodes. If so, the others have theirs afterwards. */
+static inline bool ends_path(const tbt_batch *batch, struct recent_frame *recent, size_t known,
+                             size_t depth, uint32_t node)
+{
+    for (; depth > known; depth--, node = batch_caller_of(batch, node)) {
+        if (!node || !frames_equal(batch_frame_of(batch, node), &recent[depth - 1].frame))
+            return false;
+        recent[depth - 1].node = node;
+    }
+    return node == (known ? recent[known - 1].node : 0);
+}
+
+/* Whole stacks recur, so the search starts from the innermost frame. */
+static inline size_t longest_known_path(const tbt_batch *batch, struct recent_frame *recent,
+                                        size_t known, size_t depth)
+{
+    for (; depth > known; depth--) {
+        TABLE_EACH_MATCH(node, &batch->index.paths, recent[depth - 1].path) {
+            if (ends_path(batch, recent, known, depth, node))
+                return depth;
+        }
+    }
+    return known;
 }
 
 uint32_t batch_add_stack(tbt_batch *batch, const struct frame *frames, size_t depth)
 {
-    if (!index_pushed_frames(batch) || !index_pushed_nodes(batch) ||
-        !ARRAY_RESERVE(&batch->recent, depth))
+    struct batch_index *index = &batch->index;
+    if (!index_pushed_frames(batch) || !ARRAY_RESERVE(&index->recent, depth))
         return out_of_memory(batch);
 
     /* Successive samples mostly share their outer frames, which then need no lookup. */
-    struct recent_frame *recent = batch->recent.items;
-    size_t level = 0;
-    size_t comparable = MIN(depth, batch->recent.count);
-    while (level < comparable && frames_equal(&recent[level].frame, &frames[depth - 1 - level]))
-        level++;
-
-    uint32_t node = level ? recent[level - 1].node : 0;
-    for (; level < depth; level++) {
-        const struct frame *frame = &frames[depth - 1 - level];
-        node = add_node(batch, (struct stack_node){node, add_frame(batch, *frame)});
-        recent[level] = (struct recent_frame){*frame, node};
+    struct recent_frame *recent = index->recent.items;
+    size_t shared = 0;
+    size_t comparable = MIN(depth, index->recent.count);
+    while (shared < comparable && frames_equal(&recent[shared].frame, &frames[depth - 1 - shared]))
+        shared++;
+    uint64_t path = shared ? recent[shared - 1].path : 0;
+    for (size_t level = shared; level < depth; level++) {
+        recent[level].frame = frames[depth - 1 - level];
+        uint64_t hash = hash_frame(&frames[depth - 1 - level]);
+        recent[level].path = path = (path << 5 | path >> 59) * 5 + hash;
+        table_prefetch(&index->paths, path);
+        table_prefetch(&index->frames, hash);
     }
-    batch->recent.count = depth;
-    return node;
+    index->recent.count = depth;
+
+    for (size_t level = longest_known_path(batch, recent, shared, depth); level < depth; level++) {
+        recent[level].node = batch_push_node(batch, level ? recent[level - 1].node : 0,
+                                             add_frame(batch, recent[level].frame));
+        batch->failed |= !table_insert(&index->paths, recent[level].path, recent[level].node);
+    }
+    return depth ? recent[depth - 1].node : 0;
 }
 
 struct span batch_add_bytes(tbt_batch *batch, struct bytes bytes)

@@ -38,7 +38,18 @@ enum batch_flag {
 /* One frame of the stack that batch_add_stack saw last. */
 struct recent_frame {
     struct frame frame;
+    uint64_t path; /* a hash of this frame and all its callers */
     uint32_t node;
+};
+
+/* What finds a batch's equal entries. An entry that was changed in place is merely not found again.
+ * A zeroed index is empty, and suits any batch. */
+struct batch_index {
+    struct table nodes; /* these three catch up with entries that were pushed directly */
+    struct table frames;
+    struct table mappings;
+    struct table paths;
+    ARRAY(struct recent_frame) recent;
 };
 
 struct tbt_batch {
@@ -52,13 +63,7 @@ struct tbt_batch {
     struct buffer bytes;
     unsigned flags;
     bool failed;
-
-    /* These find equal entries. They catch up with entries that were pushed directly; an entry that
-     * was changed in place is merely not found again. */
-    struct table node_table;
-    struct table frame_table;
-    struct table mapping_table;
-    ARRAY(struct recent_frame) recent;
+    struct batch_index index;
 };
 
 /* The earliest and latest of some times; both ABSENT while there is none. */
@@ -79,6 +84,12 @@ static inline void time_range_include(struct time_range *range, uint64_t time)
 
 /* Empties the batch and keeps its memory. */
 void batch_clear(tbt_batch *batch);
+
+/* A reader that fills batch after batch can lend each its own index, which then need not grow anew
+ * nor travel with the batch. The second call takes it back. */
+void batch_borrow_index(tbt_batch *batch, struct batch_index *index);
+void batch_return_index(tbt_batch *batch, struct batch_index *index);
+void batch_index_release(struct batch_index *index);
 
 bool batch_failed(const tbt_batch *batch);
 bool batch_is_empty(const tbt_batch *batch);
@@ -112,6 +123,15 @@ static inline bool batch_is_full(const tbt_batch *batch)
     return batch->samples.count >= BATCH_SAMPLES || batch->records.count >= BATCH_RECORDS ||
            batch->nodes.count >= BATCH_NODES || batch->bytes.length >= BATCH_BYTES ||
            batch->counters.count >= BATCH_NODES || batch->failed;
+}
+
+/* Adds a node without looking for an equal one. */
+static inline uint32_t batch_push_node(tbt_batch *batch, uint32_t caller, uint32_t frame)
+{
+    if (ARRAY_PUSH(&batch->nodes, (struct stack_node){caller, frame}))
+        return (uint32_t)batch->nodes.count - 1;
+    batch->failed = true;
+    return 0;
 }
 
 static inline void batch_add_sample(tbt_batch *batch, const struct sample *sample)

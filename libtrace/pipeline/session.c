@@ -90,7 +90,7 @@ tbt_status session_check(tbt_session *session)
 {
     if (session->catalog.failed || report_failed(session->summary))
         return session_out_of_memory(session);
-    if (atomic_load(&session->interrupted))
+    if (!session->defers_interrupt && atomic_load(&session->interrupted))
         return session_fail(session, TBT_INTERRUPTED, "interrupted");
     return session->status;
 }

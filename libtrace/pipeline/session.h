@@ -68,6 +68,7 @@ struct tbt_session {
     tbt_status status;
     char error[1024];
     atomic_bool interrupted;
+    bool defers_interrupt; /* until what has been read from a pipe is on its way out */
     bool muted; /* during a trial run, whose messages would only repeat the real one's */
     struct strings said;
     tbt_message_handler *on_message;
@@ -103,6 +104,12 @@ static inline tbt_status session_out_of_memory(tbt_session *session)
 
 /* The first failure, counting an interruption and the catalog's or summary's lack of memory. */
 tbt_status session_check(tbt_session *session);
+
+/* Whether inputs should now end, because of an interruption that has been deferred. */
+static inline bool session_is_winding_down(const tbt_session *session)
+{
+    return session->defers_interrupt && atomic_load(&session->interrupted);
+}
 
 /* Forgets a TBT_UNUSABLE, for a reader that can do without the file that caused it. */
 void session_forgive(tbt_session *session);

@@ -111,8 +111,8 @@ tbt_status writer_require_survivors(const tbt_reader *reader)
         reader->format->flags & FORMAT_NO_SAMPLES)
         return TBT_OK;
     return session_fail(reader->session, TBT_UNUSABLE,
-                        "%s: nothing can be recovered, as no whole sample is left (a recorder "
-                        "buffers samples, so a short killed run may hold none)",
+                        "%s: nothing can be recovered, as no whole sample is left (recorders "
+                        "buffer samples, so a short killed run may hold none)",
                         reader->name);
 }
 

@@ -67,24 +67,29 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
         if (!record->loss.file)
             record->loss.file = catalog_intern_text(&session->catalog, audit->base.name);
         count_loss(session, record);
-        if (record->loss.origin == LOSS_FOUND && !session->settings.salvage) {
+        if (record->loss.origin == LOSS_FOUND && (!session->settings.salvage || session_is_winding_down(session))) {
             stop_at(audit, batch, record);
             break;
         }
     }
     report_increase(session->summary, "samples", batch_sample_count(batch));
+    if (batch->samples.count && !tbt_report_get(session->summary, "start_ns"))
+        report_if_known(session->summary, "start_ns", batch_time_range(batch).first);
 }
 
 static tbt_status fail_at_obstacle(struct audit *audit)
 {
     tbt_session *session = audit->base.session;
+    session->defers_interrupt = false;
+    TRY(session_check(session));
+    const struct loss *obstacle = &audit->obstacle;
     struct buffer place = {0};
-    if (audit->obstacle.offset != ABSENT)
-        buffer_printf(&place, " at byte %" PRIu64, audit->obstacle.offset);
+    if (obstacle->offset != ABSENT)
+        buffer_printf(&place, " at byte %" PRIu64, obstacle->offset);
     tbt_status status = session_fail(
         session, TBT_DAMAGED, "%s: damaged%s: %s; run 'tbtool salvage' on it, or add --salvage",
-        catalog_text(&session->catalog, audit->obstacle.file), buffer_text(&place),
-        catalog_text(&session->catalog, audit->obstacle.detail));
+        catalog_text(&session->catalog, obstacle->file), buffer_text(&place),
+        obstacle->repaired ? "it can be repaired without loss" : catalog_text(&session->catalog, obstacle->detail));
     buffer_release(&place);
     return status;
 }
@@ -119,13 +124,21 @@ static tbt_status audit_next(tbt_reader *reader, tbt_batch **batch)
     struct audit *audit = (struct audit *)reader;
     if (audit->stopped)
         return fail_at_obstacle(audit);
+    tbt_session *session = reader->session;
+    session->defers_interrupt = audit->inputs.of.count > 0 && audit->inputs.of.items[0]->is_pipe;
     TRY(tbt_reader_next(reader->source, batch));
+    if (!*batch && session_is_winding_down(session)) {
+        audit->stopped = true;
+        return reader_new_batch(reader, BATCH_FLUSH, batch);
+    }
     if (!*batch)
         TRY(collect_wrapper_damage(audit, batch));
-    if (*batch)
+    if (*batch) {
         audit_batch(audit, *batch);
-    else
+    } else {
+        session->defers_interrupt = false;
         note_size(audit);
+    }
     return TBT_OK;
 }
 

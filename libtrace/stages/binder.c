@@ -17,7 +17,31 @@ void binder_release(struct binder *binder)
     ARRAY_RELEASE(&binder->nodes);
     ARRAY_RELEASE(&binder->frames);
     ARRAY_RELEASE(&binder->path);
+    map_release(&binder->added_frames);
+    map_release(&binder->added_nodes);
     map_release(&binder->completed);
+}
+
+static uint32_t add_frame(struct binder *binder, uint32_t original, uint32_t mapping,
+                          tbt_batch *batch)
+{
+    struct frame frame = batch->frames.items[original];
+    frame.mapping = mapping;
+    frame.symbol = 0;
+    struct map_entry *added = map_entry(&binder->added_frames, original, mapping);
+    if (added && !added->value && ARRAY_PUSH(&batch->frames, frame))
+        added->value = batch->frames.count - 1;
+    batch->failed |= !added || !added->value;
+    return added ? (uint32_t)added->value : 0;
+}
+
+static uint32_t add_node(struct binder *binder, uint32_t caller, uint32_t frame, tbt_batch *batch)
+{
+    struct map_entry *added = map_entry(&binder->added_nodes, caller, frame);
+    if (added && !added->value)
+        added->value = batch_push_node(batch, caller, frame);
+    batch->failed |= !added;
+    return added ? (uint32_t)added->value : 0;
 }
 
 static uint32_t find_mapping(struct binder *binder, const struct moment *moment,
@@ -51,11 +75,9 @@ static uint32_t bind_frame(struct binder *binder, const struct moment *moment, u
     if (!binding->is_claimed)
         batch->frames.items[number].mapping = frame.mapping;
     bool is_same = batch->frames.items[number].mapping == frame.mapping;
-    *binding = (struct binding){moment->view.epoch,
-                                is_same ? number : batch_add_frame(batch, &frame), true};
-    /* An equal frame that was there before must not be given another mapping later. */
-    if (binding->result < binder->frames.count && !frame.mapping)
-        binder->frames.items[binding->result].is_claimed = true;
+    *binding =
+        (struct binding){moment->view.epoch,
+                         is_same ? number : add_frame(binder, number, frame.mapping, batch), true};
     return binding->result;
 }
 
@@ -72,8 +94,9 @@ static uint32_t bind_stack(struct binder *binder, const struct moment *moment, u
         node = binder->path.items[--depth];
         struct stack_node old = batch->nodes.items[node];
         uint32_t frame = bind_frame(binder, moment, old.frame, batch);
-        result = old.caller == result && old.frame == frame ? node
-                                                            : batch_add_node(batch, result, frame);
+        result = old.caller == result && old.frame == frame
+                     ? node
+                     : add_node(binder, result, frame, batch);
         bindings[node] = (struct binding){.epoch = moment->view.epoch, .result = result};
     }
     return result;
@@ -81,18 +104,16 @@ static uint32_t bind_stack(struct binder *binder, const struct moment *moment, u
 
 /* An exec leaves the old mappings in place, since the kernel is sampled for a while with the old
  * program as its caller. But code that runs at such an address is the new program's. */
-static uint32_t unbind_stale_leaf(const struct moment *moment, uint32_t node, tbt_batch *batch)
+static uint32_t unbind_stale_leaf(struct binder *binder, const struct moment *moment, uint32_t node,
+                                  tbt_batch *batch)
 {
     struct frame leaf = *batch_frame_of(batch, node);
     const struct mapping *mapping = &batch->mappings.items[leaf.mapping];
     if (!leaf.mapping || mapping->flags & MAPPING_KERNEL ||
         mapping->since >= moment->view.exec_time)
         return node;
-    leaf.mapping = leaf.symbol = 0;
-    /* Pushed, so that it is not taken for the frame that still waits for its mapping. */
-    if (!ARRAY_PUSH(&batch->frames, leaf))
-        batch->failed = true;
-    return batch_add_node(batch, batch_caller_of(batch, node), (uint32_t)batch->frames.count - 1);
+    return add_node(binder, batch_caller_of(batch, node),
+                    add_frame(binder, batch->nodes.items[node].frame, 0, batch), batch);
 }
 
 static void add_all_mappings(const struct address_space *space, uint64_t time, tbt_batch *batch)
@@ -123,6 +144,8 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
     const struct catalog *catalog = &batch->session->catalog;
     binder->nodes.count = binder->frames.count = 0;
     binder->last_found = NULL;
+    map_clear(&binder->added_frames);
+    map_clear(&binder->added_nodes);
     map_clear(&binder->completed);
     batch->failed |= !ARRAY_EXTEND_TO(&binder->nodes, batch->nodes.count) ||
                      !ARRAY_EXTEND_TO(&binder->frames, batch->frames.count) ||
@@ -141,8 +164,8 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
             moment.view = process_table_view(table, sample->pid, sample->tid, sample->time);
         viewed = sample;
 
-        sample->stack =
-            unbind_stale_leaf(&moment, bind_stack(binder, &moment, sample->stack, batch), batch);
+        sample->stack = unbind_stale_leaf(binder, &moment,
+                                          bind_stack(binder, &moment, sample->stack, batch), batch);
         sample->thread_name = sample->thread_name ? sample->thread_name : moment.view.thread_name;
         sample->process_name =
             sample->process_name ? sample->process_name : moment.view.process_name;

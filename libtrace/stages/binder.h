@@ -16,7 +16,9 @@ struct binder {
     ARRAY(struct binding) nodes;
     ARRAY(struct binding) frames;
     ARRAY(uint32_t) path;
-    struct map completed; /* epochs whose every mapping is in the batch */
+    struct map added_frames; /* by the frame that they were, and their mapping */
+    struct map added_nodes;  /* by caller and frame */
+    struct map completed;    /* epochs whose every mapping is in the batch */
     const struct mapping *last_found;
     uint32_t last_added;
 };

@@ -42,8 +42,7 @@ bool window_add(struct window *window, tbt_batch *batch)
         window->functions.items[window->functions.count++] =
             catalog_symbol(&batch->session->catalog, frame->symbol)->name;
     /* Whoever adds to the batch later has these rebuilt. */
-    table_release(&batch->node_table);
-    table_release(&batch->frame_table);
+    batch_index_release(&batch->index);
     window->rows += batch->samples.count;
     window->frames += count_frames(batch, window->depths.items);
     window->memory += batch_size(batch) + batch->frames.count * sizeof(uint32_t);

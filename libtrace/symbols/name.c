@@ -248,7 +248,7 @@ static bool name_batch(struct namer *namer, tbt_batch *batch)
             frame->symbol = name_frame(namer, batch, frame);
     }
     /* What the batch remembers of its last stack lacks the names. */
-    batch->recent.count = 0;
+    batch->index.recent.count = 0;
     /* A batch that had to leave before its mappings came gets another try when it is read back. */
     if (!(batch->flags & BATCH_UNBOUND))
         batch->flags &= ~(unsigned)BATCH_UNNAMED;

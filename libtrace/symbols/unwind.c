@@ -107,7 +107,7 @@ static bool unwind_batch(struct unwinder *unwinder, tbt_batch *batch)
             return false;
         /* What the batch remembers of its last stack predates the binding. */
         if (!has_entered)
-            batch->recent.count = 0;
+            batch->index.recent.count = 0;
         has_entered = true;
         unwind_sample(unwinder, batch, sample, unwinder->architectures.items[sample->event]);
     }
