@@ -1,0 +1,79 @@
+#!/bin/sh
+# Times tbtool against its peers, each pair in turn, and prints the medians and their ratios.
+# usage: bench.sh TBTOOL [RECORDING]      Without a recording, it records workload.sh.
+# RUNS sets how often each pair runs. The files go under TMPDIR.
+set -eu
+
+tbtool=$(realpath "$1")
+here=$(realpath "$(dirname "$0")")
+recording=${2:+$(realpath "$2")}
+runs=${RUNS:-5}
+scratch=$(mktemp -d)
+trap 'rm -rf "$scratch"' EXIT
+cd "$scratch"
+
+# Appends the command's wall time in seconds to a file.
+time_into() {
+    rm -f output output.*
+    sync
+    start=$(date +%s.%N)
+    eval "$2" >/dev/null 2>errors || { cat errors >&2; exit 1; }
+    awk -v start="$start" -v end="$(date +%s.%N)" 'BEGIN { print end - start }' >>"$1"
+}
+
+median() {
+    sort -g "$1" | awk '{ values[NR] = $1 } END { print values[int((NR + 1) / 2)] }'
+}
+
+# race JOB OURS PEER THEIRS
+race() {
+    rm -f ours theirs
+    for _ in $(seq "$runs"); do
+        time_into ours "\"\$tbtool\" $2"
+        time_into theirs "$4"
+    done
+    awk -v job="$1" -v peer="$3" -v ours="$(median ours)" -v theirs="$(median theirs)" \
+        'BEGIN { printf "| %s | %.3f s | %s | %.3f s | %.2f |\n", job, ours, peer, theirs, theirs / ours }'
+}
+
+# weigh WHAT FILE
+weigh() {
+    awk -v what="$1" -v size="$(wc -c <"$2")" -v zstd="$(wc -c <run.zst)" -v xz="$(wc -c <run.xz)" \
+        'BEGIN { printf "| %s | %d | %.2f | %.2f |\n", what, size, size / zstd, size / xz }'
+}
+
+if [ -n "$recording" ]; then
+    cp "$recording" run.data
+else
+    perf record -q -e cpu-clock -F 20000 -g -m 2048 -o run.data sh "$here/workload.sh" 2
+fi
+cc -O2 -pthread -o busy "$here/../../fixtures/workload.c"
+perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 5200
+"$tbtool" convert -q --no-symbols run.data -o bare.tb
+"$tbtool" convert -q run.data -o named.tb
+zstd -q -3 -T1 run.data -o run.zst
+xz -6 -c run.data >run.xz
+
+# A killed recorder leaves the data's size at 0, and nothing after the data.
+data_end=$(od -An -tu8 -j40 -N16 run.data | awk '{ printf "%.0f", $1 + $2 }')
+head -c "$data_end" run.data >killed.data
+dd if=/dev/zero of=killed.data bs=1 seek=48 count=8 conv=notrunc status=none
+
+"$tbtool" verify run.data dwarf.data | grep samples | head -n 4
+report="perf report -i run.data --stdio --no-children -g none"
+inject="perf inject -i run.data -o output"
+printf '\n| job | tbtool | peer | its time | times faster |\n|---|---|---|---|---|\n'
+race "convert --no-symbols to .tb" "convert --no-symbols run.data -o output.tb" "zstd -3 -T1" "zstd -3 -T1 run.data -o output"
+race "verify of the .tb" "verify named.tb" "zstd -t" "zstd -t run.zst"
+race "top of the perf.data" "top run.data" "perf report" "$report"
+race "top of the .tb" "top named.tb" "perf report" "$report"
+race "convert --to folded" "convert run.data --to folded -c" "perf script" "perf script -i run.data"
+race "salvage of the killed perf.data" "salvage killed.data -o output.data" "perf inject" "$inject"
+race "downsample --factor 10" "downsample --factor 10 run.data -o output.data" "perf inject" "$inject"
+race "convert --unwind" "convert --unwind dwarf.data -o output.data" "perf script --no-inline" "perf script --no-inline -i dwarf.data"
+race "verify of the perf.data" "verify run.data" "cat" "cat run.data"
+
+printf '\n| file | bytes | of zstd -3 | of xz -6 |\n|---|---|---|---|\n'
+weigh perf.data run.data
+weigh ".tb without symbols" bare.tb
+weigh ".tb with symbols" named.tb
