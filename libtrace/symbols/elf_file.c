@@ -11,7 +11,7 @@
 
 enum {
     MOST_SECTION_SIZE = 1024 * MIB,
-    MOST_NOTES_SIZE = MIB,
+    MOST_NOTES_SIZE = 4 * MIB, /* in all, since libelf keeps each and they may overlap */
     NOTE_ALIGNMENT = 4,
 };
 
@@ -39,8 +39,9 @@ struct bytes elf_notes_build_id(struct bytes notes, enum byte_order order)
 
 static void read_notes(struct elf_file *file, uint64_t offset, uint64_t size)
 {
-    if (file->build_id.length || size > MOST_NOTES_SIZE || offset > file->size)
+    if (file->build_id.length || size > MOST_NOTES_SIZE - file->notes_size || offset > file->size)
         return;
+    file->notes_size += size;
     Elf_Data *data = elf_getdata_rawchunk(file->elf, (int64_t)offset, (size_t)size, ELF_T_BYTE);
     if (data)
         file->build_id = elf_notes_build_id(bytes_of(data->d_buf, data->d_size), file->order);

@@ -29,6 +29,7 @@ struct elf_file {
     enum byte_order order;
     struct elf_layout layout;
     struct bytes build_id; /* empty if it has none */
+    uint64_t notes_size;   /* how much was searched for it */
 };
 
 struct elf_section {

@@ -17,6 +17,7 @@ static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
 struct unwindable {
     struct elf_file code;
     Dwarf_CFI *exception_frames; /* .eh_frame */
+    Elf *exception_elf;          /* only where no section has that name */
     Elf *debug_elf;
     Dwarf *debug; /* only where there is a .debug_frame */
     struct elf_layout layout;
@@ -74,6 +75,7 @@ void frame_rules_free(struct frame_rules *rules)
         return;
     ARRAY_EACH(binary, &rules->binaries) {
         dwarf_cfi_end(binary->exception_frames);
+        elf_end(binary->exception_elf);
         dwarf_end(binary->debug);
         elf_end(binary->debug_elf);
         elf_file_close(&binary->code);
@@ -85,6 +87,19 @@ void frame_rules_free(struct frame_rules *rules)
     map_release(&rules->binary_numbers);
     map_release(&rules->address_numbers);
     free(rules);
+}
+
+/* Without the section, libdw goes by the segments and asks for the whole file. libelf then loses
+ * track of the sections that it has read, so that takes a second handle, which is mapped. */
+static void open_exception_frames(struct unwindable *binary, const struct elf_file *file)
+{
+    if (!file->elf || file->image.length || elf_file_section_named(file, ".eh_frame").handle) {
+        binary->exception_frames = dwarf_getcfi_elf(file->elf);
+        return;
+    }
+    binary->exception_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    binary->exception_frames = dwarf_getcfi_elf(binary->exception_elf);
+    elf_cntl(binary->exception_elf, ELF_C_FDDONE);
 }
 
 /* libdw takes in all debug sections at once, so this file is mapped rather than read. */
@@ -105,10 +120,10 @@ static struct unwindable make_unwindable(struct binary *files)
 {
     const struct elf_file *main_file = binary_main_file(files);
     struct unwindable binary = {.layout = main_file->layout,
-                                .elf_machine = main_file->header.e_machine,
-                                .exception_frames = dwarf_getcfi_elf(files->code.elf)};
+                                .elf_machine = main_file->header.e_machine};
     for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
         binary.stubs[i] = elf_file_section_named(main_file, stub_sections[i]).header;
+    open_exception_frames(&binary, &files->code);
     open_debug_frames(&binary, &files->code);
     open_debug_frames(&binary, &files->debug);
     elf_file_close(&files->debug);
@@ -133,7 +148,7 @@ uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mappi
     if (!locator_find(rules->locator, &wanted, &files))
         return 0;
     struct unwindable binary = make_unwindable(&files);
-    locator_check_memory(rules->locator, dwarf_errno() != 0 || elf_errno() != 0);
+    locator_check_system(rules->locator, dwarf_errno() != 0 || elf_errno() != 0);
     rules->binaries.items[rules->binaries.count++] = binary;
     /* A debug file alone is of use only with a .debug_frame. */
     entry->value = binary.code.elf || binary.debug ? rules->binaries.count : 0;
@@ -236,10 +251,10 @@ static const struct address_rule *find_rule(struct frame_rules *rules, uint32_t 
         rules->addresses.count = rules->registers.count = rules->operations.count = 0;
         map_clear(&rules->address_numbers);
     }
-    locator_check_memory(rules->locator, false);
+    locator_check_system(rules->locator, false);
     struct address_rule rule =
         read_rule(rules, &rules->binaries.items[binary - 1], offset, architecture);
-    locator_check_memory(rules->locator, dwarf_errno() != 0);
+    locator_check_system(rules->locator, dwarf_errno() != 0);
     if (ARRAY_PUSH(&rules->addresses, rule) &&
         map_set(&rules->address_numbers, binary, offset, rules->addresses.count - 1))
         return ARRAY_LAST(&rules->addresses);

@@ -58,6 +58,8 @@ static struct symbol_table *load_kallsyms(struct kernels *kernels, const char *p
     struct symbol_table *table = find_list(kernels, bytes_of_text(path), &is_new);
     if (is_new && listing_read(file_open_regular(path), &table->text))
         listing_parse_kallsyms(table);
+    else
+        locator_check_system(kernels->locator, is_new);
     catalog_of(kernels)->failed |= table && symbol_table_failed(table);
     return table;
 }

@@ -137,17 +137,22 @@ bool build_ids_match(struct bytes recorded, struct bytes actual)
            bytes_are_zero(bytes_after(recorded, actual.length));
 }
 
-void locator_check_memory(struct locator *locator, bool has_failed)
+void locator_check_system(struct locator *locator, bool has_failed)
 {
+    if (has_failed && errno == EIO)
+        session_record_failure(locator->session, TBT_SYSTEM,
+                               "cannot read a binary or a list of symbols: %s; --no-symbols does "
+                               "without them",
+                               strerror(errno));
     locator->session->catalog.failed |= has_failed && errno == ENOMEM;
     errno = 0;
 }
 
 static bool open_file(struct locator *locator, struct elf_file *file, const char *path)
 {
-    locator_check_memory(locator, elf_errno() != 0);
+    locator_check_system(locator, elf_errno() != 0);
     bool is_open = elf_file_open(file, path);
-    locator_check_memory(locator, !is_open || elf_errno() != 0);
+    locator_check_system(locator, !is_open || elf_errno() != 0);
     return is_open;
 }
 
@@ -228,7 +233,7 @@ static bool find_code(struct locator *locator, const struct wanted_file *wanted,
     if (!wanted->is_vdso)
         return false;
     bool is_open = elf_file_open_vdso(file);
-    locator_check_memory(locator, !is_open || elf_errno() != 0);
+    locator_check_system(locator, !is_open || elf_errno() != 0);
     return is_open && keep_if_matching(file, build_id);
 }
 
@@ -296,19 +301,19 @@ static bool find_debug_by_id(struct locator *locator, const char *path, struct b
 bool locator_find(struct locator *locator, const struct wanted_file *wanted, struct binary *binary)
 {
     *binary = (struct binary){0};
-    locator_check_memory(locator, false);
+    locator_check_system(locator, false);
     bool has_code = find_code(locator, wanted, &binary->code);
     struct bytes build_id = has_code ? binary->code.build_id : wanted->build_id;
     bool has_debug =
         (build_id.length && find_debug_by_id(locator, wanted->path, build_id, &binary->debug)) ||
         (has_code && follow_debug_link(locator, wanted->path, binary));
-    locator_check_memory(locator, elf_errno() != 0);
+    locator_check_system(locator, elf_errno() != 0);
     return has_code || has_debug;
 }
 
 void locator_close(struct locator *locator, struct binary *binary)
 {
-    locator_check_memory(locator, elf_errno() != 0);
+    locator_check_system(locator, elf_errno() != 0 || errno == EIO);
     elf_file_close(&binary->code);
     elf_file_close(&binary->debug);
 }

@@ -56,7 +56,9 @@ static void load_jit_map(struct locator *locator, const struct wanted_file *want
         descriptor = file_open_regular(locator_path(locator, "%s%s", locator->root, wanted->path));
     if (descriptor < 0 && wanted->is_local)
         descriptor = file_open_regular(wanted->path);
-    if (!listing_read(descriptor, &origin->own.text))
+    bool is_read = listing_read(descriptor, &origin->own.text);
+    locator_check_system(locator, !is_read);
+    if (!is_read)
         return;
     listing_parse_jit_map(&origin->own);
     origin->table = &origin->own;

@@ -103,6 +103,8 @@ TEST(folded_lines_are_rows_of_a_histogram)
         {"Web Content 2\nWeb Content;b 1\n",
          "samples||/|||2|2|Web Content\nsamples||/|||1|1|Web Content;b\n"},
         {"a;\033[31mred\001 1\n", "samples||/|||1|1|a;\033[31mred\001\n"},
+        {"\033[2J\377! 1\na;\377\033 2\n",
+         "samples||/|||1|1|\033[2Jÿ!\nsamples||/|||2|2|a;ÿ\033\n"},
         {"a;b 1\na;c 1.5\n", "failed 3\n"},
         {"a;b 1,000\n", "failed 3\n"},
     };
