@@ -1,0 +1,66 @@
+#!/bin/sh
+# seed.sh BUILD DIRECTORY: fills DIRECTORY/TARGET with first inputs, all made from the fixtures.
+set -eu
+
+fixtures=$(cd "$(dirname "$0")/../../fixtures" && pwd)
+build=$(cd "$1" && pwd)
+mkdir -p "$2"
+cd "$2"
+
+# seed TARGET FILE...
+seed() {
+    target=$1
+    shift
+    mkdir -p "$target"
+    cp "$@" "$target"
+}
+
+# convert INPUT OUTPUT [OPTION]...
+convert() {
+    input=$1 output=$2
+    shift 2
+    "$build/tbtool" convert -q -f --symfs "$fixtures/perf/symfs" "$input" -o "$output" "$@"
+}
+
+seed perf "$fixtures"/perf/*compressed.data "$fixtures/perf/good-directory.data/data"
+for name in callchains dwarf fixed-period group two-events; do
+    convert "$fixtures/perf/good-$name.data" "perf/$name.data" --end 4ms
+done
+convert "$fixtures/perf/good-pipe.data" - --end 4ms --to perf >perf/pipe.data
+seed tb6 "$fixtures"/legacy/*.tb6
+seed oprofile "$fixtures"/legacy/*.oprofile
+cp "$fixtures"/legacy/good-oprofile/samples/previous/*/opt/demo/workload/*/*/opt/demo/workload/* oprofile
+seed xml "$fixtures"/legacy/good-result/config/*.cfg
+seed amplxe "$fixtures"/legacy/good-result/*.amplxe
+seed opreport "$fixtures"/legacy/*.xml
+seed perf-script "$fixtures"/text/*.perf.txt
+seed folded "$fixtures"/text/*.folded
+seed pprof "$fixtures"/pprof/*.pprof
+seed gperftools "$fixtures"/pprof/*.cpu
+
+mkdir -p tb
+for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-events.data tb6/*.tb6 \
+    oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-*; do
+    rm -f "tb/${input##*/}.tb"
+    "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
+done
+convert perf/group.data tb/zstd.tb
+convert perf/group.data tb/zlib.tb --codec zlib
+
+seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
+    gperftools/*
+gzip -n <perf/group.data >salvage/group.data.gz
+if command -v zstd >/dev/null; then
+    zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst
+fi
+
+seed oprofile-text "$fixtures/legacy/good-oprofile/samples/operf.log"
+(cd "$fixtures/legacy/good-oprofile" && find samples -name 'CPU_*') | sort | while read -r path; do
+    number=$((${number-0} + 1))
+    printf %s "$path" >"oprofile-text/path-$number"
+done
+seed elf "$fixtures"/symbols/good-* "$fixtures/perf/symfs/opt/demo/workload"
+mkdir -p kallsyms jit-map
+printf '%b\n' 'ffffffff81000000 T _text' 'ffffffff81000000 W alias' \
+    'ffffffffc0001000 t _RNvCs1_4demo4work\t[demo]' >kallsyms/list
+printf '%s\n' '7f00001000 40 LazyCompile:*main app.js:1' '0x7f00001020 0x80 _ZN4demo4workEv' >jit-map/map
