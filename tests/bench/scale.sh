@@ -1,5 +1,5 @@
 #!/bin/sh
-# Prints each command's wall time and peak memory on a recording stretched to several lengths.
+# Prints each command's time and peak memory on a recording stretched to several lengths.
 # usage: scale.sh TBTOOL STRETCH RECORDING TIMES...
 # STRETCH_OPTIONS=--no-rounds drops the FINISHED_ROUND records. The files go under TMPDIR, which
 # needs room for three times the longest.
@@ -17,8 +17,8 @@ cd "$scratch"
 measure() {
     job=$1
     shift
-    env time -o usage -f '%e %M' "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
-    awk -v job="$job" '{ printf "| %s | %.1f s | %.0f MiB |\n", job, $1, $2 / 1024 }' usage
+    env time -o usage -f '%e %U %S %M' "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
+    awk -v job="$job" '{ printf "| %s | %.1f s | %.1f s | %.0f MiB |\n", job, $1, $2 + $3, $4 / 1024 }' usage
 }
 
 # share_read JOB ARGUMENT...: how much of long.tb the command reads.
@@ -33,7 +33,7 @@ share_read() {
 for times; do
     # shellcheck disable=SC2086
     "$stretch" "$recording" "$times" ${STRETCH_OPTIONS-} >long.data
-    printf '\n%s times as long: %s bytes\n| job | time | peak memory |\n|---|---|---|\n' "$times" "$(wc -c <long.data)"
+    printf '\n%s times as long: %s bytes\n| job | wall time | CPU time | peak memory |\n|---|---|---|---|\n' "$times" "$(wc -c <long.data)"
     measure "verify" verify long.data
     measure "salvage" salvage long.data -o /dev/null
     measure "convert to .tb" convert -f long.data -o long.tb
