@@ -43,8 +43,10 @@ static tbt_status open_one(tbt_session *session, const char *path, struct input_
     const tbt_format *format;
     TRY(find_forced_format(session, &format));
     struct stat file;
-    if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode))
+    if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
+        TRY(session_add_input(session, &file));
         return open_directory(session, path, format, reader);
+    }
     TRY(add_input(session, path, inputs));
     return registry_open(inputs->of.items[0], format, reader);
 }

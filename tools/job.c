@@ -2,6 +2,7 @@
 #include "job.h"
 
 #include <errno.h>
+#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -89,6 +90,27 @@ static tbt_status check_report_name(const struct request *request)
     return TBT_OK;
 }
 
+/* A report can quote its inputs, so it is no more readable than they are. */
+static FILE *open_report(const struct request *request, bool appends)
+{
+    mode_t mode = DEFFILEMODE;
+    struct stat file;
+    for (size_t i = 0; i < request->input_count; i++) {
+        if (!stat_input(request->inputs[i], &file))
+            continue;
+        bool is_stored = S_ISREG(file.st_mode) || S_ISDIR(file.st_mode);
+        mode &= (is_stored ? file.st_mode : 0) | S_IRWXU;
+    }
+    if (lstat(request->report, &file) == 0 && S_ISREG(file.st_mode))
+        chmod(request->report, file.st_mode & mode);
+    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : O_TRUNC);
+    int descriptor = open(request->report, flags, mode);
+    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
+    if (descriptor >= 0 && !stream)
+        close(descriptor);
+    return stream;
+}
+
 static tbt_status write_report(const struct job *job)
 {
     static bool has_begun;
@@ -97,7 +119,7 @@ static tbt_status write_report(const struct job *job)
     if (strcmp(path, "-") == 0)
         return print_json(stdout, summary);
 
-    FILE *file = fopen(path, has_begun ? "ae" : "we");
+    FILE *file = open_report(job->request, has_begun);
     has_begun = true;
     if (!file)
         return complain(TBT_SYSTEM, "%s: cannot create: %s", path, strerror(errno));

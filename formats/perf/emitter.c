@@ -145,6 +145,13 @@ static tbt_status put_sample(struct emitter *emitter, const tbt_batch *batch,
 /* perf.data has no row for several samples, and a combined one has no counter groups. */
 static tbt_status put_spread_out(struct emitter *emitter, const tbt_batch *batch, struct sample row)
 {
+    uint64_t spread = row.count > 1 ? row.count : 0;
+    if (spread > LIMIT_SPREAD_SAMPLES - emitter->spread_samples)
+        return plan_refuse(emitter->plan,
+                           "each counted sample takes a record, and the counts are over the limit "
+                           "of 100,000,000",
+                           "downsample, or write a .tb");
+    emitter->spread_samples += spread;
     uint64_t weight = row.weight;
     for (uint64_t i = 0; i < row.count; i++) {
         row.weight = weight / row.count + (i < weight % row.count);

@@ -21,6 +21,7 @@ struct emitter {
     struct sample_encoder encoder;
     ARRAY(uint64_t) node_times;
     ARRAY(struct need) needs;
+    uint64_t spread_samples;
 
     /* What the features have to say about the records. */
     struct time_range times;

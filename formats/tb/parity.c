@@ -52,12 +52,12 @@ static void unfold(const struct parity *parity, size_t offset, size_t length, st
 }
 
 /* Where two missing bytes share a place, the residue is neither, and the checksums tell. */
-bool parity_rebuild(const struct parity *parity, size_t offset, struct chunk_header *header, struct buffer *chunk)
+bool parity_rebuild(const struct parity *parity, size_t place, struct chunk_header *header, struct buffer *chunk)
 {
-    unfold(parity, offset, CHUNK_HEADER_SIZE, chunk);
-    if (!chunk_header_decode(buffer_bytes(chunk), header) || header->offset != offset ||
-        chunk_size(header) > parity->residue.length || offset + chunk_size(header) > parity->covered)
+    unfold(parity, place, CHUNK_HEADER_SIZE, chunk);
+    if (!chunk_header_decode(buffer_bytes(chunk), header) || header->offset % parity->residue.length != place ||
+        chunk_size(header) > parity->residue.length || header->offset + chunk_size(header) > parity->covered)
         return false;
-    unfold(parity, offset, chunk_size(header), chunk);
+    unfold(parity, place, chunk_size(header), chunk);
     return chunk_is_intact(buffer_bytes(chunk), header);
 }

@@ -102,12 +102,13 @@ static bool count_in(struct survey *survey, const struct chunk *chunk)
     return map_set(&survey->ends, header->offset, 0, header->offset + chunk_size(header));
 }
 
-static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t offset)
+static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t place)
 {
     struct chunk chunk = {0};
-    if (!parity_rebuild(&survey->parity, offset, &chunk.header, &chunk.bytes) ||
+    if (!parity_rebuild(&survey->parity, place, &chunk.header, &chunk.bytes) ||
         chunk.header.file_id != survey->parity_header.file_id ||
-        chunk.header.segment != survey->parity_header.segment) {
+        chunk.header.segment != survey->parity_header.segment ||
+        map_find(&survey->ends, chunk.header.offset, 0)) {
         if (chunk.bytes.failed)
             session_out_of_memory(pool->session);
         buffer_release(&chunk.bytes);
@@ -124,16 +125,9 @@ static bool rebuild_some(struct chunk_pool *pool, struct survey *survey)
 {
     bool has_rebuilt = false;
     struct bytes residue = buffer_bytes(&survey->parity.residue);
-    size_t most = MIN(survey->parity.covered, (size_t)POOL_SIZE * 2);
-    for (size_t offset = 0; offset < most && pool->session->status == TBT_OK;) {
-        const struct map_entry *known = map_find(&survey->ends, offset, 0);
-        if (known)
-            offset = (size_t)known->value;
-        else if (residue.data[offset % residue.length] == (uint8_t)CHUNK_MARKER[0] &&
-                 rebuild_at(pool, survey, offset))
-            has_rebuilt = true;
-        else
-            offset++;
+    for (size_t place = 0; place < residue.length && pool->session->status == TBT_OK; place++) {
+        if (residue.data[place] == (uint8_t)CHUNK_MARKER[0])
+            has_rebuilt |= rebuild_at(pool, survey, place);
     }
     return has_rebuilt;
 }

@@ -138,6 +138,11 @@ void session_note(tbt_session *session, const char *format, ...)
 tbt_status session_add_input(tbt_session *session, const struct stat *file)
 {
     struct input_facts *inputs = &session->inputs;
+    /* A private directory guards its files, whatever they grant by themselves. */
+    if (S_ISDIR(file->st_mode)) {
+        inputs->permissions &= file->st_mode | S_IRWXU;
+        return TBT_OK;
+    }
     if (S_ISREG(file->st_mode)) {
         inputs->permissions &= file->st_mode | S_IRWXU;
         inputs->total += (uint64_t)file->st_size;

@@ -133,7 +133,7 @@ static tbt_status write_all(tbt_reader *reader, tbt_writer *writer)
     report_integer(output, "samples",
                    writer->format->flags & FORMAT_NO_SAMPLES ? 0 : writer->samples);
     report_integer(output, "size", output_size(writer->output));
-    return TBT_OK;
+    return session_check(writer->session);
 }
 
 tbt_status tbt_write(tbt_reader **reader, const tbt_format *format, const char *path)

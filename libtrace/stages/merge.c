@@ -137,8 +137,7 @@ static tbt_status register_inputs(struct merge *merge, const char *const *paths,
         struct stat file;
         if ((is_standard ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file)) != 0)
             return session_fail_errno(session, paths[i], "open");
-        if (!S_ISDIR(file.st_mode))
-            TRY(session_add_input(session, &file));
+        TRY(session_add_input(session, &file));
         if (!ARRAY_PUSH(&merge->paths, catalog_intern_text(&session->catalog, paths[i])))
             return session_out_of_memory(session);
     }

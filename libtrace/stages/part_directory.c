@@ -94,7 +94,10 @@ tbt_status part_directory_open(struct part_directory *directory, tbt_session *se
     if (strcmp(path, "-") == 0)
         return session_fail(session, TBT_BAD_REQUEST,
                             "parts cannot go to standard output; name a directory with -o");
-    directory->was_made = mkdir(path, ACCESSPERMS) == 0;
+    /* Whoever may read the parts may enter it. */
+    mode_t granted = session->inputs.permissions;
+    mode_t entry = (granted & S_IRGRP ? S_IXGRP : 0) | (granted & S_IROTH ? S_IXOTH : 0);
+    directory->was_made = mkdir(path, S_IRWXU | granted | entry) == 0;
     if (!directory->was_made && errno != EEXIST)
         return session_fail_errno(session, path, "create");
     TRY(list_earlier(directory));
