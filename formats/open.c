@@ -3,13 +3,15 @@
 #include "libtrace/stages/audit.h"
 #include "libtrace/stages/merge.h"
 #include "libtrace/stages/metadata.h"
+#include "libtrace/stages/select.h"
 
 static tbt_status find_forced_format(tbt_session *session, const tbt_format **format)
 {
     const char *name = session->settings.from;
     *format = name ? tbt_format_named(name) : NULL;
     if (name && !*format)
-        return session_fail(session, TBT_BAD_REQUEST, "there is no format '%s'", name);
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "there is no format '%s'; 'tbtool --help' lists them", name);
     return TBT_OK;
 }
 
@@ -82,8 +84,8 @@ static tbt_status supply_metadata(tbt_session *session, tbt_reader **reader)
     return status;
 }
 
-tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths, size_t count,
-                                  tbt_reader **reader)
+static tbt_status open_whole(tbt_session *session, const char *const *paths, size_t count,
+                             tbt_reader **reader)
 {
     *reader = NULL;
     struct input_set inputs = {0};
@@ -101,6 +103,28 @@ tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths
     return status;
 }
 
+static tbt_status open_whole_input(tbt_session *session, const char *path, tbt_reader **reader)
+{
+    return open_whole(session, &path, 1, reader);
+}
+
+static tbt_status select_from(tbt_reader **reader)
+{
+    tbt_status status = stage_select(reader);
+    if (status != TBT_OK) {
+        tbt_reader_free(*reader);
+        *reader = NULL;
+    }
+    return status;
+}
+
+tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths, size_t count,
+                                  tbt_reader **reader)
+{
+    TRY(open_whole(session, paths, count, reader));
+    return select_from(reader);
+}
+
 tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **reader)
 {
     return tbt_reader_open_copies(session, &path, 1, reader);
@@ -109,7 +133,8 @@ tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **
 tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths, size_t count,
                                   tbt_reader **reader)
 {
-    return merge_open(session, paths, count, tbt_reader_open, reader);
+    TRY(merge_open(session, paths, count, open_whole_input, reader));
+    return select_from(reader);
 }
 
 bool tbt_are_copies(const char *path, const char *other_path)

@@ -81,7 +81,10 @@ static tbt_status refuse_unknown(struct input *input)
                             "format, name it with --from",
                             input->name);
     if (input_is_wrapped(input))
-        return session_fail(session, TBT_UNUSABLE, "%s: nothing comes out of its gzip or zstd wrapper, which is empty, or is cut or damaged in its first block", input->name);
+        return session_fail(session, TBT_UNUSABLE,
+                            "%s: nothing comes out of its gzip or zstd wrapper, which is empty, or "
+                            "is cut or damaged in its first block",
+                            input->name);
     if (strcmp(input->name, STANDARD_INPUT_NAME) == 0)
         return session_fail(session, TBT_UNUSABLE,
                             "%s: is empty; the command before it may lack -c or -o -", input->name);
@@ -99,7 +102,7 @@ tbt_status registry_open(struct input *input, const tbt_format *format, tbt_read
     if (!format)
         return refuse_unknown(input);
     if (!format->open)
-        return session_fail(input->session, TBT_BAD_REQUEST, "%s: %s cannot be read from a file",
+        return session_fail(input->session, TBT_BAD_REQUEST, "%s: %s can be written, but not read",
                             input->name, format->name);
     tbt_status status = format->open(input, reader);
     if (status != TBT_OK) {

@@ -19,6 +19,6 @@ const struct command convert_command = {
                 "  tbtool convert run.tb -o flame.svg\n"
                 "  tbtool convert run.tb --start 10s --end 20s -o window.data\n"
                 "  perf record -g -o - ./server | tbtool convert -o run.tb\n",
-    .option_groups = FOR_WRITING | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING,
+    .option_groups = FOR_WRITING | FOR_ONE_OUTPUT | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING,
     .run = run,
 };

@@ -16,16 +16,19 @@ bool is_damaged(const tbt_report *summary)
 
 bool has_lost_samples(const tbt_report *summary)
 {
-    return number_at(summary, "lost_samples") > 0 || number_at(summary, "uncounted_places") > 0;
+    return number_at(summary, "counted_lost_samples") > 0 ||
+           number_at(summary, "uncounted_places") > 0;
 }
 
 struct words say_lost_samples(const tbt_report *summary)
 {
     struct words words;
-    uint64_t lost = number_at(summary, "lost_samples");
+    uint64_t lost = number_at(summary, "counted_lost_samples");
     bool uncounted = number_at(summary, "uncounted_places") > 0;
     if (lost)
-        snprintf(words.text, sizeof words.text, "%s%.30s%s", number_at(summary, "estimated_places") ? "about " : "", say_count(lost).text, uncounted ? " or more" : "");
+        snprintf(words.text, sizeof words.text, "%s%.30s%s",
+                 number_at(summary, "estimated_places") ? "about " : "", say_count(lost).text,
+                 uncounted ? " or more" : "");
     else
         snprintf(words.text, sizeof words.text, "%s", uncounted ? "unknown" : "none");
     return words;
@@ -44,6 +47,8 @@ static void print_consequence(FILE *stream, const tbt_report *summary, const tbt
     uint64_t lost = number_at(place, "lost_samples");
     if (number_at(place, "repaired"))
         print_text(stream, "repaired, nothing lost");
+    else if (!is_known(place, "lost_samples") && strcmp(text_at(place, "kind"), "unfinished") == 0)
+        print_text(stream, "what it had not written is lost");
     else if (!is_known(place, "lost_samples"))
         print_text(stream, "samples lost: unknown");
     else
@@ -52,7 +57,8 @@ static void print_consequence(FILE *stream, const tbt_report *summary, const tbt
     if (number_at(place, "repaired") || (lost == 0 && is_known(place, "lost_samples")))
         return;
     if (is_known(place, "start_ns") && is_known(place, "end_ns"))
-        print_text(stream, ", from %.3f s to %.3f s", seconds_into_run(summary, place, "start_ns"), seconds_into_run(summary, place, "end_ns"));
+        print_text(stream, ", from %.3f s to %.3f s", seconds_into_run(summary, place, "start_ns"),
+                   seconds_into_run(summary, place, "end_ns"));
     else if (is_known(place, "start_ns"))
         print_text(stream, ", after %.3f s", seconds_into_run(summary, place, "start_ns"));
 }

@@ -84,10 +84,31 @@ void destination_print_summary(const struct job *job)
     print_text(stderr, "wrote ");
     if (is_known(output, "parts"))
         print_text(stderr, "%s part%s in ", say_count(parts).text, plural(parts));
-    print_text(stderr, "%s: %s, %s sample%s, %s", text_at(output, "file"), text_at(output, "format"), say_count(samples).text, plural(samples), say_size(number_at(output, "size")).text);
+    print_text(stderr, "%s: %s, %s sample%s, %s", text_at(output, "file"),
+               text_at(output, "format"), say_count(samples).text, plural(samples),
+               say_size(number_at(output, "size")).text);
     if (is_known(output, "parts"))
         print_text(stderr, "; the largest is %s", say_size(number_at(output, "largest_size")).text);
     fputc('\n', stderr);
+}
+
+/* A name may promise something else than what the file would hold. */
+static tbt_status check_extension(const char *path, const tbt_format *format)
+{
+    static const char *const misleading[] = {".json", ".html", ".txt", ".gz", ".zst", ".png"};
+    const tbt_format *named = tbt_format_of_path(path);
+    const char *extension = strrchr(path, '.');
+    if (named && named != format)
+        return complain(TBT_BAD_REQUEST,
+                        "%s: %s can be read, but not written; try a name that ends in .tb", path,
+                        tbt_format_name(named));
+    for (size_t i = 0; !named && extension && i < COUNT_OF(misleading); i++) {
+        if (strcmp(extension, misleading[i]) == 0)
+            complain(TBT_OK,
+                     "warning: %s names no format, so this is plain %s; --to chooses another",
+                     extension, tbt_format_name(format));
+    }
+    return TBT_OK;
 }
 
 tbt_status destination_write(struct job *job, const tbt_format *format, const char *suffix)
@@ -95,6 +116,8 @@ tbt_status destination_write(struct job *job, const tbt_format *format, const ch
     const char *path = job->request->output;
     if (!path && strcmp(job->inputs[0], "-") == 0)
         path = "-";
+    if (path && !job->request->to)
+        TRY(check_extension(path, format));
     TRY(path ? tbt_write(&job->reader, format, path) : write_beside_input(job, format, suffix));
     destination_print_summary(job);
     return TBT_OK;

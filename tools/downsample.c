@@ -101,6 +101,7 @@ const struct command downsample_command = {
                 "  tbtool downsample --for speedscope run.tb\n"
                 "  tbtool downsample --max-size 20M perf.data -o mail.tb\n"
                 "  tbtool downsample --rate 1000 run.tb\n",
-    .option_groups = FOR_WRITING | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING | FOR_DOWNSAMPLE,
+    .option_groups = FOR_WRITING | FOR_ONE_OUTPUT | FOR_STRICT_WRITING | FOR_SELECTING |
+                     FOR_NAMING | FOR_DOWNSAMPLE,
     .run = run,
 };

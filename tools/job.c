@@ -170,8 +170,7 @@ tbt_status job_run_each(const struct request *request, job_work *work, void *con
 
 tbt_status job_open(struct job *job)
 {
-    TRY(tbt_reader_open_copies(job->session, job->inputs, job->input_count, &job->reader));
-    return tbt_reader_select(&job->reader);
+    return tbt_reader_open_copies(job->session, job->inputs, job->input_count, &job->reader);
 }
 
 tbt_status job_open_damaged(struct job *job)

@@ -4,7 +4,6 @@
 static tbt_status merge(struct job *job)
 {
     TRY(tbt_reader_open_merged(job->session, job->inputs, job->input_count, &job->reader));
-    TRY(tbt_reader_select(&job->reader));
     return destination_write(job, destination_format(job, tbt_reader_format(job->reader)),
                              ".merged");
 }
@@ -22,6 +21,6 @@ const struct command merge_command = {
     .examples = "  tbtool merge before.data after.data -o both.data\n"
                 "  tbtool merge parts/* -o whole.tb\n"
                 "  tbtool merge --salvage host1.data host2.tb -o fleet.svg\n",
-    .option_groups = FOR_WRITING | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING,
+    .option_groups = FOR_WRITING | FOR_ONE_OUTPUT | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING,
     .run = run,
 };

@@ -66,9 +66,11 @@ static const struct option_row rows[] = {
      "show so many rows; 0 shows all"},
     {"json", 0, VALUE_NONE, "", FOR_JSON, FIELD(json),
      "print one line of JSON for each input"},
-    {"output", 'o', VALUE_TEXT, "FILE", FOR_WRITING, FIELD(output),
+    {"output", 'o', VALUE_TEXT, "DIR", FOR_SPLIT, FIELD(output),
+     "put the parts in this directory"},
+    {"output", 'o', VALUE_TEXT, "FILE", FOR_ONE_OUTPUT, FIELD(output),
      "write here; - is standard output"},
-    {"stdout", 'c', VALUE_STANDARD_OUTPUT, "", FOR_WRITING, FIELD(output),
+    {"stdout", 'c', VALUE_STANDARD_OUTPUT, "", FOR_ONE_OUTPUT, FIELD(output),
      "write to standard output"},
     {"to", 0, VALUE_FORMAT, "FORMAT", FOR_WRITING, FIELD(to),
      "write this format"},
@@ -79,7 +81,7 @@ static const struct option_row rows[] = {
     {"codec", 0, VALUE_TEXT, "CODEC", FOR_WRITING, SETTING(CODEC),
      "compress a .tb with zstd (the default) or zlib"},
     {"values", 0, VALUE_TEXT, "WHAT", FOR_WRITING, SETTING(VALUES),
-     "put samples or weight in folded stacks"},
+     "count samples or weight in stack and viewer formats"},
     {"salvage", 0, VALUE_NONE, "", FOR_STRICT_WRITING, SETTING(SALVAGE),
      "go on past damage"},
     {"start", 0, VALUE_TIME, "TIME", FOR_SELECTING, SETTING(START),
@@ -136,9 +138,10 @@ static tbt_status refuse_value(const struct option_row *row, const char *value)
         [VALUE_REAL] = "a number above 0",
         [VALUE_SIZE] = "a size such as 500K, 100M or 2G",
         [VALUE_TIME] = "a time such as 250ms, 10s, 1.5m or 2h",
+        [VALUE_GROUPING] = "one of the words that --help lists",
     };
-    return complain(TBT_BAD_REQUEST, "--%s takes %s, not '%s'", row->name,
-                    row->kind == VALUE_GROUPING ? row->help : expected[row->kind], value);
+    return complain(TBT_BAD_REQUEST, "--%s takes %s, not '%s'", row->name, expected[row->kind],
+                    value);
 }
 
 static tbt_status find_writable_format(const char *name, const tbt_format **format)

@@ -94,6 +94,6 @@ const struct command salvage_command = {
                 "  tbtool salvage run.tb.part          writes run.salvaged.tb\n"
                 "  tbtool salvage copy1.tb copy2.tb -o run.tb\n"
                 "  tbtool salvage headless.data --like sound.data\n",
-    .option_groups = FOR_WRITING | FOR_NAMING | FOR_SALVAGE,
+    .option_groups = FOR_WRITING | FOR_ONE_OUTPUT | FOR_NAMING | FOR_SALVAGE,
     .run = run,
 };

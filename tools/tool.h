@@ -28,6 +28,7 @@ enum option_group {
     FOR_DOWNSAMPLE = 1 << 7,
     FOR_SPLIT = 1 << 8,
     FOR_TOP = 1 << 9,
+    FOR_ONE_OUTPUT = 1 << 10,
 };
 
 /* An option that goes to the library as it is. */

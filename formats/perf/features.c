@@ -252,6 +252,17 @@ bool layout_add_described(struct perf_layout *layout, tbt_session *session, stru
     return true;
 }
 
+void layout_take_names(struct perf_layout *layout, tbt_session *session, struct bytes feature)
+{
+    struct perf_layout described = {.order = layout->order};
+    if (layout_add_described(&described, session, feature) &&
+        described.events.count == layout->events.count) {
+        for (size_t i = 0; i < layout->events.count; i++)
+            layout->events.items[i].name = described.events.items[i].name;
+    }
+    layout_release(&described);
+}
+
 void layout_describe(const struct perf_layout *layout, const struct catalog *catalog,
                      struct buffer *out)
 {

@@ -50,6 +50,10 @@ void build_id_put(struct buffer *out, const struct build_id_entry *entry);
 
 /* Adds the events of FEATURE_EVENTS to a layout. False if there are none, or it is malformed. */
 bool layout_add_described(struct perf_layout *layout, tbt_session *session, struct bytes feature);
+
+/* Names the events after that feature, if it has as many. */
+void layout_take_names(struct perf_layout *layout, tbt_session *session, struct bytes feature);
+
 void layout_describe(const struct perf_layout *layout, const struct catalog *catalog,
                      struct buffer *out);
 

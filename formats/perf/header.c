@@ -101,37 +101,57 @@ static tbt_status open_like(tbt_session *session, const char *like, struct input
     struct stat file;
     struct buffer path = {0};
     buffer_printf(&path, stat(like, &file) == 0 && S_ISDIR(file.st_mode) ? "%s/data" : "%s", like);
-    tbt_status status = path.failed ? session_out_of_memory(session) : input_open(session, buffer_text(&path), input);
+    tbt_status status = path.failed ? session_out_of_memory(session)
+                                    : input_open(session, buffer_text(&path), input);
     buffer_release(&path);
     return status;
 }
 
-static tbt_status take_events_like(struct input *input, struct perf_header *header)
+/* Reads the --like file's header. Release its layout whatever the result. */
+static tbt_status read_model(tbt_session *session, struct perf_header *model)
 {
-    tbt_session *session = input->session;
     const char *like = session->settings.like;
-    struct input *other;
-    TRY(open_like(session, like, &other));
+    struct input *input;
+    *model = (struct perf_header){0};
+    TRY(open_like(session, like, &input));
     tbt_batch *ignored = tbt_batch_new(session);
-    struct perf_header model = {0};
     session->settings.like = NULL;
     tbt_status status =
-        ignored ? header_read(other, NULL, &model, ignored) : session_out_of_memory(session);
+        ignored ? header_read(input, NULL, model, ignored) : session_out_of_memory(session);
     session->settings.like = like;
-    if (status == TBT_OK && model.is_pipe)
-        guess_from_attr_records(&model.layout, session, input_peek(other, EVIDENCE_SIZE));
-    if (status == TBT_OK &&
-        !guess_like(&header->layout, session, &model.layout, read_evidence(input, header)))
+    if (status == TBT_OK && model->is_pipe)
+        guess_from_attr_records(&model->layout, session, input_peek(input, EVIDENCE_SIZE));
+    layout_take_names(&model->layout, session,
+                      feature_get(&model->features, &session->catalog, FEATURE_EVENTS));
+    tbt_batch_free(ignored);
+    input_free(input);
+    return status;
+}
+
+/* Takes from the --like file what the header lacks: its events, or only their names and formats. */
+static tbt_status borrow_from_model(struct input *input, struct perf_header *header)
+{
+    tbt_session *session = input->session;
+    struct perf_layout *layout = &header->layout;
+    struct perf_header model;
+    tbt_status status = read_model(session, &model);
+    if (status == TBT_OK && layout->events.count == 0 &&
+        !guess_like(layout, session, &model.layout, read_evidence(input, header)))
         status = session_fail(session, TBT_UNUSABLE,
                               "%s: its samples are not laid out like those of %s; give --like a "
                               "recording made with the same options, or leave it out",
-                              input->name, like);
-    /* Raw tracepoint data cannot be read without its formats. */
-    if (!header->features.of[FEATURE_TRACING_DATA])
+                              input->name, session->settings.like);
+    bool has_same_events = layout->events.count == model.layout.events.count;
+    for (size_t i = 0; has_same_events && i < layout->events.count; i++) {
+        struct perf_event *event = &layout->events.items[i];
+        const struct perf_event *other = &model.layout.events.items[i];
+        has_same_events =
+            event->attr.type == other->attr.type && event->attr.config == other->attr.config;
+        event->name = has_same_events ? other->name : 0;
+    }
+    if (has_same_events && !header->features.of[FEATURE_TRACING_DATA])
         header->features.of[FEATURE_TRACING_DATA] = model.features.of[FEATURE_TRACING_DATA];
     layout_release(&model.layout);
-    tbt_batch_free(ignored);
-    input_free(other);
     return status;
 }
 
@@ -155,15 +175,17 @@ static tbt_status rebuild_events(struct input *input, struct perf_header *header
     header->is_guessed = true;
     *source = "the events were taken from the --like file, so their names are a guess";
     if (session->settings.like)
-        return take_events_like(input, header);
+        return borrow_from_model(input, header);
     *source =
         "the samples' layout was inferred, and the event's name is a guess (--like FILE takes "
         "both from a similar recording)";
     if (guess_layout(&header->layout, session, read_evidence(input, header)))
         return TBT_OK;
     return session_fail(session, TBT_UNUSABLE,
-                        "%s: the header is destroyed, and no samples of a known layout follow; try --like with a sound recording made with the same options (but what -z compressed cannot be read without its start)",
-input->name);
+                        "%s: the header is destroyed, and no samples of a known layout follow; try "
+                        "--like with a sound recording made with the same options (but what -z "
+                        "compressed cannot be read without its start)",
+                        input->name);
 }
 
 static void report_header(tbt_batch *losses, uint64_t offset, uint64_t length, const char *what,
@@ -199,7 +221,9 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
         if (!has_magic)
             report_header(losses, header->base, WORD, "the magic number is damaged",
                           "it was restored");
-        return TBT_OK;
+        return header->is_rebuilt && input->session->settings.like
+                   ? borrow_from_model(input, header)
+                   : TBT_OK;
     }
     const char *source;
     header->is_rebuilt = true;
@@ -209,10 +233,14 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
     return TBT_OK;
 }
 
-tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header, tbt_batch *losses)
+tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header,
+                       tbt_batch *losses)
 {
     *header = (struct perf_header){.witness = witness,
-        .base = input->offset, .data_start = input->offset, .data_end = ABSENT, .end = ABSENT};
+                                   .base = input->offset,
+                                   .data_start = input->offset,
+                                   .data_end = ABSENT,
+                                   .end = ABSENT};
     struct bytes start = input_peek(input, PIPE_HEADER_SIZE);
     bool has_magic = starts_with_magic(start, &header->layout.order);
     struct cursor cursor = cursor_over(bytes_after(start, WORD), header->layout.order);

@@ -14,7 +14,8 @@ static struct time_range declared_times(const struct perf_run *run)
     return range.first > 0 && range.first <= range.last ? range : NO_TIME_RANGE;
 }
 
-tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness, tbt_batch *batch)
+tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness,
+                           tbt_batch *batch)
 {
     *recording = (struct recording){.run = {.session = input->session, .is_stale = true},
                                     .plausibility = FRESH_PLAUSIBILITY};
@@ -180,9 +181,7 @@ static void report_end(struct recording *recording, tbt_batch *batch)
     struct record loss = loss_here(recording, LOSS_TRUNCATED, offset, end - offset);
     if (header->is_unfinished) {
         loss.loss.kind = LOSS_UNFINISHED;
-        batch_add_loss(batch, loss,
-                       "the recorder was killed, or is still running: the header says that there "
-                       "is no data%s",
+        batch_add_loss(batch, loss, "the recorder was killed, or is still running%s",
                        recording->was_cut ? ", and the last record is cut" : "");
     } else if (header->missing_data) {
         loss.loss.length += header->missing_data;

@@ -96,20 +96,6 @@ bool perf_run_absorb(struct perf_run *run, const struct perf_record *record)
     return true;
 }
 
-static void take_described_names(struct perf_run *run)
-{
-    struct perf_layout *layout = &run->header.layout;
-    struct perf_layout described = {.order = layout->order};
-    struct bytes feature =
-        feature_get(&run->header.features, &run->session->catalog, FEATURE_EVENTS);
-    if (layout_add_described(&described, run->session, feature) &&
-        described.events.count == layout->events.count) {
-        for (size_t i = 0; i < layout->events.count; i++)
-            layout->events.items[i].name = described.events.items[i].name;
-    }
-    layout_release(&described);
-}
-
 /* Old files list tracepoints by number. */
 static struct bytes name_in_event_types(const struct perf_run *run, const struct perf_attr *attr)
 {
@@ -236,7 +222,8 @@ void perf_run_publish(struct perf_run *run, tbt_batch *batch)
         return;
     catalog_run(catalog, run->number)->order = header->layout.order;
 
-    take_described_names(run);
+    layout_take_names(&header->layout, run->session,
+                      feature_get(&header->features, catalog, FEATURE_EVENTS));
     ARRAY_EACH(event, &header->layout.events)
         publish_event(run, event);
     index_build_ids(run);

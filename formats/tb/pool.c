@@ -84,11 +84,11 @@ void chunk_pool_fill(struct chunk_pool *pool)
         continue;
 }
 
-/* What is known of a segment: from each chunk's offset to its end. */
+/* What is known of a segment: the offsets of its chunks. */
 struct survey {
     struct chunk_header parity_header;
     struct parity parity;
-    struct map ends;
+    struct map offsets;
 };
 
 static bool count_in(struct survey *survey, const struct chunk *chunk)
@@ -96,10 +96,10 @@ static bool count_in(struct survey *survey, const struct chunk *chunk)
     const struct chunk_header *header = &chunk->header;
     if (header->file_id != survey->parity_header.file_id ||
         header->segment != survey->parity_header.segment ||
-        header->offset >= survey->parity.covered || map_find(&survey->ends, header->offset, 0))
+        header->offset >= survey->parity.covered || map_find(&survey->offsets, header->offset, 0))
         return true;
     parity_take_out(&survey->parity, header->offset, buffer_bytes(&chunk->bytes));
-    return map_set(&survey->ends, header->offset, 0, header->offset + chunk_size(header));
+    return map_set(&survey->offsets, header->offset, 0, 1);
 }
 
 static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t place)
@@ -108,7 +108,7 @@ static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t pl
     if (!parity_rebuild(&survey->parity, place, &chunk.header, &chunk.bytes) ||
         chunk.header.file_id != survey->parity_header.file_id ||
         chunk.header.segment != survey->parity_header.segment ||
-        map_find(&survey->ends, chunk.header.offset, 0)) {
+        map_find(&survey->offsets, chunk.header.offset, 0)) {
         if (chunk.bytes.failed)
             session_out_of_memory(pool->session);
         buffer_release(&chunk.bytes);
@@ -155,6 +155,6 @@ bool chunk_pool_repair(struct chunk_pool *pool, size_t parity_index, const struc
     while (is_usable && rebuild_some(pool, &survey))
         has_rebuilt = true;
     buffer_release(&survey.parity.residue);
-    map_release(&survey.ends);
+    map_release(&survey.offsets);
     return has_rebuilt;
 }

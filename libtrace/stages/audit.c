@@ -45,7 +45,11 @@ static void count_loss(tbt_session *session, const struct record *record)
     report_increase(summary, "repaired_places", loss->repaired);
     report_increase(summary, "uncounted_places", loss->samples == ABSENT);
     report_increase(summary, "estimated_places", loss->estimated);
-    report_increase(summary, "lost_samples", loss->samples == ABSENT ? 0 : loss->samples);
+    report_increase(summary, "counted_lost_samples", loss->samples == ABSENT ? 0 : loss->samples);
+    bool is_known = tbt_report_integer(tbt_report_get(summary, "uncounted_places")) == 0;
+    report_if_known(summary, "lost_samples",
+                    is_known ? tbt_report_integer(tbt_report_get(summary, "counted_lost_samples"))
+                             : ABSENT);
 }
 
 /* What came before the damage still goes out, since a pipe cannot be read again. */
@@ -67,7 +71,8 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
         if (!record->loss.file)
             record->loss.file = catalog_intern_text(&session->catalog, audit->base.name);
         count_loss(session, record);
-        if (record->loss.origin == LOSS_FOUND && (!session->settings.salvage || session_is_winding_down(session))) {
+        if (record->loss.origin == LOSS_FOUND &&
+            (!session->settings.salvage || session_is_winding_down(session))) {
             stop_at(audit, batch, record);
             break;
         }
@@ -89,7 +94,8 @@ static tbt_status fail_at_obstacle(struct audit *audit)
     tbt_status status = session_fail(
         session, TBT_DAMAGED, "%s: damaged%s: %s; run 'tbtool salvage' on it, or add --salvage",
         catalog_text(&session->catalog, obstacle->file), buffer_text(&place),
-        obstacle->repaired ? "it can be repaired without loss" : catalog_text(&session->catalog, obstacle->detail));
+        obstacle->repaired ? "it can be repaired without loss"
+                           : catalog_text(&session->catalog, obstacle->detail));
     buffer_release(&place);
     return status;
 }
@@ -161,7 +167,7 @@ static void begin_summary(tbt_report *summary, const tbt_reader *reader)
 {
     static const char *const counts[] = {
         "samples",          "lost_samples",     "damaged_places",       "repaired_places",
-        "estimated_places", "uncounted_places", "recorder_lost_samples"};
+        "estimated_places", "uncounted_places", "counted_lost_samples", "recorder_lost_samples"};
     if (tbt_report_get(summary, "status"))
         return;
     report_text(summary, "file", reader->name);

@@ -1,4 +1,6 @@
 /* The stage that keeps the samples which the session's selection names, and all their context. */
+#include "libtrace/stages/select.h"
+
 #include "libtrace/io/spool.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/pipeline/reader.h"
@@ -232,7 +234,7 @@ static tbt_status consult_index(struct select *select)
     return status;
 }
 
-tbt_status tbt_reader_select(tbt_reader **reader)
+tbt_status stage_select(tbt_reader **reader)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct select), .next = select_next, .release = select_release};

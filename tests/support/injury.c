@@ -58,7 +58,7 @@ struct rescue rescue_files(const char *const *paths, size_t count)
     rescue.read_count = rescue.samples.of.count;
     const tbt_report *summary = tbt_session_summary(session);
     rescue.places = tbt_report_integer(tbt_report_get(summary, "damaged_places"));
-    rescue.lost = tbt_report_integer(tbt_report_get(summary, "lost_samples"));
+    rescue.lost = tbt_report_integer(tbt_report_get(summary, "counted_lost_samples"));
     rescue.is_loss_known = tbt_report_integer(tbt_report_get(summary, "uncounted_places")) == 0;
     const tbt_report *damage = tbt_report_get(summary, "damage");
     for (size_t i = 0, length = 0; i < tbt_report_count(damage) && length < sizeof rescue.kinds;

@@ -41,7 +41,7 @@ static struct outcome salvage(struct bytes content, const char *format)
             tbt_session_error(session));
     fingerprints_sort(&outcome.samples);
     outcome.count = summary_number(session, "samples");
-    outcome.lost = summary_number(session, "lost_samples");
+    outcome.lost = summary_number(session, "counted_lost_samples");
     outcome.is_damaged = outcome.status != TBT_OK || summary_number(session, "damaged_places");
     outcome.is_counted = outcome.status == TBT_OK && !summary_number(session, "uncounted_places");
     tbt_reader_free(reader);

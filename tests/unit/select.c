@@ -1,10 +1,11 @@
 /* Selection by time, event, process, thread and CPU. */
+#include "libtrace/stages/select.h"
 #include "tests/support/made_up.h"
 
 static tbt_reader *selected(tbt_session *session, const struct recipe *recipe)
 {
     tbt_reader *reader = made_up_run(session, recipe);
-    REQUIRE_OK(session, tbt_reader_select(&reader));
+    REQUIRE_OK(session, stage_select(&reader));
     return reader;
 }
 
@@ -115,7 +116,7 @@ TEST(a_window_keeps_only_the_overruns_of_its_own_time)
         batch_add_record(batch, overrun, bytes_of(NULL, 0));
     }
     reader = reader_of_batches(session, &batch, 1);
-    REQUIRE_OK(session, tbt_reader_select(&reader));
+    REQUIRE_OK(session, stage_select(&reader));
     struct outcome outcome = outcome_of(reader);
     ck_assert_uint_eq(outcome.records[RECORD_LOSS], 1);
     outcome_release(&outcome);

@@ -56,7 +56,8 @@ size_t tbt_batch_rows(const tbt_batch *batch);
 uint64_t tbt_sample_number(const tbt_batch *batch, size_t row, tbt_field field);
 const char *tbt_sample_text(const tbt_batch *batch, size_t row, tbt_field field);
 
-/* What the further members of a counter group counted: gives the event, or NULL past the last. */
+/* What the further members of a counter group counted, from index 0: gives the event and stores
+ * its weight, or gives NULL past the last. */
 const char *tbt_sample_counter(const tbt_batch *batch, size_t row, size_t index, uint64_t *weight);
 
 /* The innermost frame, and the way out from it. */
@@ -74,7 +75,7 @@ const char *tbt_frame_text(const tbt_batch *batch, tbt_frame frame, size_t level
 tbt_batch *tbt_batch_new(tbt_session *session);
 
 /* Adds a row. For perf.data, every event must occur in the first batch. The next three functions
- * change the last one. */
+ * change the last row. */
 tbt_status tbt_batch_add_sample(tbt_batch *batch, const char *event, uint64_t weight);
 
 /* Any field of a sample but its event, weight and run. The period and unit are set for the row's

@@ -2,7 +2,8 @@
  *
  * A function that takes `tbt_reader **` may wrap the reader in further stages, and stores the
  * outermost there. Whether it succeeds or not, the caller frees that one reader afterwards.
- * The path "-" is standard input or output. */
+ * A function that opens something leaves NULL there when it fails. The path "-" is standard input
+ * or output. */
 #ifndef TBTRACE_PIPELINE_H
 #define TBTRACE_PIPELINE_H
 
@@ -42,7 +43,8 @@ const char *tbt_format_name(const tbt_format *format);
 /* The extension of new files, with its dot; NULL for a format that cannot be written. */
 const char *tbt_format_extension(const tbt_format *format);
 
-/* Opens a file or result directory in whatever format its content has, through gzip or zstd. */
+/* Opens a file or result directory in whatever format its content has, through gzip or zstd.
+ * Like the next two that open, it gives only the samples that the session selects. */
 tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **reader);
 
 /* Whether two files are copies of one, however damaged. What cannot be read is no copy. */
@@ -59,19 +61,18 @@ tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths
 /* The format of the input, or of the first of several. */
 const tbt_format *tbt_reader_format(const tbt_reader *reader);
 
-/* Gives the next batch, which the caller frees, or NULL at the end. */
+/* Gives the next batch, which the caller frees, or NULL at the end. Samples keep the
+ * input's order, which in a perf.data is not that of time. */
 tbt_status tbt_reader_next(tbt_reader *reader, tbt_batch **batch);
 
 void tbt_reader_free(tbt_reader *reader);
-
-/* Keeps the samples that the session's selection options name. Call it before other stages. */
-tbt_status tbt_reader_select(tbt_reader **reader);
 
 /* Unwinds recorded stack memory, and gives frames their modules and functions. */
 tbt_status tbt_reader_resolve(tbt_reader **reader);
 
 /* Each of these keeps fewer samples that weigh more, so that every event's total stays exact:
- * one in `factor`; about `per_second` for each event; or as many as `format` holds in `size`. */
+ * one in `factor`; about `per_second` for each event; or as many as fit in `size` bytes when they
+ * are then written as `format`. */
 tbt_status tbt_reader_downsample(tbt_reader **reader, double factor);
 tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second);
 tbt_status tbt_reader_downsample_to_size(tbt_reader **reader, const tbt_format *format,
@@ -93,9 +94,10 @@ tbt_status tbt_verify(tbt_reader *reader);
 tbt_status tbt_info(tbt_reader **reader, tbt_report **report);
 tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_report **report);
 
-/* A writer takes batches one by one, for a program that makes its own. The file grows as PATH.part
- * and gets its name from tbt_writer_finish. Freeing an unfinished writer removes the .part, unless
- * the session read a pipe or no input at all, since that data cannot be had again. */
+/* A writer takes batches one by one, made by the program or taken from a resolved reader. The file
+ * grows as PATH.part and gets its name from tbt_writer_finish. Freeing an unfinished writer removes
+ * the .part, unless the session read a pipe or no input at all, since that data cannot be had
+ * again. */
 tbt_status tbt_writer_open(tbt_session *session, const tbt_format *format, const char *path,
                            tbt_writer **writer);
 tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch);

@@ -1,4 +1,4 @@
-/* A session holds one job's options, its first error and its summary. */
+/* A session holds one job's options, its first error and its summary. Use one for each job. */
 #ifndef TBTRACE_SESSION_H
 #define TBTRACE_SESSION_H
 

@@ -1,0 +1,10 @@
+/* The stage that keeps the samples which the session's selection names. It adds nothing where
+ * everything is selected, and comes before any stage that hides a reader's index. */
+#ifndef LIBTRACE_STAGES_SELECT_H
+#define LIBTRACE_STAGES_SELECT_H
+
+#include "libtrace/pipeline/reader.h"
+
+tbt_status stage_select(tbt_reader **reader);
+
+#endif
