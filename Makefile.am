@@ -9,7 +9,6 @@ EXTRA_DIST = LICENSE README.md bootstrap
 CLEANFILES =
 TESTS =
 check_PROGRAMS =
-tool_sources =
 unit_test_sources =
 
 # The tests link this, since the installed library hides all but the public names.
@@ -28,14 +27,11 @@ pkgconfig_DATA = libtrace/tbtrace.pc
 
 tbtool_LDFLAGS = $(AM_LDFLAGS) $(RUN_PATH_LDFLAGS)
 
-include libtrace/core.am
-include libtrace/stages/reshape.am
-include libtrace/symbols/symbols.am
-include formats/core.am
-include formats/legacy.am
-include formats/viewers.am
+include libtrace/libtrace.am
+include formats/formats.am
 include tools/tools.am
 include tests/tests.am
+include tests/bench/bench.am
 include tests/packaging.am
 include doc/doc.am
 include tests/hardening.am

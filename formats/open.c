@@ -1,8 +1,8 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
 #include "formats/registry.h"
 #include "libtrace/stages/audit.h"
-#include "libtrace/stages/merge.h"
 #include "libtrace/stages/metadata.h"
+#include "libtrace/stages/order/merge.h"
 #include "libtrace/stages/select.h"
 
 static tbt_status find_forced_format(tbt_session *session, const tbt_format **format)

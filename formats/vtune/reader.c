@@ -7,7 +7,7 @@
 
 #include <inttypes.h>
 
-#include "libtrace/stages/order.h"
+#include "libtrace/stages/order/order.h"
 
 #define NANOSECONDS UINT64_C(1000000000)
 

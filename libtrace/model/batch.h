@@ -21,7 +21,7 @@ enum {
 };
 
 enum batch_flag {
-    /* Frames and thread names do not yet reflect the context records: see stages/bind.h. */
+    /* Frames and thread names do not yet reflect the context records: see stages/bind/bind.h. */
     BATCH_UNBOUND = 1 << 0,
     /* Context records that the samples depend on may be missing from the stream. A writer that
      * needs such records makes them from the batch's mappings and thread names. */

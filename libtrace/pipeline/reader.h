@@ -28,10 +28,10 @@ struct reader_ops {
 
 /* What a stream has been through. A stage adds itself only where its trait is missing. */
 enum stream_trait {
-    STREAM_BOUND = 1 << 0,   /* stages/bind.h */
+    STREAM_BOUND = 1 << 0,   /* stages/bind/bind.h */
     STREAM_UNWOUND = 1 << 1, /* symbols/unwind.h */
     STREAM_NAMED = 1 << 2,   /* symbols/name.h */
-    STREAM_ORDERED = 1 << 3, /* stages/order.h */
+    STREAM_ORDERED = 1 << 3, /* stages/order/order.h */
 };
 
 struct tbt_reader {

@@ -1,7 +1,7 @@
 /* What all writers share, and the job of copying a reader into one. */
 #include "libtrace/pipeline/format.h"
-#include "libtrace/stages/bind.h"
-#include "libtrace/stages/order.h"
+#include "libtrace/stages/bind/bind.h"
+#include "libtrace/stages/order/order.h"
 #include "libtrace/symbols/name.h"
 #include "libtrace/symbols/unwind.h"
 

@@ -1,7 +1,7 @@
 /* tbt_info: what a run holds, from the input's index where it has one. */
 #include "libtrace/model/tally.h"
 #include "libtrace/pipeline/format.h"
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 
 enum {
     MOST_LISTED_PROCESSES = 10,

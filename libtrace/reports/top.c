@@ -2,7 +2,7 @@
  * counted. */
 #include "libtrace/pipeline/reader.h"
 #include "libtrace/reports/stack_counter.h"
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 
 /* All the events of one name. */
 struct event_sum {

@@ -2,7 +2,7 @@
 #include "libtrace/symbols/name.h"
 
 #include "libtrace/io/file.h"
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 #include "libtrace/symbols/absentees.h"
 #include "libtrace/symbols/elf_symbols.h"
 #include "libtrace/symbols/kernel.h"

@@ -3,7 +3,7 @@
 
 #include <inttypes.h>
 
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 #include "libtrace/symbols/walk.h"
 
 struct unwinder {

@@ -1,5 +1,5 @@
 /* Takes the place of the unwinder in a build without libdw: snapshots stay as they are. */
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 #include "libtrace/symbols/unwind.h"
 
 static tbt_status warn_of_snapshots(tbt_reader *reader, tbt_batch **batch)

@@ -47,7 +47,7 @@ while read -r file header; do
 done <<END
 tools/top.c "libtrace/model/batch.h"
 tools/top.c <formats/registry.h>
-libtrace/stages/order.c "formats/registry.h"
+libtrace/stages/order/order.c "formats/registry.h"
 libtrace/base/map.c "libtrace/model/batch.h"
 libtrace/include/tbtrace/batch.h "libtrace/base/bytes.h"
 formats/tb/reader.c "formats/perf/abi.h"

@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 
 struct buffer copy_of(struct bytes bytes)
 {

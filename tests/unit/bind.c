@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "libtrace/model/label.h"
-#include "libtrace/stages/bind.h"
+#include "libtrace/stages/bind/bind.h"
 #include "tests/support/injury.h"
 #include "tests/support/perf_maker.h"
 

@@ -1,8 +1,8 @@
 /* Time order: the sorter, the stage, and merging. */
-#include "libtrace/stages/order.h"
+#include "libtrace/stages/order/order.h"
 
-#include "libtrace/stages/merge.h"
-#include "libtrace/stages/sorter.h"
+#include "libtrace/stages/order/merge.h"
+#include "libtrace/stages/order/sorter.h"
 #include "tests/support/made_up.h"
 
 static struct outcome ordered(const struct recipe *recipe)

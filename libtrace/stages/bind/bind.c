@@ -1,0 +1,227 @@
+/* Holds batches back until their context is complete, and has them bound. */
+#include "libtrace/stages/bind/bind.h"
+
+#include "libtrace/io/spool.h"
+#include "libtrace/stages/bind/binder.h"
+
+enum {
+    MEMORY_BUDGET = 48 * MIB
+};
+
+/* A context record, cut down, since a stream without watermarks keeps all of them waiting. */
+struct change {
+    uint64_t time;
+    uint32_t arrival;
+    enum record_kind kind;
+    union {
+        struct mapping mapping;
+        struct task_change task;
+    };
+};
+
+struct bind_stage {
+    tbt_reader base;
+    struct spool held;
+    size_t next_held;
+    ARRAY(uint64_t) horizons; /* the earliest sample in each held batch and all after it */
+    size_t must_release;      /* held batches that wait no longer */
+    bool source_ended;
+
+    /* Runs that need binding follow one another, so only the present one is followed. */
+    uint32_t run;
+    tbt_batch *next_run_batch;
+    uint64_t watermark;
+    ARRAY(struct change) changes;
+    size_t applied;
+    uint32_t arrivals;
+    bool is_sorted;
+    bool has_gap; /* context has been lost */
+    struct process_table table;
+    struct binder binder;
+};
+
+static int compare_changes(const void *left, const void *right)
+{
+    const struct change *one = left;
+    const struct change *other = right;
+    return one->time != other->time ? COMPARE(one->time, other->time)
+                                    : COMPARE(one->arrival, other->arrival);
+}
+
+static tbt_status apply_changes(struct bind_stage *stage, uint64_t until)
+{
+    if (!stage->is_sorted) {
+        ARRAY_REMOVE(&stage->changes, 0, stage->applied);
+        stage->applied = 0;
+        ARRAY_SORT(&stage->changes, compare_changes);
+        stage->is_sorted = true;
+    }
+    for (; stage->applied < stage->changes.count; stage->applied++) {
+        const struct change *change = &stage->changes.items[stage->applied];
+        if (change->time > until)
+            break;
+        struct record record = {
+            .kind = change->kind, .time = change->time, .mapping = change->mapping};
+        if (!process_table_apply(&stage->table, &record))
+            return session_out_of_memory(stage->base.session);
+    }
+    return TBT_OK;
+}
+
+static uint32_t run_of(const tbt_batch *batch)
+{
+    if (batch->samples.count)
+        return catalog_event(&batch->session->catalog, ARRAY_LAST(&batch->samples)->event)->run;
+    ARRAY_EACH(record, &batch->records) {
+        if (record_is_context(record))
+            return record->run;
+    }
+    return 0;
+}
+
+static tbt_status note_records(struct bind_stage *stage, const tbt_batch *batch)
+{
+    ARRAY_EACH(record, &batch->records) {
+        if (record->run != stage->run)
+            continue;
+        if (record->kind == RECORD_WATERMARK)
+            stage->watermark = MAX(stage->watermark, record->time);
+        if (!record_is_context(record))
+            continue;
+        struct change change = {record->time, stage->arrivals++, record->kind,
+                                .mapping = record->mapping};
+        if (!ARRAY_PUSH(&stage->changes, change))
+            return session_out_of_memory(stage->base.session);
+        stage->is_sorted = false;
+    }
+    return TBT_OK;
+}
+
+static tbt_status hold(struct bind_stage *stage, tbt_batch *batch)
+{
+    bool flushes = batch->flags & BATCH_FLUSH;
+    /* One that is bound already waits only for those before it. */
+    bool waits = batch->flags & BATCH_UNBOUND || stage->held.held > stage->must_release;
+    tbt_status status = note_records(stage, batch);
+    if (stage->held.held == 0)
+        stage->next_held = stage->horizons.count = 0;
+    TRY(spool_put(&stage->held, batch));
+    TRY(status);
+
+    uint64_t earliest = ARRAY_LAST(&stage->held.entries)->time.first;
+    if (!ARRAY_PUSH(&stage->horizons, earliest))
+        return session_out_of_memory(stage->base.session);
+    for (size_t i = stage->horizons.count - 1;
+         i > stage->next_held && stage->horizons.items[i - 1] > earliest; i--)
+        stage->horizons.items[i - 1] = earliest;
+    if (flushes || !waits)
+        stage->must_release = stage->held.held;
+    return TBT_OK;
+}
+
+static bool lacks_mappings(const tbt_batch *batch)
+{
+    ARRAY_EACH(sample, &batch->samples) {
+        if (sample->stack && !batch_frame_of(batch, sample->stack)->mapping)
+            return true;
+    }
+    return false;
+}
+
+static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
+{
+    struct time_range time = stage->held.entries.items[stage->next_held].time;
+    uint64_t horizon =
+        MIN(stage->horizons.items[stage->next_held], stage->watermark ? stage->watermark : ABSENT);
+    TRY(spool_take(&stage->held, stage->next_held++, batch));
+    stage->must_release -= stage->must_release > 0;
+    if ((*batch)->samples.count == 0) {
+        (*batch)->flags &= ~(unsigned)BATCH_UNBOUND;
+        return TBT_OK;
+    }
+    stage->has_gap |= ((*batch)->flags & BATCH_DETACHED) != 0;
+    if (!stage->has_gap) {
+        TRY(apply_changes(stage, time.last));
+        if (horizon != ABSENT)
+            process_table_prune(&stage->table, horizon);
+    }
+    if (!((*batch)->flags & BATCH_UNBOUND))
+        return TBT_OK;
+    if (!stage->has_gap)
+        binder_bind(&stage->binder, &stage->table, stage->run, *batch);
+    /* A stall forces a batch out early. If it misses a mapping, the next reader tries again. */
+    bool is_early = time.last != ABSENT && time.last > stage->watermark && !stage->source_ended &&
+                    !stage->next_run_batch;
+    if (!is_early || stage->has_gap || !lacks_mappings(*batch))
+        (*batch)->flags &= ~(unsigned)BATCH_UNBOUND;
+    return TBT_OK;
+}
+
+static bool can_release(const struct bind_stage *stage)
+{
+    if (stage->held.held == 0)
+        return false;
+    uint64_t last = stage->held.entries.items[stage->next_held].time.last;
+    return stage->must_release > 0 || last == ABSENT || last <= stage->watermark;
+}
+
+static void forget_run(struct bind_stage *stage)
+{
+    process_table_release(&stage->table);
+    stage->table = (struct process_table){0};
+    stage->changes.count = stage->applied = 0;
+    stage->watermark = 0;
+    stage->has_gap = false;
+}
+
+static tbt_status take_more(struct bind_stage *stage)
+{
+    tbt_batch *batch = stage->next_run_batch;
+    stage->next_run_batch = NULL;
+    if (!batch)
+        TRY(tbt_reader_next(stage->base.source, &batch));
+    stage->source_ended = !batch;
+    uint32_t run = batch ? run_of(batch) : 0;
+    if (!batch || (run && run != stage->run && stage->held.held > 0)) {
+        stage->next_run_batch = batch;
+        stage->must_release = stage->held.held;
+        return TBT_OK;
+    }
+    if (run && run != stage->run) {
+        forget_run(stage);
+        stage->run = run;
+    }
+    return hold(stage, batch);
+}
+
+static tbt_status bind_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct bind_stage *stage = (struct bind_stage *)reader;
+    while (!can_release(stage) && !stage->source_ended)
+        TRY(take_more(stage));
+    return stage->held.held ? release(stage, batch) : TBT_OK;
+}
+
+static void bind_release(tbt_reader *reader)
+{
+    struct bind_stage *stage = (struct bind_stage *)reader;
+    spool_release(&stage->held);
+    tbt_batch_free(stage->next_run_batch);
+    ARRAY_RELEASE(&stage->horizons);
+    ARRAY_RELEASE(&stage->changes);
+    process_table_release(&stage->table);
+    binder_release(&stage->binder);
+}
+
+tbt_status stage_bind(tbt_reader **reader)
+{
+    static const struct reader_ops ops = {
+        .size = sizeof(struct bind_stage), .next = bind_next, .release = bind_release};
+    if ((*reader)->traits & STREAM_BOUND)
+        return TBT_OK;
+    struct bind_stage *stage = stage_new(reader, &ops, STREAM_BOUND);
+    if (!stage)
+        return session_out_of_memory((*reader)->session);
+    spool_init(&stage->held, stage->base.session, MEMORY_BUDGET);
+    return TBT_OK;
+}

@@ -1,0 +1,61 @@
+/* The processes and threads of one run through time, as its context records tell them.
+ * A zeroed table is empty. */
+#ifndef LIBTRACE_STAGES_BIND_PROCESS_TABLE_H
+#define LIBTRACE_STAGES_BIND_PROCESS_TABLE_H
+
+#include "libtrace/base/map.h"
+#include "libtrace/stages/bind/address_space.h"
+
+struct naming {
+    uint64_t since;
+    uint32_t name; /* string */
+};
+
+/* A process or a thread. A pid or tid that is used again gives a new one. */
+struct task {
+    struct task *earlier; /* with the same id */
+    uint64_t born;
+    uint64_t ended; /* ABSENT while it lives */
+    uint32_t pid;
+    uint32_t thread_count;      /* of a process: those that have not ended */
+    ARRAY(struct naming) names; /* of a thread */
+    ARRAY(uint64_t) exec_times; /* of a process */
+    struct address_space space; /* of a process */
+};
+
+struct task_list {
+    struct map numbers; /* from an id to an index plus 1 */
+    ARRAY(struct task *) newest;
+};
+
+struct process_table {
+    struct address_space kernel;
+    struct task_list processes;
+    struct task_list threads;
+    uint64_t epochs;
+    size_t changes; /* since it was last pruned */
+};
+
+/* What a sample's thread looked like at its time. */
+struct task_view {
+    const struct address_space *space; /* NULL if the process is unknown */
+    uint64_t exec_time;                /* mappings older than this are the previous program's */
+    uint64_t epoch;                    /* equal for views in which every address means the same */
+    uint32_t thread_name;
+    uint32_t process_name;
+    struct time_range valid;
+};
+
+void process_table_release(struct process_table *table);
+
+/* Records come in time order. False when out of memory. */
+bool process_table_apply(struct process_table *table, const struct record *record);
+
+/* The view lasts until the table is changed. */
+struct task_view process_table_view(const struct process_table *table, uint32_t pid, uint32_t tid,
+                                    uint64_t time);
+
+/* Forgets, from time to time, what only samples before `horizon` would need. */
+void process_table_prune(struct process_table *table, uint64_t horizon);
+
+#endif

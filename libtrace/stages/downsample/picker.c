@@ -1,0 +1,321 @@
+/* Rows are sorted by their innermost frame and cut into strata of equal weight. One row of each
+ * stratum takes the weight of all. A function is a stretch of that order, so its own weight can be
+ * wrong only in the two strata at its ends; the balance looks after its callers. */
+#include "libtrace/stages/downsample/picker.h"
+
+enum {
+    /* So many rows of a stratum are drawn in proportion to their weight, and the balance chooses.
+     */
+    CANDIDATES = 6,
+    OFFSET_BITS = 32,
+    SPACE_BITS = 23,
+    MOST_STEP_ROUNDS = 32,
+    MOST_GAINS = 128 * 1024,
+    LOOKAHEAD = 16,
+};
+
+struct pooled_row {
+    uint64_t weight;
+    uint64_t count; /* 0 for a heavy row, once it has been kept */
+    struct sample *sample;
+    tbt_batch *batch;
+    struct span features;
+    uint32_t function; /* string */
+    bool has_counters;
+};
+
+void pool_release(struct pool *pool)
+{
+    ARRAY_RELEASE(&pool->rows);
+    ranking_release(&pool->ranking);
+    map_release(&pool->gains);
+}
+
+void picker_release(struct picker *picker)
+{
+    balance_release(&picker->balance);
+    map_release(&picker->counted);
+}
+
+bool picker_begin_batch(struct picker *picker, tbt_batch *batch, const uint32_t *functions)
+{
+    picker->batch = batch;
+    picker->functions = functions;
+    return balance_begin_batch(&picker->balance, batch, functions);
+}
+
+bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sample)
+{
+    tbt_batch *batch = picker->batch;
+    const struct frame *leaf = batch_frame_of(batch, sample->stack);
+    struct location location = balance_locate(batch, leaf, sample->pid);
+    uint64_t space = hash_pair(location.space, location.offset >> OFFSET_BITS) >> (64 - SPACE_BITS);
+    struct pooled_row row = {
+        .weight = sample->weight,
+        .count = sample->count,
+        .sample = sample,
+        .batch = batch,
+        .function = picker->functions[batch->nodes.items[sample->stack].frame],
+        .has_counters = sample->counters.length > 0,
+    };
+    pool->samples += sample->count;
+    pool->weight += sample->weight;
+    pool->heaviest = MAX(pool->heaviest, sample->weight);
+    sample->count = 0;
+    return balance_describe(&picker->balance, batch, sample, location, &row.features) &&
+           ranking_add(&pool->ranking, space << OFFSET_BITS | (uint32_t)location.offset,
+                       pool->rows.count) &&
+           ARRAY_PUSH(&pool->rows, row);
+}
+
+/* From 0 up to 1. */
+static double draw(struct picker *picker)
+{
+    picker->random += 0x9e3779b97f4a7c15U;
+    return (double)(hash_pair(picker->random, 0) >> 11) * 0x1p-53;
+}
+
+/* What a row is picked in proportion to. */
+static double mass_of(const struct pool *pool, const struct pooled_row *row)
+{
+    return (double)(pool->weight ? row->weight : row->count);
+}
+
+static double mass_of_pool(const struct pool *pool)
+{
+    return (double)(pool->weight ? pool->weight : pool->samples);
+}
+
+/* The mass that a kept sample should have, given that those which have more stay as they are. */
+static double find_step(const struct pool *pool, uint64_t wanted)
+{
+    double step = mass_of_pool(pool) / (double)wanted;
+    for (size_t round = 0; round < MOST_STEP_ROUNDS; round++) {
+        double mass = 0;
+        double picks = (double)wanted;
+        ARRAY_EACH(row, &pool->rows) {
+            if (mass_of(pool, row) >= step * (double)row->count)
+                picks -= (double)row->count;
+            else
+                mass += mass_of(pool, row);
+        }
+        if (picks < 1 || mass <= 0 || mass / picks > step * 0.999)
+            break;
+        step = mass / picks;
+    }
+    return step;
+}
+
+/* A row of a whole step or more keeps its weight, and leaves the ranking. Gives the samples kept.
+ */
+static uint64_t keep_heavy_rows(struct pool *pool, double step, double *light_mass)
+{
+    uint64_t kept = 0;
+    double due = 0.5;
+    *light_mass = 0;
+    ARRAY_EACH(row, &pool->rows) {
+        double mass = mass_of(pool, row);
+        if (mass < step) {
+            *light_mass += mass;
+            continue;
+        }
+        due += MIN(mass / step, (double)row->count);
+        uint64_t count = due >= (double)row->count ? row->count : (uint64_t)MAX(due, 1.0);
+        due -= (double)count;
+        row->sample->count = count;
+        row->count = 0;
+        kept += count;
+    }
+    size_t light = 0;
+    ARRAY_EACH(rank, &pool->ranking.of) {
+        if (pool->rows.items[rank->item].count)
+            pool->ranking.of.items[light++] = *rank;
+    }
+    pool->ranking.of.count = light;
+    return kept;
+}
+
+/* Some consecutive ranks. */
+struct stratum {
+    size_t first;
+    size_t end;
+    double mass;
+};
+
+static struct pooled_row *row_at(const struct pool *pool, size_t rank)
+{
+    return &pool->rows.items[pool->ranking.of.items[rank].item];
+}
+
+static struct pooled_row *choose(struct picker *picker, const struct pool *pool,
+                                 struct stratum stratum)
+{
+    double spacing = stratum.mass / CANDIDATES;
+    double point = draw(picker) * spacing;
+    struct pooled_row *best = NULL;
+    double best_claim = 0;
+    for (size_t rank = stratum.first; rank < stratum.end; rank++) {
+        struct pooled_row *row = row_at(pool, rank);
+        double mass = mass_of(pool, row);
+        point -= mass;
+        if (point >= 0)
+            continue;
+        while (point < 0)
+            point += spacing;
+        /* Where little is owed, the heavier row has the better chance. */
+        double claim =
+            balance_owed(&picker->balance, row->features) + mass / stratum.mass + draw(picker);
+        if (!best || claim > best_claim) {
+            best = row;
+            best_claim = claim;
+        }
+    }
+    return best ? best : row_at(pool, stratum.first);
+}
+
+static bool sum_counters(struct picker *picker, const struct pool *pool, struct stratum stratum,
+                         const struct pooled_row *heir)
+{
+    map_clear(&picker->counted);
+    for (size_t rank = stratum.first; rank < stratum.end; rank++) {
+        const struct pooled_row *row = row_at(pool, rank);
+        struct span span = row->sample->counters;
+        for (uint32_t i = 0; i < span.length; i++) {
+            const struct counter *counter = &row->batch->counters.items[span.offset + i];
+            struct map_entry *sum = map_entry(&picker->counted, counter->event, 0);
+            if (!sum)
+                return false;
+            sum->value += counter->weight;
+        }
+    }
+    heir->sample->counters = (struct span){0};
+    ARRAY_EACH(sum, &picker->counted.entries)
+        batch_add_counter(heir->batch, heir->sample,
+                          (struct counter){sum->value, (uint32_t)sum->first});
+    return true;
+}
+
+/* Afterwards each row's weight is what it has gained, modulo 2^64. */
+static bool settle(struct picker *picker, struct pool *pool, struct stratum stratum, double step)
+{
+    struct pooled_row *heir = choose(picker, pool, stratum);
+    uint64_t weight = 0;
+    bool has_counters = false;
+    for (size_t rank = stratum.first; rank < stratum.end; rank++) {
+        struct pooled_row *row = row_at(pool, rank);
+        double loss = mass_of(pool, row) - (row == heir ? stratum.mass : 0);
+        balance_owe(&picker->balance, row->features, (float)(loss / step));
+        has_counters |= row->has_counters;
+        weight += row->weight;
+        row->weight = 0 - row->weight;
+    }
+    heir->weight += weight;
+    heir->sample->weight = weight;
+    heir->sample->count = 1;
+    return !has_counters || sum_counters(picker, pool, stratum, heir);
+}
+
+static uint64_t subject_at(const struct pool *pool, size_t rank)
+{
+    uint32_t function = row_at(pool, rank)->function;
+    return function ? ~(uint64_t)function : pool->ranking.of.items[rank].key;
+}
+
+static bool note_gains(struct pool *pool, struct stratum stratum)
+{
+    uint64_t gain = 0;
+    for (size_t rank = stratum.first; rank < stratum.end; rank++) {
+        gain += row_at(pool, rank)->weight;
+        uint64_t subject = subject_at(pool, rank);
+        if (gain == 0 || (rank + 1 < stratum.end && subject_at(pool, rank + 1) == subject))
+            continue;
+        struct map_entry *entry = map_entry(&pool->gains, subject, 0);
+        if (!entry)
+            return false;
+        entry->value += gain;
+        gain = 0;
+    }
+    return true;
+}
+
+static void fetch_ahead(const struct picker *picker, const struct pool *pool, size_t rank)
+{
+    if (rank + 2 * LOOKAHEAD >= pool->ranking.of.count)
+        return;
+    __builtin_prefetch(row_at(pool, rank + 2 * LOOKAHEAD));
+    __builtin_prefetch(&row_at(pool, rank + 2 * LOOKAHEAD)->features);
+    const uint16_t *features =
+        picker->balance.features.items + row_at(pool, rank + LOOKAHEAD)->features.offset;
+    __builtin_prefetch(features);
+    __builtin_prefetch(features + row_at(pool, rank + LOOKAHEAD)->features.length);
+}
+
+/* A row belongs to the stratum in which its middle lies, as long as none is left empty. */
+static bool pick_light_rows(struct picker *picker, struct pool *pool, double mass, size_t strata)
+{
+    size_t rows = pool->ranking.of.count;
+    double step = mass > 0 ? mass / (double)strata : 1;
+    double passed = 0;
+    struct stratum stratum = {0};
+    for (size_t number = 1; number <= strata; number++) {
+        stratum = (struct stratum){stratum.end, stratum.end, 0};
+        for (; stratum.end < rows - (strata - number); stratum.end++) {
+            fetch_ahead(picker, pool, stratum.end);
+            double next = mass_of(pool, row_at(pool, stratum.end));
+            if (stratum.end > stratum.first && number < strata &&
+                passed + next / 2 > step * (double)number)
+                break;
+            passed += next;
+            stratum.mass += next;
+        }
+        if (!settle(picker, pool, stratum, step) || !note_gains(pool, stratum))
+            return false;
+    }
+    return true;
+}
+
+static uint64_t magnitude(uint64_t gain)
+{
+    return MIN(gain, 0 - gain);
+}
+
+uint64_t pool_largest_change(const struct pool *pool)
+{
+    uint64_t largest = 0;
+    ARRAY_EACH(gain, &pool->gains.entries)
+        largest = MAX(largest, magnitude(gain->value));
+    return largest;
+}
+
+/* A run can have any number of addresses, so those that have changed least are forgotten. */
+static void forget_small_gains(struct pool *pool)
+{
+    uint64_t largest = pool->gains.entries.count > MOST_GAINS ? pool_largest_change(pool) : 0;
+    for (int shift = 4; pool->gains.entries.count > MOST_GAINS && shift >= 0; shift--) {
+        bool has_largest = false;
+        ARRAY_EACH(gain, &pool->gains.entries) {
+            if (!has_largest && magnitude(gain->value) == largest)
+                has_largest = true;
+            else if (magnitude(gain->value) <= largest >> shift)
+                gain->value = 0;
+        }
+        map_compact(&pool->gains);
+    }
+}
+
+bool picker_pick(struct picker *picker, struct pool *pool, uint64_t *wanted)
+{
+    double light_mass = mass_of_pool(pool);
+    bool all_are_light = pool->heaviest < pool->weight / *wanted;
+    uint64_t heavy =
+        all_are_light ? 0 : keep_heavy_rows(pool, find_step(pool, *wanted), &light_mass);
+    size_t strata = MIN(*wanted > heavy ? *wanted - heavy : 1, pool->ranking.of.count);
+    *wanted = heavy + strata;
+    bool picked = ranking_sort(&pool->ranking) && pick_light_rows(picker, pool, light_mass, strata);
+    forget_small_gains(pool);
+    /* Events take turns at being busy, so no pool keeps the memory of its largest window. */
+    ARRAY_RELEASE(&pool->rows);
+    ranking_release(&pool->ranking);
+    pool->samples = pool->weight = pool->heaviest = 0;
+    return picked;
+}

@@ -1,0 +1,177 @@
+/* Merging reads its inputs one at a time into the sorter, so any number of them need one
+ * descriptor and the memory of one. */
+#include "libtrace/stages/order/merge.h"
+
+#include <unistd.h>
+
+#include "libtrace/stages/bind/bind.h"
+#include "libtrace/stages/order/sorter.h"
+
+struct merge {
+    tbt_reader base; /* its source is the input that is being read */
+    input_opener *open;
+    ARRAY(uint32_t) paths; /* strings */
+    struct sorter sorter;
+    struct map runs;
+    struct map contents; /* the name of the first input to have each digest */
+    bool has_read;
+};
+
+/* What an input's samples come to, whatever their order and format. */
+static uint64_t digest_samples(const tbt_batch *batch)
+{
+    const struct catalog *catalog = &batch->session->catalog;
+    uint64_t digest = 0;
+    ARRAY_EACH(sample, &batch->samples) {
+        const struct event *event = catalog_event(catalog, sample->event);
+        const struct frame *leaf = batch_frame_of(batch, sample->stack);
+        uint64_t what = hash_pair(catalog_run(catalog, event->run)->id, event->name);
+        uint64_t where = leaf->form == FRAME_NAME ? leaf->symbol : leaf->address;
+        digest += hash_pair(hash_pair(what, sample->time + sample->tid),
+                            hash_pair(where, sample->weight));
+    }
+    return digest;
+}
+
+/* The first batch announces all runs, so their own announcements are taken out. */
+static void collect_runs(struct merge *merge, tbt_batch *batch)
+{
+    size_t kept = 0;
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind == RECORD_RUN)
+            batch->failed |= !map_set(&merge->runs, record->run, 0, 1);
+        else
+            batch->records.items[kept++] = *record;
+    }
+    batch->records.count = kept;
+}
+
+static tbt_status warn_of_repeat(struct merge *merge, uint64_t digest)
+{
+    tbt_session *session = merge->base.session;
+    const char *name = merge->base.source->name;
+    struct map_entry *first = map_entry(&merge->contents, digest, 0);
+    if (!first)
+        return session_out_of_memory(session);
+    const char *first_name = catalog_text(&session->catalog, (uint32_t)first->value);
+    if (!first->value)
+        first->value = catalog_intern_text(&session->catalog, name);
+    else if (strcmp(first_name, name) == 0)
+        session_warn(session, "%s is given twice, so its samples count twice", name);
+    else
+        session_warn(session, "%s has the same samples as %s, so they count twice", name,
+                     first_name);
+    return TBT_OK;
+}
+
+static tbt_status read_input(struct merge *merge)
+{
+    TRY(stage_bind(&merge->base.source));
+    uint64_t digest = 0;
+    for (;;) {
+        tbt_batch *batch;
+        TRY(tbt_reader_next(merge->base.source, &batch));
+        if (!batch)
+            return digest ? warn_of_repeat(merge, digest) : TBT_OK;
+        digest += digest_samples(batch);
+        collect_runs(merge, batch);
+        /* One input's context can override another's once they are interleaved. */
+        if (merge->paths.count > 1)
+            batch->flags |= BATCH_DETACHED;
+        TRY(sorter_put(&merge->sorter, batch));
+    }
+}
+
+static tbt_status open_input(struct merge *merge, size_t index)
+{
+    tbt_session *session = merge->base.session;
+    tbt_reader_free(merge->base.source);
+    merge->base.source = NULL;
+    /* Its size has been counted already. */
+    uint64_t total = session->inputs.total;
+    TRY(merge->open(session, catalog_text(&session->catalog, merge->paths.items[index]),
+                    &merge->base.source));
+    session->inputs.total = total;
+    return TBT_OK;
+}
+
+static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct merge *merge = (struct merge *)reader;
+    if (merge->has_read)
+        return sorter_take(&merge->sorter, ABSENT, batch);
+    merge->has_read = true;
+    for (size_t i = 0; i < merge->paths.count; i++) {
+        if (i > 0)
+            TRY(open_input(merge, i));
+        TRY(read_input(merge));
+    }
+    tbt_reader_free(reader->source);
+    reader->source = NULL;
+
+    TRY(reader_new_batch(reader, 0, batch));
+    ARRAY_EACH(run, &merge->runs.entries)
+        batch_announce_run(*batch, (uint32_t)run->first);
+    return TBT_OK;
+}
+
+static void merge_release(tbt_reader *reader)
+{
+    struct merge *merge = (struct merge *)reader;
+    ARRAY_RELEASE(&merge->paths);
+    sorter_release(&merge->sorter);
+    map_release(&merge->runs);
+    map_release(&merge->contents);
+}
+
+/* The output is made before most inputs are opened, and has to know of them all. */
+static tbt_status register_inputs(struct merge *merge, const char *const *paths, size_t count)
+{
+    tbt_session *session = merge->base.session;
+    size_t standard_inputs = 0;
+    for (size_t i = 0; i < count; i++) {
+        bool is_standard = strcmp(paths[i], "-") == 0;
+        if (is_standard && standard_inputs++)
+            return session_fail(session, TBT_BAD_REQUEST,
+                                "standard input can be read only once; give - once");
+        struct stat file;
+        if ((is_standard ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file)) != 0)
+            return session_fail_errno(session, paths[i], "open");
+        TRY(session_add_input(session, &file));
+        if (!ARRAY_PUSH(&merge->paths, catalog_intern_text(&session->catalog, paths[i])))
+            return session_out_of_memory(session);
+    }
+    return session_check(session);
+}
+
+static tbt_status start(struct merge *merge, const char *const *paths, size_t count)
+{
+    sorter_init(&merge->sorter, merge->base.session, SORTER_BUDGET);
+    TRY(register_inputs(merge, paths, count));
+    TRY(open_input(merge, 0));
+    merge->base.format = merge->base.source->format;
+    merge->base.name = count > 1 ? "the merged inputs" : merge->base.source->name;
+    merge->base.traits = STREAM_BOUND | STREAM_ORDERED;
+    report_integer(merge->base.session->summary, "inputs", count);
+    return TBT_OK;
+}
+
+tbt_status merge_open(tbt_session *session, const char *const *paths, size_t count,
+                      input_opener *open, tbt_reader **reader)
+{
+    static const struct reader_ops ops = {
+        .size = sizeof(struct merge), .next = merge_next, .release = merge_release};
+    *reader = NULL;
+    if (count == 0)
+        return session_fail(session, TBT_BAD_REQUEST, "no input was given");
+    struct merge *merge = reader_new(session, &ops, reader);
+    if (!merge)
+        return session_out_of_memory(session);
+    merge->open = open;
+    tbt_status status = start(merge, paths, count);
+    if (status != TBT_OK) {
+        tbt_reader_free(*reader);
+        *reader = NULL;
+    }
+    return status;
+}

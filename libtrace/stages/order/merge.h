@@ -1,0 +1,12 @@
+/* Reads several inputs as one stream in time order. */
+#ifndef LIBTRACE_STAGES_ORDER_MERGE_H
+#define LIBTRACE_STAGES_ORDER_MERGE_H
+
+#include "libtrace/pipeline/reader.h"
+
+typedef tbt_status input_opener(tbt_session *session, const char *path, tbt_reader **reader);
+
+tbt_status merge_open(tbt_session *session, const char *const *paths, size_t count,
+                      input_opener *open, tbt_reader **reader);
+
+#endif

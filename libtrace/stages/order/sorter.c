@@ -1,0 +1,366 @@
+/* An external merge sort. Each batch is sorted by itself and waits in the spool as a piece, which
+ * is opened only when its first item is due. Where too many are open at once, they are merged into
+ * pieces that do not overlap, and those go back to the spool. */
+#include "libtrace/stages/order/sorter.h"
+
+#include "libtrace/pipeline/session.h"
+#include "libtrace/stages/downsample/place.h"
+#include "libtrace/stages/watermarks.h"
+
+/* Merging fewer pieces than this would gain too little, however large they are. */
+enum {
+    FEWEST_TO_MERGE = 4
+};
+
+/* What comes first among equal times. */
+enum precedence {
+    UNTIMED,
+    TIMED_RECORD,
+    TIMED_SAMPLE,
+};
+
+struct turn {
+    uint64_t time;
+    enum precedence precedence;
+    uint64_t piece;
+};
+
+struct open_piece {
+    tbt_batch *batch;
+    struct batch_place place;
+    struct copier copier;
+    uint64_t copied_to; /* which of the batches made, counting from 1 */
+};
+
+struct piece {
+    struct turn next;
+    struct turn last;
+    size_t spooled;
+    struct open_piece *open; /* NULL while it is in the spool */
+};
+
+static bool comes_before(struct turn one, struct turn other)
+{
+    if (one.time != other.time)
+        return one.time < other.time;
+    return one.precedence != other.precedence ? one.precedence < other.precedence
+                                              : one.piece < other.piece;
+}
+
+static bool heap_push(struct piece_heap *heap, struct piece piece)
+{
+    if (!ARRAY_RESERVE(&heap->of, 1))
+        return false;
+    struct piece *pieces = heap->of.items;
+    size_t place = heap->of.count++;
+    for (; place && comes_before(piece.next, pieces[(place - 1) / 2].next); place = (place - 1) / 2)
+        pieces[place] = pieces[(place - 1) / 2];
+    pieces[place] = piece;
+    return true;
+}
+
+static void heap_sink(struct piece_heap *heap, size_t place)
+{
+    struct piece *pieces = heap->of.items;
+    struct piece piece = pieces[place];
+    for (size_t child; (child = 2 * place + 1) < heap->of.count; place = child) {
+        if (child + 1 < heap->of.count && comes_before(pieces[child + 1].next, pieces[child].next))
+            child++;
+        if (!comes_before(pieces[child].next, piece.next))
+            break;
+        pieces[place] = pieces[child];
+    }
+    pieces[place] = piece;
+}
+
+static void heap_pop(struct piece_heap *heap)
+{
+    heap->of.items[0] = heap->of.items[--heap->of.count];
+    heap_sink(heap, 0);
+}
+
+/* Whether an item of the top piece comes before all that the other pieces hold. */
+static bool heap_leads(const struct piece_heap *heap, struct turn turn)
+{
+    return (heap->of.count < 2 || comes_before(turn, heap->of.items[1].next)) &&
+           (heap->of.count < 3 || comes_before(turn, heap->of.items[2].next));
+}
+
+static void close_piece(struct sorter *sorter, struct open_piece *open)
+{
+    if (!open)
+        return;
+    sorter->open_memory -= batch_size(open->batch);
+    sorter->open_count--;
+    tbt_batch_free(open->batch);
+    copier_release(&open->copier);
+    free(open);
+}
+
+static void heap_release(struct sorter *sorter, struct piece_heap *heap)
+{
+    ARRAY_EACH(piece, &heap->of)
+        close_piece(sorter, piece->open);
+    ARRAY_RELEASE(&heap->of);
+}
+
+void sorter_init(struct sorter *sorter, tbt_session *session, size_t budget)
+{
+    *sorter = (struct sorter){.session = session, .budget = budget};
+    spool_init(&sorter->spool, session, budget);
+}
+
+void sorter_release(struct sorter *sorter)
+{
+    heap_release(sorter, &sorter->pieces);
+    spool_release(&sorter->spool);
+    ranking_release(&sorter->ranking);
+}
+
+static struct turn turn_at(const tbt_batch *batch, struct batch_place place, uint64_t piece)
+{
+    if (batch_place_at_record(batch, place))
+        return (struct turn){batch->records.items[place.record].time, TIMED_RECORD, piece};
+    return (struct turn){batch->samples.items[place.sample].time, TIMED_SAMPLE, piece};
+}
+
+static struct batch_place last_place(const tbt_batch *batch)
+{
+    struct batch_place place = {batch->samples.count, batch->records.count};
+    if (place.record && ARRAY_LAST(&batch->records)->position == place.sample)
+        place.record--;
+    else
+        place.sample--;
+    return place;
+}
+
+/* Takes over a batch that is sorted, or else one that is to come out whole and first. */
+static tbt_status add_piece(struct sorter *sorter, tbt_batch *batch, bool is_sorted)
+{
+    if (batch_is_empty(batch) && !batch_failed(batch)) {
+        tbt_batch_free(batch);
+        return TBT_OK;
+    }
+    struct turn first = {0, UNTIMED, sorter->pieces_made++};
+    struct piece piece = {first, first, .spooled = sorter->spool.entries.count};
+    if (is_sorted && !batch_failed(batch)) {
+        piece.next = turn_at(batch, (struct batch_place){0}, first.piece);
+        piece.last = turn_at(batch, last_place(batch), first.piece);
+    }
+    TRY(spool_put(&sorter->spool, batch));
+    return heap_push(&sorter->pieces, piece) ? TBT_OK : session_out_of_memory(sorter->session);
+}
+
+/* Sorts samples or records, which both start with their time, and drops those that have none. */
+static bool sort_items(struct ranking *ranking, void *items, size_t *count, size_t size)
+{
+    ranking->of.count = 0;
+    for (size_t i = 0; i < *count; i++) {
+        uint64_t time;
+        memcpy(&time, (char *)items + i * size, sizeof time);
+        if (time != ABSENT && !ranking_add(ranking, time, i))
+            return false;
+    }
+    struct buffer before = {0};
+    buffer_put(&before, bytes_of(items, *count * size));
+    bool sorted = !before.failed && ranking_sort(ranking);
+    for (*count = 0; sorted && before.data && *count < ranking->of.count; ++*count)
+        memcpy((char *)items + *count * size, before.data + ranking->of.items[*count].item * size,
+               size);
+    buffer_release(&before);
+    return sorted;
+}
+
+static void sort_batch(struct ranking *ranking, tbt_batch *batch)
+{
+    _Static_assert(offsetof(struct sample, time) == 0 && offsetof(struct record, time) == 0,
+                   "sort_items reads the time at the start");
+    batch->failed |=
+        !sort_items(ranking, batch->samples.items, &batch->samples.count, sizeof(struct sample)) ||
+        !sort_items(ranking, batch->records.items, &batch->records.count, sizeof(struct record));
+    uint32_t position = 0;
+    ARRAY_EACH(record, &batch->records) {
+        while (position < batch->samples.count &&
+               batch->samples.items[position].time < record->time)
+            position++;
+        record->position = position;
+    }
+}
+
+static void drop_watermarks(tbt_batch *batch)
+{
+    size_t kept = 0;
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind != RECORD_WATERMARK)
+            batch->records.items[kept++] = *record;
+    }
+    batch->records.count = kept;
+}
+
+static tbt_status set_untimed_apart(struct sorter *sorter, const tbt_batch *batch)
+{
+    tbt_batch *untimed = tbt_batch_new(sorter->session);
+    if (!untimed)
+        return session_out_of_memory(sorter->session);
+    struct copier copier = {0};
+    copier_begin(&copier, batch, untimed);
+    for (struct batch_place place = {0}; !batch_place_at_end(batch, place);) {
+        if (turn_at(batch, place, 0).time == ABSENT)
+            copier_copy_next(&copier, &place);
+        else
+            place = batch_place_after(batch, place);
+    }
+    copier_release(&copier);
+    return add_piece(sorter, untimed, false);
+}
+
+tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
+{
+    batch->flags &= BATCH_INHERITED;
+    drop_watermarks(batch);
+    bool has_timed_samples = batch_time_range(batch).first != ABSENT;
+    sorter->has_timed_samples |= has_timed_samples;
+    /* Context that has no time loses its place among samples that have one. */
+    ARRAY_EACH(record, &batch->records)
+        sorter->detached |=
+            sorter->has_timed_samples && record_is_context(record) && record->time == ABSENT;
+    if (batch->samples.count && !has_timed_samples)
+        return add_piece(sorter, batch, false);
+
+    tbt_status status = set_untimed_apart(sorter, batch);
+    if (status != TBT_OK) {
+        tbt_batch_free(batch);
+        return status;
+    }
+    sort_batch(&sorter->ranking, batch);
+    return add_piece(sorter, batch, true);
+}
+
+/* Copies from the top piece, which is open, for as long as it leads. */
+static void copy_leading(struct sorter *sorter, struct piece_heap *heap, uint64_t end,
+                         tbt_batch *to)
+{
+    struct piece *piece = &heap->of.items[0];
+    struct open_piece *open = piece->open;
+    if (open->copied_to != sorter->batches_made)
+        copier_begin(&open->copier, open->batch, to);
+    open->copied_to = sorter->batches_made;
+    do {
+        copier_copy_next(&open->copier, &open->place);
+        if (batch_place_at_end(open->batch, open->place)) {
+            close_piece(sorter, open);
+            heap_pop(heap);
+            return;
+        }
+        piece->next = turn_at(open->batch, open->place, piece->next.piece);
+    } while (piece->next.time < end && heap_leads(heap, piece->next) && !batch_is_full(to));
+    heap_sink(heap, 0);
+}
+
+static tbt_status begin_batch(struct sorter *sorter, tbt_batch **batch)
+{
+    sorter->batches_made++;
+    *batch = tbt_batch_new(sorter->session);
+    return *batch ? TBT_OK : session_out_of_memory(sorter->session);
+}
+
+static tbt_status move_open_pieces(struct sorter *sorter, struct piece_heap *open)
+{
+    if (!ARRAY_RESERVE(&open->of, sorter->open_count))
+        return session_out_of_memory(sorter->session);
+    struct piece_heap *heap = &sorter->pieces;
+    size_t kept = 0;
+    ARRAY_EACH(piece, &heap->of) {
+        if (piece->open)
+            heap_push(open, *piece);
+        else
+            heap->of.items[kept++] = *piece;
+    }
+    heap->of.count = kept;
+    for (size_t place = kept / 2; place-- > 0;)
+        heap_sink(heap, place);
+    return TBT_OK;
+}
+
+static tbt_status respool(struct sorter *sorter, struct piece_heap *open)
+{
+    while (open->of.count) {
+        TRY(session_check(sorter->session));
+        tbt_batch *batch;
+        TRY(begin_batch(sorter, &batch));
+        while (open->of.count && !batch_is_full(batch))
+            copy_leading(sorter, open, ABSENT, batch);
+        TRY(add_piece(sorter, batch, true));
+    }
+    return TBT_OK;
+}
+
+static tbt_status merge_open_pieces(struct sorter *sorter)
+{
+    struct piece_heap open = {0};
+    tbt_status status = move_open_pieces(sorter, &open);
+    if (status == TBT_OK)
+        status = respool(sorter, &open);
+    heap_release(sorter, &open);
+    return status;
+}
+
+static tbt_status open_top(struct sorter *sorter)
+{
+    if (sorter->open_memory > sorter->budget && sorter->open_count >= FEWEST_TO_MERGE)
+        TRY(merge_open_pieces(sorter));
+    struct piece *piece = &sorter->pieces.of.items[0];
+    tbt_batch *batch;
+    TRY(spool_take(&sorter->spool, piece->spooled, &batch));
+    piece->open = calloc(1, sizeof *piece->open);
+    if (!piece->open) {
+        tbt_batch_free(batch);
+        return session_out_of_memory(sorter->session);
+    }
+    piece->open->batch = batch;
+    sorter->open_memory += batch_size(batch);
+    sorter->open_count++;
+    return TBT_OK;
+}
+
+static bool top_is_due(const struct sorter *sorter, uint64_t end)
+{
+    return sorter->pieces.of.count && sorter->pieces.of.items[0].next.time < end;
+}
+
+/* A piece that nothing overlaps needs no copying. */
+static bool top_goes_whole(const struct sorter *sorter, uint64_t end)
+{
+    const struct piece *piece = &sorter->pieces.of.items[0];
+    return !piece->open && piece->last.time < end && heap_leads(&sorter->pieces, piece->last);
+}
+
+static tbt_status gather(struct sorter *sorter, uint64_t end, tbt_batch **batch)
+{
+    if (top_goes_whole(sorter, end)) {
+        size_t spooled = sorter->pieces.of.items[0].spooled;
+        heap_pop(&sorter->pieces);
+        return spool_take(&sorter->spool, spooled, batch);
+    }
+    TRY(begin_batch(sorter, batch));
+    do {
+        if (!sorter->pieces.of.items[0].open)
+            TRY(open_top(sorter));
+        copy_leading(sorter, &sorter->pieces, end, *batch);
+    } while (top_is_due(sorter, end) && !batch_is_full(*batch));
+    return TBT_OK;
+}
+
+tbt_status sorter_take(struct sorter *sorter, uint64_t end, tbt_batch **batch)
+{
+    *batch = NULL;
+    /* Nothing can come before time 0, so what has that time, or none, never waits. */
+    end = MAX(end, 1);
+    if (!top_is_due(sorter, end))
+        return TBT_OK;
+    TRY(gather(sorter, end, batch));
+    watermarks_append(*batch);
+    if (sorter->detached)
+        (*batch)->flags |= BATCH_DETACHED;
+    return TBT_OK;
+}

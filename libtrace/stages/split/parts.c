@@ -1,0 +1,208 @@
+/* No format can say in advance how large its output will be, so a part is written to nowhere until
+ * a length is found that fits. Writers are deterministic, and the real part has the same size. */
+#include "libtrace/stages/split/parts.h"
+
+#include <inttypes.h>
+
+#include "libtrace/pipeline/format.h"
+#include "libtrace/stages/downsample/size_search.h"
+
+enum {
+    GUESSED_ITEM_SIZE = 256,
+    /* On a stall, a backlog is measured again if it has grown by one part in so many. */
+    NOTABLE_GROWTH = 8,
+};
+
+void parts_release(struct parts *parts)
+{
+    tbt_writer_free(parts->draft);
+    part_directory_release(&parts->directory);
+}
+
+static tbt_status write_items(struct series *series, uint64_t items, tbt_writer *writer)
+{
+    TRY(backlog_write(&series->backlog, 0, items, writer));
+    return tbt_writer_finish(writer);
+}
+
+static tbt_status measure(struct parts *parts, struct series *series, uint64_t items,
+                          uint64_t *size)
+{
+    struct output *output;
+    tbt_writer *writer;
+    TRY(output_open_counting(parts->session, false, &output));
+    bool was_muted = parts->session->muted;
+    parts->session->muted = true;
+    tbt_status status = writer_open_on(parts->format, output, &writer);
+    if (status == TBT_OK)
+        status = write_items(series, items, writer);
+    *size = status == TBT_OK ? output_size(writer->output) : 0;
+    tbt_writer_free(writer);
+    parts->session->muted = was_muted;
+    return status;
+}
+
+static tbt_status find_fitting(struct parts *parts, struct series *series, uint64_t most,
+                               uint64_t guess, struct size_trial *fitting)
+{
+    struct size_search search = size_search_begin(parts->limit, most, guess);
+    while (search.amount) {
+        uint64_t size;
+        TRY(measure(parts, series, search.amount, &size));
+        size_search_learn(&search, size);
+    }
+    *fitting = search.fitting;
+    if (fitting->amount)
+        return TBT_OK;
+    return session_fail(
+        parts->session, TBT_BAD_REQUEST,
+        "%s: a part cannot be as small as %" PRIu64 " bytes, since as %s one sample "
+        "or record with its header and names takes %" PRIu64 "; raise --size",
+        parts->directory.path, parts->limit, parts->format->name, search.excessive.size);
+}
+
+static tbt_status open_part(struct parts *parts, const struct series *series, tbt_writer **writer)
+{
+    const char *path = parts->draft_path;
+    parts->draft_path = NULL;
+    if (!path)
+        TRY(part_directory_next(&parts->directory,
+                                catalog_bytes(&parts->session->catalog, series->label), &path));
+    return tbt_writer_open(parts->session, parts->format, path, writer);
+}
+
+static void discard_draft(struct parts *parts)
+{
+    if (parts->draft)
+        output_disown(parts->draft->output);
+    tbt_writer_free(parts->draft);
+    parts->draft = NULL;
+    parts->drafted = 0;
+}
+
+static tbt_status write_part(struct parts *parts, struct series *series, uint64_t items)
+{
+    discard_draft(parts);
+    tbt_writer *writer;
+    TRY(open_part(parts, series, &writer));
+    tbt_status status = write_items(series, items, writer);
+    parts->samples += parts->format->flags & FORMAT_NO_SAMPLES ? 0 : writer->samples;
+    parts->size += output_size(writer->output);
+    parts->largest_size = MAX(parts->largest_size, output_size(writer->output));
+    tbt_writer_free(writer);
+    TRY(status);
+    series->measured = 0;
+    return backlog_drop(&series->backlog, items);
+}
+
+static uint64_t items_thought_full(const struct parts *parts, const struct series *series)
+{
+    if (series->full_at)
+        return series->full_at;
+    return parts->usual_items ? parts->usual_items : parts->limit / GUESSED_ITEM_SIZE + 1;
+}
+
+/* Writes one part, unless the backlog does not fill it and more may come. */
+static tbt_status write_if_full(struct parts *parts, struct series *series, bool is_ending)
+{
+    struct backlog *backlog = &series->backlog;
+    TRY(backlog_seal(backlog));
+    struct size_trial fitting;
+    TRY(find_fitting(parts, series, backlog->count, items_thought_full(parts, series), &fitting));
+    /* Viewers refuse a part without samples, so the newest one stays for the records after it. */
+    bool is_last = is_ending && fitting.amount == backlog->count;
+    bool is_full = fitting.amount < backlog->count || size_is_near(fitting.size, parts->limit);
+    if (is_full && !is_last && backlog->last_sample && fitting.amount > backlog->last_sample)
+        TRY(find_fitting(parts, series, backlog->last_sample, backlog->last_sample, &fitting));
+
+    series->full_at = size_extrapolate(fitting, parts->limit);
+    if (is_full)
+        parts->usual_items = series->full_at;
+    if (is_full || is_last)
+        return write_part(parts, series, fitting.amount);
+    series->measured = backlog->count;
+    series->full_at = MAX(series->full_at, backlog->count + 1);
+    return TBT_OK;
+}
+
+tbt_status parts_write_full(struct parts *parts, struct series *series)
+{
+    while (parts->limit && series->backlog.count >= items_thought_full(parts, series))
+        TRY(write_if_full(parts, series, false));
+    return TBT_OK;
+}
+
+tbt_status parts_catch_up(struct parts *parts, struct series *series)
+{
+    while (parts->limit &&
+           series->backlog.count > series->measured + series->measured / NOTABLE_GROWTH)
+        TRY(write_if_full(parts, series, false));
+    return TBT_OK;
+}
+
+tbt_status parts_write_all(struct parts *parts, struct series *series)
+{
+    TRY(backlog_seal(&series->backlog));
+    while (series->backlog.count)
+        TRY(parts->limit ? write_if_full(parts, series, true)
+                         : write_part(parts, series, series->backlog.count));
+    return TBT_OK;
+}
+
+tbt_status parts_draft(struct parts *parts, struct series *series)
+{
+    struct backlog *backlog = &series->backlog;
+    if (backlog->count == parts->drafted)
+        return TBT_OK;
+    if (!parts->draft) {
+        TRY(open_part(parts, series, &parts->draft));
+        parts->draft_path = parts->draft->output->name;
+    }
+    TRY(backlog_seal(backlog));
+    TRY(backlog_write(backlog, parts->drafted, backlog->count, parts->draft));
+    parts->drafted = backlog->count;
+
+    tbt_batch *flush = tbt_batch_new(parts->session);
+    if (!flush)
+        return session_out_of_memory(parts->session);
+    flush->flags = BATCH_FLUSH | BATCH_DETACHED;
+    tbt_status status = tbt_writer_write(parts->draft, flush);
+    tbt_batch_free(flush);
+    return status;
+}
+
+void parts_rescue(struct parts *parts, struct series *series)
+{
+    /* Writers refuse to work in a session that has failed, so its failure is set aside meanwhile.
+     */
+    tbt_session *session = parts->session;
+    tbt_status status = session->status;
+    char error[sizeof session->error];
+    memcpy(error, session->error, sizeof error);
+    bool was_interrupted = atomic_exchange(&session->interrupted, false);
+    session->status = TBT_OK;
+
+    (void)parts_draft(parts, series);
+    tbt_writer_free(parts->draft);
+    parts->draft = NULL;
+    parts->draft_path = NULL;
+    parts->drafted = 0;
+
+    session->status = status;
+    memcpy(session->error, error, sizeof error);
+    if (was_interrupted)
+        tbt_session_interrupt(session);
+}
+
+tbt_status parts_publish(struct parts *parts)
+{
+    tbt_report *output = report_object(parts->session->summary, "output");
+    report_text(output, "file", parts->directory.path);
+    report_text(output, "format", parts->format->name);
+    report_integer(output, "samples", parts->samples);
+    report_integer(output, "size", parts->size);
+    report_integer(output, "parts", parts->directory.count);
+    report_integer(output, "largest_size", parts->largest_size);
+    TRY(session_check(parts->session));
+    return part_directory_publish(&parts->directory);
+}

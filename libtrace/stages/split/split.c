@@ -1,0 +1,299 @@
+/* Splitting: deals the items of a stream in time order to the backlogs of their groups. Only one
+ * part is written at a time, so there may be any number of groups. */
+#include <inttypes.h>
+
+#include "libtrace/pipeline/format.h"
+#include "libtrace/stages/downsample/ranking.h"
+#include "libtrace/stages/order/order.h"
+#include "libtrace/stages/split/parts.h"
+
+enum {
+    SPOOL_BUDGET = 16 * MIB,
+    OPEN_BUDGET = 16 * MIB, /* for the open batches of all backlogs */
+    OPEN_BATCH_OVERHEAD = KIB,
+};
+
+struct split {
+    tbt_session *session;
+    tbt_reader *reader;
+    tbt_grouping grouping;
+    uint64_t duration;
+    struct parts parts;
+    struct spool spool;
+    size_t open_memory;
+    ARRAY(uint32_t) runs; /* as they were announced */
+
+    /* These are of the current stretch of `duration`. The first series is there before its group is
+     * known, for the records that come before any sample. */
+    ARRAY(struct series) series;
+    struct map groups; /* 1 + the index of each one's series */
+    size_t latest;     /* the series of the last sample */
+    uint64_t origin;
+    uint64_t stretch;
+
+    /* Items of the current batch, by series. */
+    struct ranking dealt;
+    ARRAY(struct batch_place) places;
+    struct copier copier;
+};
+
+static tbt_status add_series(struct split *split)
+{
+    return ARRAY_PUSH(&split->series, (struct series){.backlog.spool = &split->spool})
+               ? TBT_OK
+               : session_out_of_memory(split->session);
+}
+
+static uint32_t id_of(tbt_grouping grouping, const struct sample *sample)
+{
+    return grouping == TBT_BY_PROCESS  ? sample->pid
+           : grouping == TBT_BY_THREAD ? sample->tid
+                                       : sample->cpu;
+}
+
+static uint32_t label_of(struct split *split, const struct sample *sample)
+{
+    static const char *const prefixes[] = {
+        [TBT_BY_PROCESS] = "pid", [TBT_BY_THREAD] = "tid", [TBT_BY_CPU] = "cpu"};
+    struct catalog *catalog = &split->session->catalog;
+    if (split->grouping == TBT_BY_EVENT)
+        return catalog_event(catalog, sample->event)->name;
+    uint32_t id = id_of(split->grouping, sample);
+    if (id == ABSENT_ID) {
+        session_warn(split->session, "%s: samples that have no %s are in a part of their own",
+                     split->reader->name, prefixes[split->grouping]);
+        return catalog_intern_text(catalog, "unknown");
+    }
+    struct buffer text = {0};
+    buffer_printf(&text, "%s%" PRIu32, prefixes[split->grouping], id);
+    uint32_t label = catalog_intern(catalog, buffer_bytes(&text));
+    catalog->failed |= text.failed;
+    buffer_release(&text);
+    return label;
+}
+
+/* Sets `latest`. Equal events are one group, but an id means something only in its own recording.
+ */
+static tbt_status find_series(struct split *split, const struct sample *sample)
+{
+    const struct catalog *catalog = &split->session->catalog;
+    const struct event *event = catalog_event(catalog, sample->event);
+    struct map_entry *group = split->grouping == TBT_BY_EVENT
+                                  ? map_entry(&split->groups, event->name, 0)
+                                  : map_entry(&split->groups, id_of(split->grouping, sample),
+                                              catalog_run(catalog, event->run)->id);
+    if (!group)
+        return session_out_of_memory(split->session);
+    if (!group->value) {
+        if (split->groups.entries.count > 1)
+            TRY(add_series(split));
+        group->value = split->series.count;
+        ARRAY_LAST(&split->series)->label = label_of(split, sample);
+    }
+    split->latest = (size_t)group->value - 1;
+    return TBT_OK;
+}
+
+static tbt_status seal_all(struct split *split)
+{
+    ARRAY_EACH(series, &split->series)
+        TRY(backlog_seal(&series->backlog));
+    split->open_memory = 0;
+    return TBT_OK;
+}
+
+/* Copies the dealt items from `*rank` on that are of one series, until its open batch is full. */
+static tbt_status deliver_some(struct split *split, const tbt_batch *batch, size_t *rank)
+{
+    const struct rank *dealt = split->dealt.of.items;
+    uint64_t index = dealt[*rank].key;
+    struct series *series = &split->series.items[index];
+    tbt_batch *open;
+    TRY(backlog_open(&series->backlog, &open));
+    size_t size_before = batch_size(open);
+    split->open_memory += batch_is_empty(open) ? size_before + OPEN_BATCH_OVERHEAD : 0;
+    copier_begin(&split->copier, batch, open);
+    for (; *rank < split->dealt.of.count && dealt[*rank].key == index && !batch_is_full(open);
+         ++*rank)
+        backlog_copy(&series->backlog, &split->copier, split->places.items[dealt[*rank].item]);
+
+    split->open_memory += batch_size(open) - size_before;
+    if (batch_is_full(open)) {
+        split->open_memory -= MIN(batch_size(open), split->open_memory);
+        TRY(backlog_seal(&series->backlog));
+    }
+    TRY(parts_write_full(&split->parts, series));
+    return split->open_memory > OPEN_BUDGET ? seal_all(split) : TBT_OK;
+}
+
+static tbt_status deliver(struct split *split, const tbt_batch *batch)
+{
+    if (!ranking_sort(&split->dealt))
+        return session_out_of_memory(split->session);
+    for (size_t rank = 0; rank < split->dealt.of.count;)
+        TRY(deliver_some(split, batch, &rank));
+    split->dealt.of.count = split->places.count = 0;
+    return TBT_OK;
+}
+
+static void release_series(struct split *split)
+{
+    ARRAY_EACH(series, &split->series)
+        backlog_release(&series->backlog);
+    split->series.count = split->latest = split->open_memory = 0;
+    map_clear(&split->groups);
+}
+
+static tbt_status end_stretch(struct split *split)
+{
+    ARRAY_EACH(series, &split->series)
+        TRY(parts_write_all(&split->parts, series));
+    release_series(split);
+    return add_series(split);
+}
+
+static tbt_status enter_stretch(struct split *split, const tbt_batch *batch, uint64_t time)
+{
+    if (time == ABSENT)
+        return session_fail(split->session, TBT_BAD_REQUEST,
+                            "%s: has samples without times; split it with --size or --by",
+                            split->reader->name);
+    if (split->origin == ABSENT)
+        split->origin = time;
+    /* The difference wraps for a late sample before the origin, which gives it its own stretch. */
+    uint64_t stretch = (time - split->origin) / split->duration;
+    if (stretch == split->stretch)
+        return TBT_OK;
+    split->stretch = stretch;
+    TRY(deliver(split, batch));
+    return end_stretch(split);
+}
+
+static tbt_status note_run(struct split *split, uint32_t run)
+{
+    const struct catalog *catalog = &split->session->catalog;
+    ARRAY_EACH(id, &catalog_run(catalog, run)->events) {
+        const struct event *event = catalog_event(catalog, *id);
+        if (event->flags & EVENT_AUXILIARY)
+            session_warn(
+                split->session,
+                "%s: the hardware trace of %s is not divided, and may not decode in a part",
+                split->reader->name, catalog_text(catalog, event->name));
+    }
+    return ARRAY_PUSH(&split->runs, run) ? TBT_OK : session_out_of_memory(split->session);
+}
+
+/* Writers restate the context that a group needs, and most of the stream's is other groups'. */
+static bool goes_into_part(const struct split *split, const struct record *record)
+{
+    return record->kind != RECORD_RUN && record->kind != RECORD_WATERMARK &&
+           !(split->grouping && record_is_context(record));
+}
+
+/* A record goes where the sample before it went. */
+static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch_place place)
+{
+    if (batch_place_at_record(batch, place)) {
+        const struct record *record = &batch->records.items[place.record];
+        if (!goes_into_part(split, record))
+            return record->kind == RECORD_RUN ? note_run(split, record->run) : TBT_OK;
+    } else {
+        const struct sample *sample = &batch->samples.items[place.sample];
+        if (split->duration)
+            TRY(enter_stretch(split, batch, sample->time));
+        if (split->grouping)
+            TRY(find_series(split, sample));
+    }
+    return ranking_add(&split->dealt, split->latest, split->places.count) &&
+                   ARRAY_PUSH(&split->places, place)
+               ? TBT_OK
+               : session_out_of_memory(split->session);
+}
+
+static tbt_status take_batch(void *context, tbt_batch *batch)
+{
+    struct split *split = context;
+    for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
+         place = batch_place_after(batch, place))
+        TRY(deal(split, batch, place));
+    TRY(deliver(split, batch));
+    if (!(batch->flags & BATCH_FLUSH) || !split->parts.directory.is_live)
+        return TBT_OK;
+    ARRAY_EACH(series, &split->series)
+        TRY(parts_catch_up(&split->parts, series));
+    /* With groups, nobody knows whose part comes next. */
+    return split->grouping ? TBT_OK : parts_draft(&split->parts, &split->series.items[0]);
+}
+
+/* A run with neither samples nor records still gives a part, which describes it. */
+static tbt_status deal_announcements(struct split *split)
+{
+    struct backlog *backlog = &split->series.items[0].backlog;
+    tbt_batch *batch, *open;
+    TRY(backlog_open(backlog, &open));
+    TRY(reader_new_batch(split->reader, 0, &batch));
+    ARRAY_EACH(run, &split->runs)
+        batch_announce_run(batch, *run);
+    copier_begin(&split->copier, batch, open);
+    open->failed |= batch_failed(batch);
+    for (size_t i = 0; i < batch->records.count; i++)
+        backlog_copy(backlog, &split->copier, (struct batch_place){.record = i});
+    tbt_batch_free(batch);
+    return TBT_OK;
+}
+
+static tbt_status fill_directory(struct split *split, const char *path)
+{
+    struct parts *parts = &split->parts;
+    TRY(part_directory_open(&parts->directory, split->session, path,
+                            tbt_format_extension(parts->format)));
+    TRY(add_series(split));
+    TRY(reader_drain(split->reader, take_batch, split));
+    TRY(writer_require_survivors(split->reader));
+    if (parts->directory.count == 0 && split->series.items[0].backlog.count == 0)
+        TRY(deal_announcements(split));
+    TRY(end_stretch(split));
+    return parts_publish(parts);
+}
+
+static void release(struct split *split)
+{
+    release_series(split);
+    ARRAY_RELEASE(&split->series);
+    ARRAY_RELEASE(&split->runs);
+    ARRAY_RELEASE(&split->places);
+    map_release(&split->groups);
+    ranking_release(&split->dealt);
+    copier_release(&split->copier);
+    spool_release(&split->spool);
+    parts_release(&split->parts);
+}
+
+tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
+                     tbt_grouping grouping, uint64_t size, uint64_t duration_ns)
+{
+    tbt_session *session = (*reader)->session;
+    if (grouping != TBT_BY_NOTHING && grouping != TBT_BY_EVENT && grouping != TBT_BY_PROCESS &&
+        grouping != TBT_BY_THREAD && grouping != TBT_BY_CPU)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "parts can be made only by event, process, thread or cpu");
+    TRY(stage_order_promptly(reader));
+    TRY(writer_prepare(reader, format));
+    struct split split = {
+        .session = session,
+        .reader = *reader,
+        .grouping = grouping,
+        .duration = duration_ns,
+        .parts = {.session = session, .format = format, .limit = size},
+        .origin = ABSENT,
+    };
+    spool_init(&split.spool, session, SPOOL_BUDGET);
+    tbt_status status = fill_directory(&split, directory);
+    /* After a failure of the system, the backlogs themselves may be incomplete. */
+    if (status != TBT_OK && status != TBT_SYSTEM && split.parts.directory.is_live) {
+        ARRAY_EACH(series, &split.series)
+            parts_rescue(&split.parts, series);
+    }
+    release(&split);
+    return status;
+}
