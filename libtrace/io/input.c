@@ -94,7 +94,8 @@ bool input_stalls(struct input *input, size_t wanted)
 {
     while (input->is_pipe && !input->ended && input_buffered(input).length < wanted) {
         bool must_read = !is_unwrapping(input) || unwrapper_is_hungry(input->unwrapper);
-        if (must_read && !wait_for_data(input, STALL_MS - input->waited_ms)) {
+        if (must_read && !session_is_winding_down(input->session) &&
+            !wait_for_data(input, STALL_MS - input->waited_ms)) {
             input->waited_ms = 0;
             return true;
         }
