@@ -70,8 +70,6 @@ static tbt_status put_to_use(tbt_reader **reader, unsigned use)
 {
     if (use >= USE_WRITER)
         return tbt_write(reader, tbt_format_named(writers[use - USE_WRITER]), OUTPUT);
-    if (use == USE_WINDOW)
-        TRY(tbt_reader_select(reader));
     if (use == USE_DOWNSAMPLE)
         TRY(tbt_reader_downsample(reader, 3));
     if (use != USE_INFO && use != USE_TOP)
