@@ -5,11 +5,19 @@ set -eu
 
 : "${SOURCE_DIR:?run this through make check}" "${BUILD_DIR:?}"
 PATH=$BUILD_DIR:$PATH
-fixtures=$SOURCE_DIR/fixtures
 corpus=$SOURCE_DIR/../shared/corpus
 
-scratch=$(mktemp -d)
-trap 'rm -rf "$scratch"' EXIT
+# A home of its own keeps out the user's cache of binaries. The fixtures are copied, since the source
+# may be read-only, and then so would be what a test copies from it to damage.
+test_home=$(mktemp -d)
+trap 'rm -rf "$test_home"' EXIT
+export HOME="$test_home"
+unset PERF_BUILDID_DIR
+fixtures=$test_home/fixtures
+scratch=$test_home/scratch
+cp -Rp "$SOURCE_DIR/fixtures" "$fixtures"
+chmod -R u+w "$fixtures"
+mkdir "$scratch"
 cd "$scratch"
 
 # A sanitizer's report must not pass for one of tbtool's own exit codes.

@@ -3,7 +3,6 @@
 # shellcheck source=common.sh
 . "$SOURCE_DIR/tests/cli/common.sh"
 needs_recording
-export HOME="$scratch"
 
 cc -O2 -fomit-frame-pointer -pthread -o workload "$fixtures/workload.c"
 perf record -q -N -e cpu-clock -F 2000 --call-graph dwarf -o run.data ./workload 200

@@ -5,7 +5,6 @@
 
 run=$fixtures/perf/good-callchains.data
 cp -R "$fixtures/perf/symfs" root
-chmod -R u+w root
 
 check "without the program, its samples show as module and offset"
 exits 0 tbtool top "$run"
