@@ -61,8 +61,7 @@ static void say_failure(const tbt_session *session)
     if (!*error || number_at(summary, "closed_pipe"))
         return;
     if (is_known(summary, "kept"))
-        complain(TBT_OK, "%s; what was read is in %s, for 'tbtool salvage'", error,
-                 text_at(summary, "kept"));
+        complain(TBT_OK, "%s; what was read is kept in %s", error, text_at(summary, "kept"));
     else
         complain(TBT_OK, "%s", error);
 }

@@ -7,11 +7,12 @@
 
 #include "formats/perf/guess.h"
 #include "formats/perf/recording.h"
+#include "libtrace/base/workers.h"
 #include "libtrace/model/loss.h"
 
-/* Some writers pad the last feature section. */
 enum {
-    HARMLESS_TAIL = 64
+    HARMLESS_TAIL = 64, /* some writers pad the last feature section */
+    BATCHES_AT_ONCE = 3,
 };
 
 struct perf_reader {
@@ -20,6 +21,11 @@ struct perf_reader {
     struct recording recording;
     bool is_recording;
     bool has_ended;
+
+    struct workers *workers;
+    struct stack_job jobs[BATCHES_AT_ONCE];
+    size_t filled;
+    bool is_flushing; /* no more is read until all jobs have been collected */
 
     /* Directory mode. The reader then owns its inputs. */
     const char *directory;
@@ -75,7 +81,8 @@ static bool look_past_end(struct perf_reader *perf, tbt_batch *batch)
 {
     struct input *input = perf->input;
     uint64_t end = perf->recording.run.header.end;
-    if (end >= input->size || end < perf->recording.run.header.data_end || end <= perf->recording.run.header.base)
+    if (end >= input->size || end < perf->recording.run.header.data_end ||
+        end <= perf->recording.run.header.base)
         return false;
     input_seek(input, end);
     enum byte_order order;
@@ -121,30 +128,57 @@ static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
     return TBT_OK;
 }
 
-static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
+static tbt_status fill(struct perf_reader *perf, struct stack_job *job)
 {
-    struct perf_reader *perf = (struct perf_reader *)reader;
-    if (perf->has_ended)
-        return TBT_OK;
-    TRY(reader_new_batch(reader, BATCH_UNBOUND | BATCH_UNNAMED, batch));
+    TRY(reader_new_batch(&perf->base, BATCH_UNBOUND | BATCH_UNNAMED, &job->batch));
     if (!perf->is_recording)
-        TRY(begin_recording(perf, *batch));
+        TRY(begin_recording(perf, job->batch));
 
-    enum walk step = recording_fill(&perf->recording, *batch);
+    enum walk step = recording_fill(&perf->recording, job);
+    perf->is_flushing = step != WALK_RECORD;
     if (step == WALK_STALL)
-        (*batch)->flags |= BATCH_FLUSH;
+        job->batch->flags |= BATCH_FLUSH;
     if (step < WALK_END)
         return TBT_OK;
     if (perf->directory)
-        return go_to_next_member(perf, *batch);
-    perf->has_ended = step == WALK_END && !look_past_end(perf, *batch);
+        return go_to_next_member(perf, job->batch);
+    perf->has_ended = step == WALK_END && !look_past_end(perf, job->batch);
     perf->is_recording = false;
+    return TBT_OK;
+}
+
+static void do_job(void *job)
+{
+    stack_job_do(job);
+}
+
+static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct perf_reader *perf = (struct perf_reader *)reader;
+    if (!perf->workers &&
+        !(perf->workers = workers_new(reader->session->settings.threads > 1, do_job)))
+        return session_out_of_memory(reader->session);
+    perf->is_flushing &= workers_uncollected(perf->workers) > 0;
+    while (!perf->has_ended && !perf->is_flushing &&
+           workers_uncollected(perf->workers) < BATCHES_AT_ONCE) {
+        struct stack_job *job = &perf->jobs[perf->filled++ % BATCHES_AT_ONCE];
+        TRY(fill(perf, job));
+        workers_submit(perf->workers, job);
+    }
+    if (workers_uncollected(perf->workers) > 0) {
+        struct stack_job *job = workers_collect(perf->workers);
+        *batch = job->batch;
+        job->batch = NULL;
+    }
     return TBT_OK;
 }
 
 static void perf_release(tbt_reader *reader)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
+    workers_free(perf->workers);
+    for (size_t i = 0; i < BATCHES_AT_ONCE; i++)
+        stack_job_release(&perf->jobs[i]);
     recording_release(&perf->recording);
     if (perf->directory)
         input_free(perf->input);
@@ -171,7 +205,8 @@ static bool has_file(const char *directory, const char *name)
 {
     char path[PATH_MAX];
     struct stat file;
-    return snprintf(path, sizeof path, "%s/%s", directory, name) < (int)sizeof path && stat(path, &file) == 0 && S_ISREG(file.st_mode);
+    return snprintf(path, sizeof path, "%s/%s", directory, name) < (int)sizeof path &&
+           stat(path, &file) == 0 && S_ISREG(file.st_mode);
 }
 
 enum bid perf_bid_directory(const char *path)
@@ -212,5 +247,7 @@ tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reade
     TRY(list_members(perf));
     /* Without the header's file, the first of the others reads as one whose header is gone. */
     bool has_header = has_file(path, "data") || perf->numbers.count == 0;
-    return open_member(session, perf->directory, has_header ? ABSENT_ID : perf->numbers.items[perf->next_number++], &perf->input);
+    return open_member(session, perf->directory,
+                       has_header ? ABSENT_ID : perf->numbers.items[perf->next_number++],
+                       &perf->input);
 }

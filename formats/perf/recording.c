@@ -38,7 +38,6 @@ void recording_release(struct recording *recording)
 {
     perf_run_release(&recording->run);
     inflater_release(&recording->inflater);
-    batch_index_release(&recording->index);
     sample_decoder_release(&recording->samples);
 }
 
@@ -90,11 +89,13 @@ static void take_sample(struct recording *recording, const struct perf_record *r
         return;
     }
     sample_decode(&recording->samples, layout, record, batch);
+    stack_job_add(recording->job, record, layout->order);
     recording->sample_count++;
     recording->sample_bytes += record->length;
     if (record->time != ABSENT)
         recording->context.latest_time = MAX(recording->context.latest_time, record->time);
     if (!run->has_own_id && !batch->failed) {
+        stack_job_do(recording->job);
         catalog_run(&run->session->catalog, run->number)->id =
             identity_derive(layout, batch, ARRAY_LAST(&batch->samples));
         run->has_own_id = true;
@@ -194,13 +195,15 @@ static void report_end(struct recording *recording, tbt_batch *batch)
     header->missing_data = 0;
 }
 
-enum walk recording_fill(struct recording *recording, tbt_batch *batch)
+enum walk recording_fill(struct recording *recording, struct stack_job *job)
 {
     const struct perf_layout *layout = &recording->run.header.layout;
     enum walk step = WALK_RECORD;
+    tbt_batch *batch = job->batch;
+    recording->job = job;
     batch->failed |= !ARRAY_RESERVE(&batch->samples, recording->last_rows);
-    batch_borrow_index(batch, &recording->index);
-    while (step <= WALK_HOLE && !batch_is_full(batch) && recording->run.session->status == TBT_OK) {
+    while (step <= WALK_HOLE && !batch_is_full(batch) && !stack_job_is_full(job) &&
+           recording->run.session->status == TBT_OK) {
         struct perf_record record;
         struct hole hole;
         if (recording->has_compressed && inflater_next(&recording->inflater, layout, &record)) {
@@ -215,7 +218,6 @@ enum walk recording_fill(struct recording *recording, tbt_batch *batch)
         else if (step == WALK_RECORD)
             take_record(recording, &record, recording->walker.following, batch);
     }
-    batch_return_index(batch, &recording->index);
     recording->last_rows = batch->samples.count;
     if (step >= WALK_END) {
         perf_run_publish(&recording->run, batch);

@@ -6,6 +6,7 @@
 #include "formats/perf/inflater.h"
 #include "formats/perf/plausibility.h"
 #include "formats/perf/sample.h"
+#include "formats/perf/stacks.h"
 #include "formats/perf/walker.h"
 
 struct recording {
@@ -15,8 +16,8 @@ struct recording {
     struct sample_decoder samples;
     struct context_decoder context;
     struct plausibility plausibility;
-    struct batch_index index;
-    size_t last_rows; /* of the previous batch */
+    struct stack_job *job; /* of the batch that is being filled */
+    size_t last_rows;      /* of the previous batch */
     uint64_t sample_count;
     uint64_t sample_bytes;
     bool has_compressed;
@@ -25,13 +26,14 @@ struct recording {
 };
 
 /* Reads the header at the input's offset. Release the recording whatever the result. */
-tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness, tbt_batch *batch);
+tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness,
+                           tbt_batch *batch);
 void recording_release(struct recording *recording);
 
 /* Goes on with the bare records of one of directory mode's further files. */
 void recording_continue_in(struct recording *recording, struct input *input);
 
-/* Gives WALK_RECORD when the batch is full, or else why it has stopped. */
-enum walk recording_fill(struct recording *recording, tbt_batch *batch);
+/* Fills the job's batch. Gives WALK_RECORD when it is full, or else why it has stopped. */
+enum walk recording_fill(struct recording *recording, struct stack_job *job);
 
 #endif

@@ -44,7 +44,6 @@ struct map_entry *running_counter(struct map *counters, const struct perf_attr *
 
 /* Zero both before first use. */
 struct sample_decoder {
-    ARRAY(struct frame) frames;
     struct map counters;
     bool has_gap; /* a counter that is not in the map need not have started from 0 */
 };

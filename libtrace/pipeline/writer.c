@@ -110,10 +110,11 @@ tbt_status writer_require_survivors(const tbt_reader *reader)
     if (!damage || tbt_report_integer(tbt_report_get(summary, "samples")) > 0 ||
         reader->format->flags & FORMAT_NO_SAMPLES)
         return TBT_OK;
-    return session_fail(reader->session, TBT_UNUSABLE,
-                        "%s: nothing can be recovered, as no whole sample is left (recorders "
-                        "buffer samples, so a short killed run may hold none)",
-                        reader->name);
+    return session_fail(
+        reader->session, TBT_UNUSABLE,
+        "%s: nothing can be recovered, as no whole sample is left (recorders "
+        "buffer samples, so a short killed run may hold none); 'tbtool verify' says what is wrong",
+        reader->name);
 }
 
 static tbt_status write_batch(void *writer, tbt_batch *batch)
