@@ -87,11 +87,12 @@ static void parse_rare_fields(const struct perf_attr *attr, struct cursor *curso
     sample->tail = since(cursor, start);
 }
 
-bool sample_parse(const struct perf_attr *attr, enum byte_order order, struct bytes body,
-                  struct perf_record *record)
+static inline __attribute__((always_inline)) bool parse_fields(const struct perf_attr *attr,
+                                                               uint64_t type, enum byte_order order,
+                                                               struct bytes body,
+                                                               struct perf_record *record)
 {
     static const uint64_t common = (SAMPLE_RAW - 1) | SAMPLE_IDENTIFIER;
-    uint64_t type = attr->sample_type;
     struct cursor cursor = cursor_over(body, order);
     struct perf_sample *sample = &record->sample;
     struct bytes none = bytes_of(NULL, 0);
@@ -120,6 +121,18 @@ bool sample_parse(const struct perf_attr *attr, enum byte_order order, struct by
     if (type & ~common)
         parse_rare_fields(attr, &cursor, sample);
     return !cursor.failed && cursor_left(&cursor) == 0;
+}
+
+bool sample_parse(const struct perf_attr *attr, enum byte_order order, struct bytes body,
+                  struct perf_record *record)
+{
+    /* What `perf record -g` gives gets a copy of its own, in which every test has been folded away.
+     */
+    static const uint64_t usual =
+        SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_PERIOD | SAMPLE_CALLCHAIN;
+    if (attr->sample_type == usual && order == ORDER_LITTLE)
+        return parse_fields(attr, usual, ORDER_LITTLE, body, record);
+    return parse_fields(attr, attr->sample_type, order, body, record);
 }
 
 /* perf insists that the id is at the same place for every event, so the first event tells where. */

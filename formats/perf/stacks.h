@@ -33,7 +33,7 @@ void stack_job_add(struct stack_job *job, const struct perf_record *record, enum
 
 static inline bool stack_job_is_full(const struct stack_job *job)
 {
-    return job->chains.length >= BATCH_NODES * WORD;
+    return job->chains.length >= 4 * BATCH_NODES * WORD;
 }
 
 /* Gives those rows their stacks, and puts their quirks before their source bytes. */

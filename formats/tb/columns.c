@@ -8,7 +8,7 @@
 enum {
     TAG_OPTIONAL = 1,
     SMALLEST_COMPRESSED = 24,
-    ZSTD_LEVEL = 3,
+    ZSTD_LEVEL = 1,
     ZLIB_LEVEL = 6,
 };
 
@@ -50,14 +50,17 @@ static bool compress_column(struct columns *columns, enum codec codec, struct by
     }
     if (!columns->compressor && !(columns->compressor = ZSTD_createCCtx()))
         return false;
-    size_t length = ZSTD_compressCCtx(columns->compressor, out->data, out->capacity, column.data, column.length, ZSTD_LEVEL);
+    size_t length = ZSTD_compressCCtx(columns->compressor, out->data, out->capacity, column.data,
+                                      column.length, ZSTD_LEVEL);
     out->length = ZSTD_isError(length) ? 0 : length;
     return !ZSTD_isError(length);
 }
 
-static void put_column_header(struct buffer *payload, enum column column, enum codec codec, size_t length)
+static void put_column_header(struct buffer *payload, enum column column, enum codec codec,
+                              size_t length)
 {
-    buffer_put_varint(payload, (uint64_t)column << 1 | (column == COLUMN_PADDING ? TAG_OPTIONAL : 0));
+    buffer_put_varint(payload,
+                      (uint64_t)column << 1 | (column == COLUMN_PADDING ? TAG_OPTIONAL : 0));
     buffer_put_u8(payload, (uint8_t)codec);
     buffer_put_varint(payload, length);
 }
@@ -67,7 +70,8 @@ void columns_pack(struct columns *columns, enum codec codec, size_t least, struc
     for (enum column column = COLUMN_RUNS; column < KNOWN_COLUMNS; column++) {
         struct bytes raw = buffer_bytes(&columns->of[column]);
         bool is_worth_trying = raw.length >= SMALLEST_COMPRESSED;
-        payload->failed |= columns->of[column].failed || (is_worth_trying && !compress_column(columns, codec, raw));
+        payload->failed |= columns->of[column].failed ||
+                           (is_worth_trying && !compress_column(columns, codec, raw));
         if (raw.length == 0 || payload->failed)
             continue;
         bool has_shrunk = is_worth_trying && columns->scratch.length < raw.length;
@@ -82,7 +86,8 @@ void columns_pack(struct columns *columns, enum codec codec, size_t least, struc
     buffer_put_zeros(payload, padding);
 }
 
-static enum decoding decompress_column(struct columns *columns, uint8_t codec, struct bytes stored, size_t length, struct buffer *out)
+static enum decoding decompress_column(struct columns *columns, uint8_t codec, struct bytes stored,
+                                       size_t length, struct buffer *out)
 {
     if (!buffer_reserve(out, length + 1))
         return DECODING_OUT_OF_MEMORY;
@@ -97,7 +102,8 @@ static enum decoding decompress_column(struct columns *columns, uint8_t codec, s
     } else {
         if (!columns->decompressor && !(columns->decompressor = ZSTD_createDCtx()))
             return DECODING_OUT_OF_MEMORY;
-        size_t produced = ZSTD_decompressDCtx(columns->decompressor, out->data, length, stored.data, stored.length);
+        size_t produced = ZSTD_decompressDCtx(columns->decompressor, out->data, length, stored.data,
+                                              stored.length);
         if (ZSTD_isError(produced))
             return DECODING_MALFORMED;
         out->length = produced;
@@ -128,7 +134,8 @@ enum decoding columns_unpack(struct columns *columns, struct bytes payload)
         if (length > room)
             return DECODING_OVER_LIMIT;
         room -= length;
-        enum decoding result = decompress_column(columns, codec, stored, (size_t)length, &columns->of[column]);
+        enum decoding result =
+            decompress_column(columns, codec, stored, (size_t)length, &columns->of[column]);
         if (result != DECODING_DONE)
             return result;
     }

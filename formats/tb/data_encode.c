@@ -25,7 +25,6 @@ static bool prepare(struct data_coder *coder, const tbt_batch *batch)
     coder->node_numbers.count = coder->frame_numbers.count = coder->mapping_numbers.count = 0;
     coder->node_count = coder->frame_count = coder->mapping_count = 0;
     return ARRAY_RESERVE(&coder->tasks, batch->samples.count) &&
-           table_reserve(&coder->task_table, batch->samples.count) &&
            ARRAY_EXTEND_TO(&coder->last_addresses, batch->mappings.count) &&
            ARRAY_EXTEND_TO(&coder->node_numbers, batch->nodes.count) &&
            ARRAY_EXTEND_TO(&coder->frame_numbers, batch->frames.count) &&
@@ -39,7 +38,8 @@ static uint32_t number_mapping(struct data_coder *coder, const tbt_batch *batch,
     if (mapping && !*number) {
         *number = ++coder->mapping_count;
         coder->last_addresses.items[*number] = batch->mappings.items[mapping].start;
-        data_put_mapping(coder, &batch->mappings.items[mapping], &coder->columns->of[COLUMN_MAPPINGS]);
+        data_put_mapping(coder, &batch->mappings.items[mapping],
+                         &coder->columns->of[COLUMN_MAPPINGS]);
     }
     return *number;
 }
@@ -54,10 +54,14 @@ static void put_frame(struct data_coder *coder, const tbt_batch *batch, uint32_t
     *number = ++coder->frame_count;
     const struct frame *frame = &batch->frames.items[index];
     uint64_t mapping = number_mapping(coder, batch, frame->mapping);
-    buffer_put_varint(&columns->of[COLUMN_FRAME_CLASS], (mapping << CLASS_FORM_BITS | frame->form) << CLASS_MODE_BITS | frame->mode);
-    put_split(columns, COLUMN_ADDRESS_LOW, zigzag(frame->address - coder->last_addresses.items[mapping]));
+    buffer_put_varint(&columns->of[COLUMN_FRAME_CLASS],
+                      (mapping << CLASS_FORM_BITS | frame->form) << CLASS_MODE_BITS | frame->mode);
+    put_split(columns, COLUMN_ADDRESS_LOW,
+              zigzag(frame->address - coder->last_addresses.items[mapping]));
     coder->last_addresses.items[mapping] = frame->address;
-    buffer_put_varint(&columns->of[COLUMN_FRAME_SYMBOL], frame->symbol ? dictionary_number_symbol(coder->dictionary, frame->symbol) : 0);
+    buffer_put_varint(&columns->of[COLUMN_FRAME_SYMBOL],
+                      frame->symbol ? dictionary_number_symbol(coder->dictionary, frame->symbol)
+                                    : 0);
 }
 
 /* A stack is a known one, and the frames by which it has grown. */
@@ -84,20 +88,24 @@ static bool is_task_of(const struct chunk_task *task, const struct sample *sampl
 
 static struct chunk_task *find_task(struct data_coder *coder, const struct sample *sample)
 {
-    uint64_t hash = hash_pair((uint64_t)sample->tid << 32 | sample->event, (uint64_t)sample->pid << 32 | sample->thread_name);
+    uint64_t hash = hash_pair((uint64_t)sample->tid << 32 | sample->event,
+                              (uint64_t)sample->pid << 32 | sample->thread_name);
     TABLE_EACH_MATCH(id, &coder->task_table, hash) {
         if (is_task_of(&coder->tasks.items[id - 1], sample))
             return &coder->tasks.items[id - 1];
     }
     struct chunk_task *task = &coder->tasks.items[coder->tasks.count++];
-    *task = (struct chunk_task){.event = sample->event, .pid = sample->pid, .tid = sample->tid,
-                                .thread_name = sample->thread_name, .process_name = sample->process_name};
-    /* The table has room for a task for each sample. */
-    (void)table_insert(&coder->task_table, hash, (uint32_t)coder->tasks.count);
+    *task = (struct chunk_task){.event = sample->event,
+                                .pid = sample->pid,
+                                .tid = sample->tid,
+                                .thread_name = sample->thread_name,
+                                .process_name = sample->process_name};
 
     struct dictionary *dictionary = coder->dictionary;
     struct buffer *out = &coder->columns->of[COLUMN_TASKS];
-    buffer_put_varint(out, dictionary_number_run(dictionary, catalog_event(dictionary->catalog, sample->event)->run));
+    out->failed |= !table_insert(&coder->task_table, hash, (uint32_t)coder->tasks.count);
+    buffer_put_varint(out, dictionary_number_run(
+                               dictionary, catalog_event(dictionary->catalog, sample->event)->run));
     buffer_put_varint(out, dictionary_index_event(dictionary, sample->event));
     put_optional_id(out, sample->pid);
     put_optional_id(out, sample->tid);
@@ -115,7 +123,8 @@ static void put_common_columns(struct data_coder *coder, const tbt_batch *batch)
         if (!task || !is_task_of(task, sample))
             task = find_task(coder, sample);
         buffer_put_varint(&columns->of[COLUMN_TASK], (uint64_t)(task - coder->tasks.items));
-        put_split(columns, COLUMN_TIME_LOW, zigzag(sample->time - (task->is_used ? task->time : time)));
+        put_split(columns, COLUMN_TIME_LOW,
+                  zigzag(sample->time - (task->is_used ? task->time : time)));
         buffer_put_delta(&columns->of[COLUMN_WEIGHT], sample->weight - task->weight);
         task->time = time = sample->time;
         task->weight = sample->weight;
@@ -135,7 +144,8 @@ static void put_counters(struct data_coder *coder, const tbt_batch *batch, struc
     }
 }
 
-static void put_span(struct columns *columns, enum column lengths, const tbt_batch *batch, struct span span)
+static void put_span(struct columns *columns, enum column lengths, const tbt_batch *batch,
+                     struct span span)
 {
     buffer_put_varint(&columns->of[lengths], span.length);
     buffer_put(&columns->of[lengths + 1], batch_bytes(batch, span));
@@ -192,8 +202,8 @@ void data_encode(struct data_coder *coder, const tbt_batch *batch, struct column
     put_rare_columns(coder, batch);
 
     buffer_put_varint(shape, (batch->flags & BATCH_UNBOUND ? SHAPE_UNBOUND : 0U) |
-                             (batch->flags & BATCH_DETACHED ? SHAPE_DETACHED : 0U) |
-                             (batch->flags & BATCH_UNNAMED ? SHAPE_UNNAMED : 0U));
+                                 (batch->flags & BATCH_DETACHED ? SHAPE_DETACHED : 0U) |
+                                 (batch->flags & BATCH_UNNAMED ? SHAPE_UNNAMED : 0U));
     buffer_put_varint(shape, batch->samples.count);
     buffer_put_varint(shape, coder->node_count);
     buffer_put_varint(shape, coder->frame_count);

@@ -6,14 +6,21 @@ enum {
      * hole, such as a few of a disk's blocks. */
     GENEROUS_WIDTH = 384 * KIB,
     GENEROUS_SHARE = 12,
+    VECTOR_SIZE = 32,
 };
 
 static void fold(uint8_t *restrict parity, size_t width, size_t offset, struct bytes bytes)
 {
     for (size_t place = offset % width; bytes.length; place = 0) {
         size_t length = MIN(bytes.length, width - place);
-        for (size_t i = 0; i < length; i++)
-            parity[place + i] ^= bytes.data[i];
+        /* A fixed count is what lets the compiler use vector instructions. */
+        size_t done = 0;
+        for (; done + VECTOR_SIZE <= length; done += VECTOR_SIZE) {
+            for (size_t i = 0; i < VECTOR_SIZE; i++)
+                parity[place + done + i] ^= bytes.data[done + i];
+        }
+        for (; done < length; done++)
+            parity[place + done] ^= bytes.data[done];
         bytes = bytes_after(bytes, length);
     }
 }
@@ -21,7 +28,8 @@ static void fold(uint8_t *restrict parity, size_t width, size_t offset, struct b
 void parity_encode(struct bytes covered, size_t largest_chunk, struct buffer *payload)
 {
     /* One spot can take the end of one chunk, the start of another, and small ones between. */
-    size_t width = MAX(2 * largest_chunk + SPOT_SIZE, MIN(covered.length / GENEROUS_SHARE, (size_t)GENEROUS_WIDTH));
+    size_t width = MAX(2 * largest_chunk + SPOT_SIZE,
+                       MIN(covered.length / GENEROUS_SHARE, (size_t)GENEROUS_WIDTH));
     width = MIN(width, covered.length);
     buffer_put_u32(payload, (uint32_t)covered.length);
     buffer_put_zeros(payload, width);
@@ -52,11 +60,14 @@ static void unfold(const struct parity *parity, size_t offset, size_t length, st
 }
 
 /* Where two missing bytes share a place, the residue is neither, and the checksums tell. */
-bool parity_rebuild(const struct parity *parity, size_t place, struct chunk_header *header, struct buffer *chunk)
+bool parity_rebuild(const struct parity *parity, size_t place, struct chunk_header *header,
+                    struct buffer *chunk)
 {
     unfold(parity, place, CHUNK_HEADER_SIZE, chunk);
-    if (!chunk_header_decode(buffer_bytes(chunk), header) || header->offset % parity->residue.length != place ||
-        chunk_size(header) > parity->residue.length || header->offset + chunk_size(header) > parity->covered)
+    if (!chunk_header_decode(buffer_bytes(chunk), header) ||
+        header->offset % parity->residue.length != place ||
+        chunk_size(header) > parity->residue.length ||
+        header->offset + chunk_size(header) > parity->covered)
         return false;
     unfold(parity, place, chunk_size(header), chunk);
     return chunk_is_intact(buffer_bytes(chunk), header);

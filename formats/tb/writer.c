@@ -9,7 +9,8 @@
 #include "libtrace/model/copier.h"
 
 enum {
-    /* A segment ends with enough of both, or with too much of either. Sizes are before compression. */
+    /* A segment ends with enough of both, or with too much of either. Sizes are before compression.
+     */
     SEGMENT_CHUNKS = 64,
     SEGMENT_SIZE = MIB,
     MOST_SEGMENT_CHUNKS = 1024,
@@ -47,7 +48,8 @@ static void pack(void *argument)
 {
     struct job *job = argument;
     job->payload.length = 0;
-    columns_pack(&job->columns, job->codec, job->header.kind == CHUNK_RESTATEMENT ? SPOT_SIZE : 0, &job->payload);
+    columns_pack(&job->columns, job->codec, job->header.kind == CHUNK_RESTATEMENT ? SPOT_SIZE : 0,
+                 &job->payload);
 }
 
 static tbt_status collect_down_to(struct tb_writer *tb, size_t left)
@@ -61,11 +63,13 @@ static tbt_status collect_down_to(struct tb_writer *tb, size_t left)
     return TBT_OK;
 }
 
-static tbt_status prepare_job(struct tb_writer *tb, enum chunk_kind kind, unsigned flags, struct job **job)
+static tbt_status prepare_job(struct tb_writer *tb, enum chunk_kind kind, unsigned flags,
+                              struct job **job)
 {
     TRY(collect_down_to(tb, tb->job_count - 1));
     *job = &tb->jobs[tb->submitted % tb->job_count];
-    (*job)->header = (struct chunk_header){.kind = (uint8_t)kind, .flags = (uint16_t)flags, .time = NO_TIME_RANGE};
+    (*job)->header = (struct chunk_header){
+        .kind = (uint8_t)kind, .flags = (uint16_t)flags, .time = NO_TIME_RANGE};
     (*job)->codec = tb->codec;
     columns_clear(&(*job)->columns);
     return TBT_OK;
@@ -75,7 +79,9 @@ static tbt_status submit(struct tb_writer *tb, struct job *job)
 {
     TRY(session_check(tb->base.session));
     if (columns_size(&job->columns) > LIMIT_CHUNK_SIZE)
-        return session_fail(tb->base.session, TBT_UNUSABLE, "%s: a chunk would be over the limit of %d MiB", tb->base.output->name, LIMIT_CHUNK_SIZE / MIB);
+        return session_fail(tb->base.session, TBT_UNUSABLE,
+                            "%s: a chunk would be over the limit of %d MiB", tb->base.output->name,
+                            LIMIT_CHUNK_SIZE / MIB);
     tb->submitted++;
     workers_submit(tb->workers, job);
     return TBT_OK;
@@ -107,10 +113,11 @@ static tbt_status put_data(struct tb_writer *tb, const tbt_batch *batch)
         TRY(end_segment(tb, 0));
     struct job *job;
     TRY(prepare_job(tb, CHUNK_DATA, 0, &job));
+    uint64_t samples_before = tb->index.tally.samples;
     if (batch_failed(batch) || !tally_add(&tb->index.tally, batch))
         return session_out_of_memory(tb->base.session);
-    job->header.samples = batch_sample_count(batch);
-    job->header.time = batch_time_range(batch);
+    job->header.samples = tb->index.tally.samples - samples_before;
+    job->header.time = tb->index.tally.batch_time;
     data_encode(&tb->coder, batch, &job->columns);
     tb->segment_size += columns_size(&job->columns);
     dictionary_state_news(&tb->dictionary, &job->columns, tb->segment_chunks++ == 0);
@@ -129,8 +136,8 @@ static tbt_status put_gathered(struct tb_writer *tb)
 
 static bool makes_a_chunk(const tbt_batch *batch)
 {
-    return batch_is_full(batch) && batch->samples.count <= 2 * BATCH_SAMPLES && batch->records.count <= 2 * BATCH_RECORDS &&
-           batch_size(batch) <= 4 * BATCH_BYTES;
+    return batch_is_full(batch) && batch->samples.count <= 2 * BATCH_SAMPLES &&
+           batch->records.count <= 2 * BATCH_RECORDS && batch_size(batch) <= 4 * BATCH_BYTES;
 }
 
 static tbt_status gather(struct tb_writer *tb, const tbt_batch *batch)

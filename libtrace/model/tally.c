@@ -124,7 +124,7 @@ bool tally_add(struct tally *tally, const tbt_batch *batch)
         else if (record->kind == RECORD_RUN && !add_run(tally, record->run))
             return false;
     }
-    struct time_range range = batch_time_range(batch);
+    struct time_range range = tally->batch_time = batch_time_range(batch);
     if (range.first != ABSENT) {
         time_range_include(&tally->time, range.first);
         time_range_include(&tally->time, range.last);

@@ -49,6 +49,7 @@ struct tally {
     uint64_t unknown_losses; /* places that lost an unknown number */
     struct timeline timeline;
     struct content_tally content;
+    struct time_range batch_time; /* of the batch that was added last */
     struct map process_numbers;
     ARRAY(uint32_t) depths;
 };
