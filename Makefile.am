@@ -35,3 +35,4 @@ include tests/bench/bench.am
 include tests/packaging.am
 include doc/doc.am
 include tests/hardening.am
+include tests/salvage.am
