@@ -46,25 +46,39 @@ exits 0 tbtool verify finished.tb
 keeps_at_least "$total" finished.tb "$stream"
 absent finished.tb.part
 
-# Signals that arrive together count as one, so this sends them until tbtool has answered.
-insist() {
-    kill -INT "$tool"
-    sleep 0.3
-    test -s err
+# Signals that arrive together count as one. Linux shows whether one is still on its way.
+has_got_signals() {
+    ! grep -q '^ShdPnd:.*[1-9a-f]$' "/proc/$tool/status"
 }
 
 check "a second Ctrl-C stops, and keeps what was read"
 record stopped.tb
-eventually insist
+kill -INT "$tool"
+eventually has_got_signals
+kill -INT "$tool"
+eventually grep stopped.tb.part err
 ends_with 130
 holds_at_least "$received" stopped.tb.part || fail "samples are lost"
 
 check "SIGTERM keeps what was read"
 record terminated.tb
 kill -TERM "$tool"
+eventually grep terminated.tb.part err
 ends_with 143
-contains err terminated.tb.part
 holds_at_least "$received" terminated.tb.part || fail "samples are lost"
+
+check "SIGTERM keeps what was read a moment ago"
+tbtool convert --no-symbols -o sudden.tb <recorder 2>err &
+tool=$!
+exec 3>recorder
+# No pipe holds this much, so tbtool has read most of it when the last cat ends.
+for _ in $(seq 60); do
+    cat "$stream" >&3
+done
+kill -TERM "$tool"
+eventually grep sudden.tb.part err
+ends_with 143
+holds_at_least $((30 * total)) sudden.tb.part || fail "samples are lost"
 
 check "a recorder that dies in a record leaves a .part, which the error names"
 record orphan.tb

@@ -33,6 +33,8 @@ done
 
 check "a run that was killed before its first sample says that nothing is left"
 head -c "$(number_at "$perf/bad-killed.data" 40 8)" "$perf/bad-killed.data" >short.data
+exits 1 tbtool verify short.data
+lacks out next:
 exits 3 tbtool salvage short.data
 contains err "nothing can be recovered"
 absent short.salvaged.data short.salvaged.data.part
@@ -89,6 +91,11 @@ salvages torso.data result.data
 contains err guess
 keeps_at_least 1000 result.data "$run"
 
+check "a group's first sample after a hole does not get the counts of the lost ones"
+zeroed "$perf/good-group.data" 0 8192 >group.data
+salvages group.data result.data
+equal "$(rows_of result.data | head -n 1 | cut -d, -f6)" 1000000
+
 check "a --like file of another layout is refused"
 exits 3 tbtool salvage torso.data --like "$perf/good-two-events.data"
 contains err good-two-events.data
@@ -98,6 +105,11 @@ zeroed "$perf/good-compressed.data" 8000 200 >hole.data
 salvages hole.data result.data
 contains err "cannot be trusted"
 keeps_at_least 300 result.data "$perf/good-compressed.data"
+
+check "-z without its start gives nothing"
+zeroed "$perf/good-compressed.data" 0 4096 >headless.data
+exits 3 tbtool salvage headless.data
+lacks err "not a profile"
 
 check "text in a pipe's stream costs no sample"
 { cat "$perf/good-pipe.data" && echo '[ perf record: Woken up 1 times to write data ]'; } >stray.data
@@ -130,3 +142,15 @@ finds_damage threads.data '.samples > 0 and .damage[0].kind == "missing"'
 check "a directory's header alone points to the directory"
 exits 0 tbtool verify threads.data/data
 contains err directory
+
+check "a directory gives its samples whatever has become of its header"
+copy_directory
+zeroed "$directory/data" 0 4096 >threads.data/data
+salvages threads.data result.data
+keeps_at_least "$total" result.data "$directory"
+: >threads.data/data
+salvages threads.data result.data
+keeps_at_least "$total" result.data "$directory"
+rm threads.data/data
+salvages threads.data result.data --like "$directory"
+keeps_at_least "$total" result.data "$directory"

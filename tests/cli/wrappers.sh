@@ -52,4 +52,5 @@ for wrapper in gzip:gz zstd:zst; do
     check "a $program file that is cut before anything decodes is unusable"
     head -c 20 "$wrapped" >stump
     exits 3 tbtool salvage stump
+    contains err "$program"
 done
