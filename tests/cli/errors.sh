@@ -69,6 +69,8 @@ refuses 4 "nowhere/report: cannot create" tbtool verify run.data --report nowher
 # A limit on the size of files stands in for a disk that fills up.
 cramped() (
     ulimit -f 8
+    # A coverage build could not write its counts either.
+    export GCOV_PREFIX="$scratch/counts" GCOV_ERROR_FILE=/dev/null
     "$@"
 )
 
