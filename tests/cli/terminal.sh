@@ -38,6 +38,6 @@ feed() {
 mkfifo slow
 on_terminal 'tbtool convert slow -o slow.tb' >shown &
 feed >slow &
-trap 'kill $! 2>/dev/null || true; rm -rf "$scratch"' EXIT
+trap 'kill $! 2>/dev/null || true; rm -rf "$test_home"' EXIT
 eventually grep -q 'wrote slow.tb' shown
 contains shown "B/s"
