@@ -180,10 +180,11 @@ static void tb_narrow(tbt_reader *reader, struct time_range range)
         first = first ? first : segment;
         last = segment;
     }
-    if (tb->index.of.count == 0 || has_hardware_trace(&reader->session->catalog))
-        return;
+    /* One segment is read even for an empty window, since it announces the runs. */
     if (!first)
-        first = last = ARRAY_LAST(&tb->index.of);
+        first = last = tb->index.of.items;
+    if (!first || tb->index.of.count == 0 || has_hardware_trace(&reader->session->catalog))
+        return;
     sequencer_confine(&tb->sequencer, tb->dictionary.file_id, first, last == ARRAY_LAST(&tb->index.of) ? NULL : last + 1);
     tb->is_detached = first->offset > 0;
 }

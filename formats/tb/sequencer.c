@@ -54,10 +54,9 @@ static struct record loss_in(const struct input *input, enum loss_kind kind, uin
 static struct record loss_of_debris(const struct input *input, uint64_t end, struct debris debris,
                                     uint64_t missing)
 {
-    enum loss_kind kind = missing == 0                          ? LOSS_STRAY
-                          : debris.length == 0                  ? LOSS_MISSING
-                          : debris.longest_zeros >= ZEROED_FROM ? LOSS_ZEROED
-                                                                : LOSS_CORRUPT;
+    enum loss_kind kind = debris.longest_zeros >= ZEROED_FROM ? LOSS_ZEROED : LOSS_CORRUPT;
+    if (missing == 0 || debris.length == 0)
+        kind = missing ? LOSS_MISSING : LOSS_STRAY;
     return loss_in(input, kind, end - debris.length, debris.length ? debris.length : missing);
 }
 
@@ -174,6 +173,19 @@ static bool repair(struct sequencer *sequencer)
                              &sequencer->used);
 }
 
+/* How many of the chunks between the member's last and this one hold no data: a restatement and a
+ * parity end each segment. */
+static uint64_t count_dispensable(const struct member *member, const struct chunk_header *header)
+{
+    if (member->is_closing)
+        return UINT64_MAX;
+    if (header->kind == CHUNK_PARITY)
+        return 1;
+    if (header->segment <= member->segment || header->offset > 0)
+        return 0;
+    return member->kind == CHUNK_DATA ? 2 : member->kind == CHUNK_RESTATEMENT;
+}
+
 static void note_gap(struct member *member, const struct chunk *chunk, struct delivery *delivery)
 {
     const struct chunk_header *header = &chunk->header;
@@ -185,14 +197,8 @@ static void note_gap(struct member *member, const struct chunk *chunk, struct de
     uint64_t missing = header->sequence - member->next.sequence;
     if (missing == 0)
         return;
-    /* Two chunks end a segment, and only the others hold data. */
-    uint64_t spare = member->is_closing ? missing
-                     : header->segment > member->segment && header->offset == 0
-                         ? (member->kind == CHUNK_DATA ? 2 : member->kind == CHUNK_RESTATEMENT)
-                     : header->kind == CHUNK_PARITY ? 1
-                                                    : 0;
     gap->length = MAX(gap->length, 1U);
-    if (missing <= spare && header->ordinal == member->next.ordinal)
+    if (missing <= count_dispensable(member, header) && header->ordinal == member->next.ordinal)
         return;
     gap->lost_samples += header->ordinal - member->next.ordinal;
     gap->has_lost_data = delivery->follows_loss = true;
