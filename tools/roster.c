@@ -31,7 +31,7 @@ void roster_add(struct roster *roster, const struct job *job, tbt_status status)
     roster->rows[roster->count++] = (struct roster_row){
         .file = job->inputs[0],
         .copies = job->input_count - 1,
-.state = state_of(summary, status),
+        .state = state_of(summary, status),
         .samples = was_read ? say_count(number_at(summary, "samples")) : (struct words){"-"},
         .lost = was_read ? say_lost_samples(summary) : (struct words){"-"},
     };
@@ -43,7 +43,8 @@ void roster_finish(struct roster *roster, FILE *stream)
         fprintf(stream, "\n%-14s %14s %22s  %s\n", "state", "samples", "lost", "file");
         for (size_t i = 0; i < roster->count; i++) {
             const struct roster_row *row = &roster->rows[i];
-            print_text(stream, "%-14s %14s %22s  %s", row->state, row->samples.text, row->lost.text, row->file);
+            print_text(stream, "%-14s %14s %22s  %s", row->state, row->samples.text, row->lost.text,
+                       row->file);
             if (row->copies)
                 print_text(stream, " with %zu cop%s", row->copies, row->copies == 1 ? "y" : "ies");
             fputc('\n', stream);

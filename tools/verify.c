@@ -10,7 +10,8 @@ static void print_verdict(const struct job *job, const tbt_report *summary)
     if (!number_at(summary, "checksums"))
         print_line(stdout, "  This format has no checksums, so only its structure was checked.");
     if (is_damaged(summary) && has_lost_samples(summary) && number_at(summary, "samples") == 0)
-        print_line(stdout, "  No sample can be recovered: recorders buffer samples, so a short killed run may hold none.");
+        print_line(stdout, "  No sample can be recovered: recorders buffer samples, so a short "
+                           "killed run may hold none.");
     else if (is_damaged(summary) && strcmp(job->inputs[0], "-") != 0)
         damage_print_next(stdout, "tbtool salvage", job->inputs[0]);
 }

@@ -18,8 +18,7 @@ static void read_line(struct bytes line, struct operf_statistics *statistics)
     if (!bytes_start_with(line, "Nr. "))
         return;
     uint64_t number;
- if (!word_as_decimal(words_take_last(&line), &number) ||
-        number > UINT64_C(1) << 48)
+    if (!word_as_decimal(words_take_last(&line), &number) || number > UINT64_C(1) << 48)
         return;
     if (bytes_start_with(line, "Nr. non-backtrace samples"))
         statistics->taken = number;
@@ -30,7 +29,7 @@ static void read_line(struct bytes line, struct operf_statistics *statistics)
 static void read_tail(struct bytes tail, struct operf_statistics *statistics)
 {
     while (tail.length)
-read_line(words_take_until(&tail, '\n'), statistics);
+        read_line(words_take_until(&tail, '\n'), statistics);
 }
 
 tbt_status operf_log_read(tbt_session *session, const char *path,

@@ -151,6 +151,8 @@ static tbt_status combine(struct combination *combination)
         ARRAY_EACH(event, &catalog_run(catalog, *run)->events)
             TRY(add_event(combination, *event));
     }
+    if (combination->families.count == 0)
+        return TBT_OK;
     ARRAY_EACH(family, &combination->families)
         TRY(lay_out(combination, family));
     if (!ARRAY_EXTEND_TO(&plan->routes, catalog->events.count))

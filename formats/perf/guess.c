@@ -98,8 +98,10 @@ static bool holds_records_in(struct bytes evidence, enum byte_order order)
             continue;
         bool is_compressed = outline.type == TYPE_COMPRESSED || outline.type == TYPE_COMPRESSED2;
         size_t wanted = is_compressed ? HEADERS_IN_A_ROW : CONVINCING_ROW;
-        if ((is_compressed || outline.type == TYPE_SAMPLE || outline.type == TYPE_MMAP2 || outline.type == TYPE_MMAP) &&
-            row_length(evidence, order, wanted) == wanted && !is_mere_pattern(evidence, outline.whole))
+        if ((is_compressed || outline.type == TYPE_SAMPLE || outline.type == TYPE_MMAP2 ||
+             outline.type == TYPE_MMAP) &&
+            row_length(evidence, order, wanted) == wanted &&
+            !is_mere_pattern(evidence, outline.whole))
             return true;
     }
     return false;
@@ -178,7 +180,8 @@ static bool is_sensible(const struct perf_attr *attr, const struct perf_record *
 static struct reading read_specimens(const struct perf_attr *attr, enum byte_order order,
                                      const struct specimens *specimens)
 {
-    struct reading reading = {.least_id = UINT64_MAX, .least_cpu = ABSENT_ID, .least_period = UINT64_MAX};
+    struct reading reading = {
+        .least_id = UINT64_MAX, .least_cpu = ABSENT_ID, .least_period = UINT64_MAX};
     for (size_t i = 0; i < specimens->count; i++) {
         struct perf_record record = {.type = TYPE_SAMPLE};
         struct bytes body = bytes_after(specimens->samples[i], RECORD_HEADER_SIZE);
@@ -311,7 +314,9 @@ bool guess_layout(struct perf_layout *layout, tbt_session *session, struct bytes
             continue;
         struct reading reading = read_specimens(&attr, layout->order, &specimens);
         /* An id looks just like a CPU, but for its size. */
-        bool takes_id_for_cpu = reading.least_cpu != ABSENT_ID && reading.least_cpu >= LARGEST_FIRST_CPU && !(attr.sample_type & (SAMPLE_ID | SAMPLE_IDENTIFIER));
+        bool takes_id_for_cpu = reading.least_cpu != ABSENT_ID &&
+                                reading.least_cpu >= LARGEST_FIRST_CPU &&
+                                !(attr.sample_type & (SAMPLE_ID | SAMPLE_IDENTIFIER));
         if (!takes_id_for_cpu && reading.sensible * 10 >= specimens.count * 9 &&
             reading.greatest_id - reading.least_id < LARGEST_ID_SPREAD)
             return adopt_guess(layout, session, attr, &reading);

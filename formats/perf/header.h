@@ -9,7 +9,7 @@
 /* Properties of a run. */
 #define PROPERTY_DATA_OFFSET "perf.data_offset"
 #define PROPERTY_EVENT_TYPES "perf.event_types" /* a section that old files have */
-#define PROPERTY_TIMES_READ "perf.times_read" /* times_digest of the samples, once all are read */
+#define PROPERTY_TIMES_READ "perf.times_read"   /* times_digest of the samples, once all are read */
 #define PROPERTY_REBUILT "perf.rebuilt"         /* 1 if features were lost */
 
 static inline uint64_t times_digest(struct time_range times)
@@ -36,7 +36,9 @@ struct perf_header {
 };
 
 /* Reads the recording that starts at the input's offset, and leaves the input at its records.
- * `witness` is a file of bare records to judge the attrs by, or NULL. What is wrong with the header is added to `losses`. Release the layout afterwards. */
-tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header, tbt_batch *losses);
+ * `witness` is a file of bare records to judge the attrs by, or NULL. What is wrong with the header
+ * is added to `losses`. Release the layout afterwards. */
+tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header,
+                       tbt_batch *losses);
 
 #endif

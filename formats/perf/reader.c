@@ -242,7 +242,10 @@ tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reade
     struct perf_reader *perf = reader_new(session, &perf_reader_ops, reader);
     if (!perf)
         return session_out_of_memory(session);
-    perf->directory = catalog_text(&session->catalog, catalog_intern_text(&session->catalog, path));
+    struct bytes name = bytes_of_text(path);
+    while (name.length > 1 && bytes_end_with(name, "/"))
+        name.length--;
+    perf->directory = catalog_text(&session->catalog, catalog_intern(&session->catalog, name));
     TRY(session_check(session));
     TRY(list_members(perf));
     /* Without the header's file, the first of the others reads as one whose header is gone. */

@@ -110,7 +110,8 @@ static void remember(struct restater *restater, const struct mapping *mapping, u
     }
     struct map_entry *newest = map_entry(&restater->newest_mapping, owner_of(mapping), 0);
     struct stated_mapping *stated = restater->mappings.items;
-    for (uint64_t number = newest ? newest->value : 0; number; number = stated[number - 1].previous) {
+    for (uint64_t number = newest ? newest->value : 0; number;
+         number = stated[number - 1].previous) {
         if (is_same(&stated[number - 1].mapping, mapping)) {
             stated[number - 1].time = MIN(stated[number - 1].time, time);
             return;

@@ -81,10 +81,11 @@ static size_t take_adjoining_entries(struct cursor cursor, struct section *entri
     return count;
 }
 
-static struct bytes read_tail(struct input *input, const struct perf_header *header, size_t length, uint64_t *offset)
+static struct bytes read_tail(struct input *input, const struct perf_header *header, size_t length,
+                              uint64_t *offset)
 {
-    *offset = MAX(MIN(header->data_start, input->size),
-                  input->size - MIN(input->size, (uint64_t)length));
+    *offset =
+        MAX(MIN(header->data_start, input->size), input->size - MIN(input->size, (uint64_t)length));
     return input_read_at(input, *offset, length);
 }
 

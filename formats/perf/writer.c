@@ -98,8 +98,10 @@ static void update_sample_times(struct plan *plan, struct time_range written)
         cursor_over(feature_get(&plan->features, &plan->session->catalog, FEATURE_SAMPLE_TIME),
                     plan->layout.order);
     uint64_t first = cursor_u64(&cursor);
-    bool has_same_ends = run_number(&plan->session->catalog, plan->runs.items[0], PROPERTY_TIMES_READ) == times_digest(written);
-    bool is_due = cursor.failed ? plan->is_rebuilt || plan->is_combined : first != 0 && !has_same_ends;
+    bool has_same_ends = run_number(&plan->session->catalog, plan->runs.items[0],
+                                    PROPERTY_TIMES_READ) == times_digest(written);
+    bool is_due =
+        cursor.failed ? plan->is_rebuilt || plan->is_combined : first != 0 && !has_same_ends;
     if (!is_due || written.first == ABSENT)
         return;
     struct buffer times = {.order = plan->layout.order};
@@ -114,7 +116,8 @@ static void update_auxtrace_index(struct plan *plan, const struct buffer *entrie
         return;
     struct buffer index = {.order = plan->layout.order, .failed = entries->failed};
     /* perf starts it with a count, and simpleperf does not. */
-    if (feature_get(&plan->features, &plan->session->catalog, FEATURE_AUXTRACE_INDEX).length % SECTION_SIZE)
+    if (feature_get(&plan->features, &plan->session->catalog, FEATURE_AUXTRACE_INDEX).length %
+        SECTION_SIZE)
         buffer_put_u64(&index, entries->length / SECTION_SIZE);
     buffer_put(&index, buffer_bytes(entries));
     replace_feature(plan, FEATURE_AUXTRACE_INDEX, &index);

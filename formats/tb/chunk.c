@@ -3,7 +3,9 @@
 
 #include <zlib.h>
 
-enum { CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - sizeof(uint32_t) };
+enum {
+    CHECKED_HEADER_SIZE = CHUNK_HEADER_SIZE - sizeof(uint32_t)
+};
 
 static uint32_t checksum_of(struct bytes bytes)
 {
@@ -42,7 +44,8 @@ bool chunk_header_decode(struct bytes bytes, struct chunk_header *header)
     header->previous_checksum = cursor_u32(&cursor);
     header->payload_checksum = cursor_u32(&cursor);
     header->checksum = cursor_u32(&cursor);
-    return !cursor.failed && checksum_holds(bytes_head(bytes, CHECKED_HEADER_SIZE), header->checksum);
+    return !cursor.failed &&
+           checksum_holds(bytes_head(bytes, CHECKED_HEADER_SIZE), header->checksum);
 }
 
 static struct bytes stored_payload(struct bytes bytes, const struct chunk_header *header)
@@ -52,7 +55,8 @@ static struct bytes stored_payload(struct bytes bytes, const struct chunk_header
 
 bool chunk_is_intact(struct bytes bytes, const struct chunk_header *header)
 {
-    return bytes.length >= chunk_size(header) && checksum_holds(stored_payload(bytes, header), header->payload_checksum);
+    return bytes.length >= chunk_size(header) &&
+           checksum_holds(stored_payload(bytes, header), header->payload_checksum);
 }
 
 static void put_masked(struct buffer *out, struct bytes payload, uint32_t mask)
@@ -63,7 +67,8 @@ static void put_masked(struct buffer *out, struct bytes payload, uint32_t mask)
         out->data[start + i] ^= (uint8_t)(mask >> (8 * (i % sizeof mask)));
 }
 
-struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header, struct buffer *scratch)
+struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header,
+                           struct buffer *scratch)
 {
     if (!header->mask)
         return stored_payload(bytes, header);
@@ -74,11 +79,13 @@ struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header
 
 size_t chunk_find_marker(struct bytes bytes)
 {
-    const uint8_t *found = bytes.length ? memmem(bytes.data, bytes.length, CHUNK_MARKER, MARKER_SIZE) : NULL;
+    const uint8_t *found =
+        bytes.length ? memmem(bytes.data, bytes.length, CHUNK_MARKER, MARKER_SIZE) : NULL;
     if (found)
         return (size_t)(found - bytes.data);
     size_t start = bytes.length - MIN(bytes.length, (size_t)MARKER_SIZE - 1);
-    while (start < bytes.length && memcmp(bytes.data + start, CHUNK_MARKER, bytes.length - start) != 0)
+    while (start < bytes.length &&
+           memcmp(bytes.data + start, CHUNK_MARKER, bytes.length - start) != 0)
         start++;
     return start;
 }
@@ -122,6 +129,7 @@ void chunk_encode(struct chunk_header *header, struct bytes payload, struct buff
 
     header->payload_checksum = checksum_of(stored);
     buffer_patch_u32(out, start + CHECKED_HEADER_SIZE - sizeof(uint32_t), header->payload_checksum);
-    header->checksum = checksum_of(bytes_head(bytes_after(buffer_bytes(out), start), CHECKED_HEADER_SIZE));
+    header->checksum =
+        checksum_of(bytes_head(bytes_after(buffer_bytes(out), start), CHECKED_HEADER_SIZE));
     buffer_patch_u32(out, start + CHECKED_HEADER_SIZE, header->checksum);
 }

@@ -53,7 +53,8 @@ bool chunk_header_decode(struct bytes bytes, struct chunk_header *header);
 bool chunk_is_intact(struct bytes bytes, const struct chunk_header *header);
 
 /* The payload of an intact chunk, which is unmasked into `scratch` if need be. */
-struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header, struct buffer *scratch);
+struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header,
+                           struct buffer *scratch);
 
 /* Appends a chunk, and fills in the header's length, mask and own two checksums. */
 void chunk_encode(struct chunk_header *header, struct bytes payload, struct buffer *out);

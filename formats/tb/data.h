@@ -5,7 +5,7 @@
 #include "formats/tb/dictionary.h"
 
 enum {
-    MOST_CHUNK_ROWS = 1 << 16, /* samples, and also records */
+    MOST_CHUNK_ROWS = 1 << 16,  /* samples, and also records */
     MOST_CHUNK_NODES = 1 << 21, /* and also frames, mappings, strings and counters */
 
     /* A frame's class is its mapping's number above these two. */
@@ -20,7 +20,8 @@ enum shape_flag {
     SHAPE_UNNAMED = 1 << 2,
 };
 
-/* What rows that follow one another mostly share, and the last values that the next are coded by. */
+/* What rows that follow one another mostly share, and the last values that the next are coded by.
+ */
 struct chunk_task {
     uint32_t event;
     uint32_t pid;

@@ -20,7 +20,8 @@ static bool take_strings(struct decoder *decoder)
     struct data_coder *coder = decoder->coder;
     struct cursor *cursor = &decoder->of[COLUMN_STRINGS];
     coder->strings.count = 0;
-    for (uint32_t string = 0;; string = catalog_intern(coder->dictionary->catalog, cursor_blob(cursor))) {
+    for (uint32_t string = 0;;
+         string = catalog_intern(coder->dictionary->catalog, cursor_blob(cursor))) {
         if (!ARRAY_PUSH(&coder->strings, string))
             return out_of_memory(decoder->batch);
         if (cursor_left(cursor) == 0 || coder->strings.count > MOST_CHUNK_NODES)
@@ -37,7 +38,8 @@ static bool take_mappings(struct decoder *decoder)
         return out_of_memory(decoder->batch);
     while (cursor_left(cursor) && coder->last_addresses.count <= MOST_CHUNK_NODES) {
         struct mapping mapping = data_take_mapping(coder, cursor);
-        if (!ARRAY_PUSH(&decoder->batch->mappings, mapping) || !ARRAY_PUSH(&coder->last_addresses, mapping.start))
+        if (!ARRAY_PUSH(&decoder->batch->mappings, mapping) ||
+            !ARRAY_PUSH(&coder->last_addresses, mapping.start))
             return out_of_memory(decoder->batch);
     }
     return true;
@@ -78,11 +80,13 @@ static inline uint32_t take_frame(struct decoder *decoder)
     if (batch->frames.count == decoder->frame_room || mapping >= batch->mappings.count ||
         frame.form > FRAME_NAME || frame.mode >= MODE_COUNT)
         return 0;
-    frame.address = decoder->coder->last_addresses.items[mapping] += unzigzag(take_split(&decoder->of[COLUMN_ADDRESS_LOW]));
+    frame.address = decoder->coder->last_addresses.items[mapping] +=
+        unzigzag(take_split(&decoder->of[COLUMN_ADDRESS_LOW]));
 
     const struct dictionary *dictionary = decoder->coder->dictionary;
     uint64_t symbol = cursor_varint(&decoder->of[COLUMN_FRAME_SYMBOL]);
-    frame.symbol = symbol && symbol <= dictionary->symbols.count ? dictionary->symbols.items[symbol - 1] : 0;
+    frame.symbol =
+        symbol && symbol <= dictionary->symbols.count ? dictionary->symbols.items[symbol - 1] : 0;
     if (symbol && !frame.symbol)
         batch->flags |= BATCH_UNNAMED;
     batch->frames.items[batch->frames.count] = frame;
@@ -118,12 +122,21 @@ static bool take_common_columns(struct decoder *decoder, size_t rows)
         if (index >= coder->tasks.count || !take_stack(decoder, &stack))
             return false;
         struct chunk_task *task = &coder->tasks.items[index];
-        task->time = time = (task->is_used ? task->time : time) + unzigzag(take_split(&decoder->of[COLUMN_TIME_LOW]));
+        task->time = time = (task->is_used ? task->time : time) +
+                            unzigzag(take_split(&decoder->of[COLUMN_TIME_LOW]));
         task->weight += cursor_delta(&decoder->of[COLUMN_WEIGHT]);
         task->is_used = true;
-        batch->samples.items[batch->samples.count++] = (struct sample){
-            .time = time, .weight = task->weight, .count = 1, .event = task->event, .pid = task->pid, .tid = task->tid,
-            .cpu = ABSENT_ID, .stack = stack, .thread_name = task->thread_name, .process_name = task->process_name};
+        batch->samples.items[batch->samples.count++] =
+            (struct sample){.time = time,
+                            .weight = task->weight,
+                            .count = 1,
+                            .event = task->event,
+                            .pid = task->pid,
+                            .tid = task->tid,
+                            .cpu = ABSENT_ID,
+                            .stack = stack,
+                            .thread_name = task->thread_name,
+                            .process_name = task->process_name};
     }
     return true;
 }
@@ -143,7 +156,8 @@ static void take_counters(struct decoder *decoder, struct sample *sample)
 
 static struct span take_span(struct decoder *decoder, enum column lengths)
 {
-    return batch_add_bytes(decoder->batch, cursor_bytes(&decoder->of[lengths + 1], cursor_varint(&decoder->of[lengths])));
+    return batch_add_bytes(decoder->batch, cursor_bytes(&decoder->of[lengths + 1],
+                                                        cursor_varint(&decoder->of[lengths])));
 }
 
 static void take_rare_columns(struct decoder *decoder)
@@ -174,7 +188,8 @@ bool data_decode(struct data_coder *coder, struct columns *columns, tbt_batch *b
 
     struct cursor *shape = &decoder.of[COLUMN_SHAPE];
     uint64_t flags = cursor_varint(shape);
-    batch->flags |= (flags & SHAPE_UNBOUND ? BATCH_UNBOUND : 0U) | (flags & SHAPE_DETACHED ? BATCH_DETACHED : 0U) |
+    batch->flags |= (flags & SHAPE_UNBOUND ? BATCH_UNBOUND : 0U) |
+                    (flags & SHAPE_DETACHED ? BATCH_DETACHED : 0U) |
                     (flags & SHAPE_UNNAMED ? BATCH_UNNAMED : 0U);
     size_t rows = cursor_varint_below(shape, MOST_CHUNK_ROWS + 1);
     decoder.node_room = 1 + (size_t)cursor_varint_below(shape, MOST_CHUNK_NODES);
@@ -182,7 +197,8 @@ bool data_decode(struct data_coder *coder, struct columns *columns, tbt_batch *b
     if (!ARRAY_RESERVE(&batch->samples, rows) || !ARRAY_RESERVE(&batch->nodes, decoder.node_room) ||
         !ARRAY_RESERVE(&batch->frames, decoder.frame_room))
         return out_of_memory(batch);
-    if (!take_strings(&decoder) || !take_mappings(&decoder) || !take_tasks(&decoder) || !take_common_columns(&decoder, rows))
+    if (!take_strings(&decoder) || !take_mappings(&decoder) || !take_tasks(&decoder) ||
+        !take_common_columns(&decoder, rows))
         return false;
     take_rare_columns(&decoder);
     for (enum column column = 0; column < KNOWN_COLUMNS; column++) {

@@ -47,7 +47,8 @@ uint32_t dictionary_number_symbol(struct dictionary *dictionary, uint32_t symbol
 uint32_t dictionary_index_event(struct dictionary *dictionary, uint32_t event);
 
 /* Fills the columns with what this segment has not yet stated, or with all of it. */
-void dictionary_state_news(struct dictionary *dictionary, struct columns *columns, bool starts_segment);
+void dictionary_state_news(struct dictionary *dictionary, struct columns *columns,
+                           bool starts_segment);
 void dictionary_state_runs(struct dictionary *dictionary, struct columns *columns);
 void dictionary_state_symbols(struct dictionary *dictionary, size_t first, struct columns *columns);
 

@@ -22,7 +22,8 @@ void dictionary_announce(struct dictionary *dictionary, tbt_batch *batch)
     memmove(records + count, records, batch->records.count * sizeof *records);
     batch->records.count += count;
     for (size_t i = 0; i < count; i++)
-        records[i] = (struct record){.kind = RECORD_RUN, .time = ABSENT, .run = dictionary->changed_runs.items[i]};
+        records[i] = (struct record){
+            .kind = RECORD_RUN, .time = ABSENT, .run = dictionary->changed_runs.items[i]};
     dictionary->changed_runs.count = 0;
 }
 
@@ -56,7 +57,9 @@ static uint32_t event_at(struct dictionary *dictionary, uint32_t run, uint32_t i
 {
     struct catalog *catalog = dictionary->catalog;
     while (catalog_run(catalog, run)->events.count <= index) {
-        struct event event = {.run = run, .name = catalog_intern_text(catalog, UNKNOWN_LABEL), .flags = EVENT_NAME_GUESSED};
+        struct event event = {.run = run,
+                              .name = catalog_intern_text(catalog, UNKNOWN_LABEL),
+                              .flags = EVENT_NAME_GUESSED};
         if (!catalog_add_event(catalog, event))
             return 0;
         note_change(dictionary, run);
@@ -110,7 +113,8 @@ static bool learn_run(struct dictionary *dictionary, struct cursor fields, uint3
         if (!learn_event(catalog, event, cursor_left(&event) ? event_at(dictionary, run, i) : 0))
             return false;
     }
-    for (uint32_t left = cursor_varint_below(&fields, LIMIT_EVENTS); left > 0 && !fields.failed; left--) {
+    for (uint32_t left = cursor_varint_below(&fields, LIMIT_EVENTS); left > 0 && !fields.failed;
+         left--) {
         const char *key = catalog_text(catalog, take_string(catalog, &fields));
         run_set(catalog, run, key, cursor_blob(&fields));
     }

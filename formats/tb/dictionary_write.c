@@ -60,7 +60,8 @@ uint32_t dictionary_number_symbol(struct dictionary *dictionary, uint32_t symbol
         return out_of_memory(dictionary);
     /* The functions that it is inlined into get their numbers first, as they did in the catalog. */
     uint32_t *numbers = dictionary->symbol_numbers.items;
-    for (uint32_t inner = symbol; inner && !numbers[inner]; inner = catalog_symbol(dictionary->catalog, inner)->outer) {
+    for (uint32_t inner = symbol; inner && !numbers[inner];
+         inner = catalog_symbol(dictionary->catalog, inner)->outer) {
         if (!ARRAY_PUSH(&dictionary->path, inner))
             return out_of_memory(dictionary);
     }
@@ -78,7 +79,8 @@ static void put_string(struct buffer *out, const struct catalog *catalog, uint32
     buffer_put_blob(out, catalog_bytes(catalog, string));
 }
 
-static void describe_event(const struct catalog *catalog, const struct event *event, struct buffer *out)
+static void describe_event(const struct catalog *catalog, const struct event *event,
+                           struct buffer *out)
 {
     struct buffer fields = {0};
     put_string(&fields, catalog, event->name);
@@ -115,7 +117,8 @@ static void state_runs(struct dictionary *dictionary, bool only_changed, struct 
     for (size_t i = 0; i < dictionary->runs.count; i++) {
         struct stated_run *stated = &dictionary->runs.items[i];
         description->length = 0;
-        describe_run(dictionary->catalog, catalog_run(dictionary->catalog, stated->run), description);
+        describe_run(dictionary->catalog, catalog_run(dictionary->catalog, stated->run),
+                     description);
         uint64_t digest = hash_bytes(0, buffer_bytes(description));
         if (only_changed && digest == stated->digest)
             continue;
@@ -156,7 +159,8 @@ void dictionary_state_symbols(struct dictionary *dictionary, size_t first, struc
     }
 }
 
-void dictionary_state_news(struct dictionary *dictionary, struct columns *columns, bool starts_segment)
+void dictionary_state_news(struct dictionary *dictionary, struct columns *columns,
+                           bool starts_segment)
 {
     if (starts_segment || dictionary->may_have_new_runs)
         state_runs(dictionary, !starts_segment, &columns->of[COLUMN_RUNS]);

@@ -5,7 +5,9 @@
 #include "formats/tb/writer.h"
 
 /* A file may start with some chunks of another. */
-enum { CHUNKS_COMPARED_FIRST = 16 };
+enum {
+    CHUNKS_COMPARED_FIRST = 16
+};
 
 static enum bid tb_bid(struct bytes head, const char *name)
 {
@@ -32,13 +34,16 @@ struct comparison {
     bool differs;
 };
 
-static void compare_more(struct comparison *comparison, struct scanner *scanner, unsigned input_bit, uint64_t most)
+static void compare_more(struct comparison *comparison, struct scanner *scanner, unsigned input_bit,
+                         uint64_t most)
 {
-    for (struct chunk chunk; most > 0 && !comparison->differs && scanner_next(scanner, &chunk) == SCAN_CHUNK; most--) {
+    for (struct chunk chunk;
+         most > 0 && !comparison->differs && scanner_next(scanner, &chunk) == SCAN_CHUNK; most--) {
         const struct chunk_header *header = &chunk.header;
         buffer_release(&chunk.bytes);
         struct map_entry *file = map_entry(&comparison->files, header->file_id, 0);
-        struct map_entry *known = map_entry(&comparison->checksums, header->file_id, header->sequence);
+        struct map_entry *known =
+            map_entry(&comparison->checksums, header->file_id, header->sequence);
         uint64_t checksum = (uint64_t)header->checksum + 1;
         comparison->differs = !file || !known || (known->value && known->value != checksum);
         if (comparison->differs)

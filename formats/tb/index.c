@@ -1,7 +1,9 @@
 /* Encodes and decodes the index. */
 #include "formats/tb/index.h"
 
-enum { MOST_LISTED_PROCESSES = 64 };
+enum {
+    MOST_LISTED_PROCESSES = 64
+};
 
 void index_builder_release(struct index_builder *builder)
 {
@@ -29,7 +31,8 @@ static void put_event_totals(struct index_builder *builder, struct dictionary *d
         struct event_tally *before = &builder->before.events.items[event];
         if (!has_grown(builder, event))
             continue;
-        buffer_put_varint(out, dictionary_number_run(dictionary, catalog_event(dictionary->catalog, event)->run));
+        buffer_put_varint(
+            out, dictionary_number_run(dictionary, catalog_event(dictionary->catalog, event)->run));
         buffer_put_varint(out, dictionary_index_event(dictionary, event));
         buffer_put_varint(out, now->samples - before->samples);
         buffer_put_varint(out, now->weight - before->weight);
@@ -43,7 +46,8 @@ static void put_growth(struct buffer *out, uint64_t now, uint64_t *before)
     *before = now;
 }
 
-void index_add_segment(struct index_builder *builder, struct dictionary *dictionary, struct time_range time)
+void index_add_segment(struct index_builder *builder, struct dictionary *dictionary,
+                       struct time_range time)
 {
     struct buffer *out = &builder->segments;
     if (!ARRAY_EXTEND_TO(&builder->before.events, builder->tally.events.count)) {
@@ -73,7 +77,8 @@ static void put_processes(struct tally *tally, struct dictionary *dictionary, st
     }
 }
 
-void index_encode(struct index_builder *builder, struct dictionary *dictionary, const struct segment_list *places, struct columns *columns)
+void index_encode(struct index_builder *builder, struct dictionary *dictionary,
+                  const struct segment_list *places, struct columns *columns)
 {
     ARRAY_EACH(place, &places->of) {
         buffer_put_varint(&columns->of[COLUMN_SEGMENTS], place->offset);
@@ -97,7 +102,8 @@ void index_encode(struct index_builder *builder, struct dictionary *dictionary, 
     dictionary_state_runs(dictionary, columns);
 }
 
-static void take_segment_totals(struct cursor *cursor, struct dictionary *dictionary, struct tally *tally, struct segment_entry *segment)
+static void take_segment_totals(struct cursor *cursor, struct dictionary *dictionary,
+                                struct tally *tally, struct segment_entry *segment)
 {
     tally->recorder_lost += cursor_varint(cursor);
     tally->damage_lost += cursor_varint(cursor);
@@ -107,7 +113,8 @@ static void take_segment_totals(struct cursor *cursor, struct dictionary *dictio
     time_range_include(&tally->time, segment->time.first);
     time_range_include(&tally->time, segment->time.last);
     for (uint64_t left = cursor_varint(cursor); left > 0 && !cursor->failed; left--) {
-        uint32_t event = dictionary_take_event(dictionary, dictionary_take_run(dictionary, cursor), cursor);
+        uint32_t event =
+            dictionary_take_event(dictionary, dictionary_take_run(dictionary, cursor), cursor);
         if (!ARRAY_EXTEND_TO(&tally->events, dictionary->catalog->events.count)) {
             dictionary->catalog->failed = true;
             cursor_fail(cursor);
@@ -132,7 +139,8 @@ static bool take_totals(struct cursor cursor, struct dictionary *dictionary, str
     for (size_t i = 0; i < TIMELINE_BUCKETS; i++)
         tally->timeline.samples[i] = cursor_varint(&cursor);
     tally->process_count = cursor_varint(&cursor);
-    for (uint32_t left = cursor_varint_below(&cursor, MOST_LISTED_PROCESSES + 1); left > 0; left--) {
+    for (uint32_t left = cursor_varint_below(&cursor, MOST_LISTED_PROCESSES + 1); left > 0;
+         left--) {
         struct process_tally process = {.run = dictionary_take_run(dictionary, &cursor)};
         process.pid = take_optional_id(&cursor);
         process.samples = cursor_varint(&cursor);
@@ -140,12 +148,15 @@ static bool take_totals(struct cursor cursor, struct dictionary *dictionary, str
         catalog->failed |= !ARRAY_PUSH(&tally->processes, process);
     }
     const struct timeline *timeline = &tally->timeline;
-    bool covers_times = tally->time.first == ABSENT || (tally->time.first >> timeline->shift == timeline->first &&
-                         (tally->time.last >> timeline->shift) - timeline->first < TIMELINE_BUCKETS);
+    bool covers_times =
+        tally->time.first == ABSENT ||
+        (tally->time.first >> timeline->shift == timeline->first &&
+         (tally->time.last >> timeline->shift) - timeline->first < TIMELINE_BUCKETS);
     return !cursor.failed && covers_times;
 }
 
-bool index_decode(const struct columns *columns, struct dictionary *dictionary, struct tally *tally, struct segment_list *segments)
+bool index_decode(const struct columns *columns, struct dictionary *dictionary, struct tally *tally,
+                  struct segment_list *segments)
 {
     struct cursor places = column_cursor(columns, COLUMN_SEGMENTS);
     struct cursor totals = column_cursor(columns, COLUMN_SEGMENT_TOTALS);
@@ -162,5 +173,6 @@ bool index_decode(const struct columns *columns, struct dictionary *dictionary, 
         if (stated->run)
             dictionary->catalog->failed |= !ARRAY_PUSH(&tally->runs, stated->run);
     }
-    return !places.failed && !totals.failed && take_totals(column_cursor(columns, COLUMN_TOTALS), dictionary, tally);
+    return !places.failed && !totals.failed &&
+           take_totals(column_cursor(columns, COLUMN_TOTALS), dictionary, tally);
 }

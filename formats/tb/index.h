@@ -27,10 +27,13 @@ struct index_builder {
 void index_builder_release(struct index_builder *builder);
 
 /* Lists a segment that holds all that the tally has been given since the last one. */
-void index_add_segment(struct index_builder *builder, struct dictionary *dictionary, struct time_range time);
-void index_encode(struct index_builder *builder, struct dictionary *dictionary, const struct segment_list *places, struct columns *columns);
+void index_add_segment(struct index_builder *builder, struct dictionary *dictionary,
+                       struct time_range time);
+void index_encode(struct index_builder *builder, struct dictionary *dictionary,
+                  const struct segment_list *places, struct columns *columns);
 
 /* Fills a fresh tally and an empty list. False if the columns are malformed. */
-bool index_decode(const struct columns *columns, struct dictionary *dictionary, struct tally *tally, struct segment_list *segments);
+bool index_decode(const struct columns *columns, struct dictionary *dictionary, struct tally *tally,
+                  struct segment_list *segments);
 
 #endif

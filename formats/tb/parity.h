@@ -18,6 +18,7 @@ bool parity_decode(struct bytes payload, struct parity *parity);
 void parity_take_out(struct parity *parity, size_t offset, struct bytes chunk);
 
 /* Fills `chunk` with the one that starts at this place in the residue, if it is intact. */
-bool parity_rebuild(const struct parity *parity, size_t place, struct chunk_header *header, struct buffer *chunk);
+bool parity_rebuild(const struct parity *parity, size_t place, struct chunk_header *header,
+                    struct buffer *chunk);
 
 #endif

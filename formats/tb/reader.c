@@ -12,8 +12,8 @@ struct tb_reader {
     struct data_coder coder;
     struct columns columns;
     struct buffer unmasked;
-    uint64_t segment;  /* whose symbols the dictionary holds */
-    bool is_detached;  /* some of the file's records were not read */
+    uint64_t segment; /* whose symbols the dictionary holds */
+    bool is_detached; /* some of the file's records were not read */
     bool has_read_member;
     bool has_ended;
     struct segment_list index;
@@ -21,7 +21,8 @@ struct tb_reader {
 
 static enum decoding unpack(struct tb_reader *tb, const struct chunk *chunk)
 {
-    struct bytes payload = chunk_payload(buffer_bytes(&chunk->bytes), &chunk->header, &tb->unmasked);
+    struct bytes payload =
+        chunk_payload(buffer_bytes(&chunk->bytes), &chunk->header, &tb->unmasked);
     return tb->unmasked.failed ? DECODING_OUT_OF_MEMORY : columns_unpack(&tb->columns, payload);
 }
 
@@ -29,9 +30,13 @@ static tbt_status refuse(struct tb_reader *tb, enum decoding decoding)
 {
     tbt_session *session = tb->base.session;
     if (decoding == DECODING_TOO_NEW)
-        return session_fail(session, TBT_UNUSABLE, "%s: it has parts that are too new for this tbtool; use a newer one", tb->base.name);
+        return session_fail(session, TBT_UNUSABLE,
+                            "%s: it has parts that are too new for this tbtool; use a newer one",
+                            tb->base.name);
     if (decoding == DECODING_OVER_LIMIT)
-        return session_fail(session, TBT_UNUSABLE, "%s: a chunk unpacks to more than the limit of %d MiB", tb->base.name, LIMIT_CHUNK_SIZE / MIB);
+        return session_fail(session, TBT_UNUSABLE,
+                            "%s: a chunk unpacks to more than the limit of %d MiB", tb->base.name,
+                            LIMIT_CHUNK_SIZE / MIB);
     return decoding == DECODING_OUT_OF_MEMORY ? session_out_of_memory(session) : TBT_OK;
 }
 
@@ -43,12 +48,13 @@ static tbt_status learn_ahead(struct tb_reader *tb)
     ARRAY_EACH(chunk, &tb->sequencer.pool.chunks.of) {
         const struct chunk_header *header = &chunk->header;
         bool has_runs = header->kind == CHUNK_RESTATEMENT || header->kind == CHUNK_INDEX;
-        if (has_runs && header->file_id == tb->dictionary.file_id && header->segment >= tb->segment &&
-            (!first || header->sequence < first->header.sequence))
+        if (has_runs && header->file_id == tb->dictionary.file_id &&
+            header->segment >= tb->segment && (!first || header->sequence < first->header.sequence))
             first = chunk;
     }
     enum decoding decoding = first ? unpack(tb, first) : DECODING_MALFORMED;
-    if (decoding == DECODING_DONE && dictionary_learn_runs(&tb->dictionary, &tb->columns) && first->header.segment == tb->segment)
+    if (decoding == DECODING_DONE && dictionary_learn_runs(&tb->dictionary, &tb->columns) &&
+        first->header.segment == tb->segment)
         dictionary_learn_symbols(&tb->dictionary, &tb->columns);
     return refuse(tb, decoding);
 }
@@ -81,12 +87,15 @@ static enum decoding decode(struct tb_reader *tb, const struct chunk *chunk, tbt
     enum decoding decoding = unpack(tb, chunk);
     if (decoding != DECODING_DONE)
         return decoding;
-    bool is_good = dictionary_learn_runs(&tb->dictionary, &tb->columns) && dictionary_learn_symbols(&tb->dictionary, &tb->columns) &&
+    bool is_good = dictionary_learn_runs(&tb->dictionary, &tb->columns) &&
+                   dictionary_learn_symbols(&tb->dictionary, &tb->columns) &&
                    (header->kind != CHUNK_DATA || data_decode(&tb->coder, &tb->columns, batch));
-    return is_good && batch_sample_count(batch) == header->samples ? DECODING_DONE : DECODING_MALFORMED;
+    return is_good && batch_sample_count(batch) == header->samples ? DECODING_DONE
+                                                                   : DECODING_MALFORMED;
 }
 
-static tbt_status take_chunk(struct tb_reader *tb, const struct delivery *delivery, tbt_batch *batch)
+static tbt_status take_chunk(struct tb_reader *tb, const struct delivery *delivery,
+                             tbt_batch *batch)
 {
     const struct chunk *chunk = delivery->chunk;
     follow(tb, delivery);
@@ -98,13 +107,15 @@ static tbt_status take_chunk(struct tb_reader *tb, const struct delivery *delive
     if (decoding == DECODING_MALFORMED) {
         batch_clear(batch);
         batch->records.count = losses;
-        struct record loss = loss_found(LOSS_CORRUPT, chunk->input ? chunk->input_offset : ABSENT, chunk->bytes.length);
+        struct record loss = loss_found(LOSS_CORRUPT, chunk->input ? chunk->input_offset : ABSENT,
+                                        chunk->bytes.length);
         loss.loss.samples = chunk->header.samples;
         batch_add_loss(batch, loss, "a chunk has good checksums, and yet cannot be decoded");
         tb->is_detached = true;
     }
     if (tb->columns.has_unknown)
-        session_warn(tb->base.session, "%s: optional parts from a newer tbtool were left out", tb->base.name);
+        session_warn(tb->base.session, "%s: optional parts from a newer tbtool were left out",
+                     tb->base.name);
     batch->flags |= tb->is_detached ? BATCH_DETACHED : 0;
     dictionary_announce(&tb->dictionary, batch);
     return TBT_OK;
@@ -124,28 +135,33 @@ static tbt_status tb_next(tbt_reader *reader, tbt_batch **batch)
 }
 
 /* Only a chunk that stands just where it says it belongs is of use without reading everything. */
-static bool read_chunk_at(struct input *input, uint64_t offset, enum chunk_kind kind, struct chunk *chunk)
+static bool read_chunk_at(struct input *input, uint64_t offset, enum chunk_kind kind,
+                          struct chunk *chunk)
 {
     input_seek(input, offset);
     struct scanner scanner = {.input = input, .end = offset + 1};
-    return scanner_next(&scanner, chunk) == SCAN_CHUNK && chunk->header.kind == kind && chunk_file_offset(&chunk->header) == offset;
+    return scanner_next(&scanner, chunk) == SCAN_CHUNK && chunk->header.kind == kind &&
+           chunk_file_offset(&chunk->header) == offset;
 }
 
 static tbt_status tb_recall_tally(tbt_reader *reader, struct tally *tally, bool *recalled)
 {
     struct tb_reader *tb = (struct tb_reader *)reader;
     struct input *input = tb->sequencer.pool.scanners.items[0].input;
-    if (tb->sequencer.pool.scanners.count > 1 || input->size == ABSENT || input->size < FOOTER_SIZE || tb->has_read_member)
+    if (tb->sequencer.pool.scanners.count > 1 || input->size == ABSENT ||
+        input->size < FOOTER_SIZE || tb->has_read_member)
         return TBT_OK;
     struct chunk footer;
     struct chunk index = {0};
     enum decoding decoding = DECODING_MALFORMED;
     if (read_chunk_at(input, input->size - FOOTER_SIZE, CHUNK_FOOTER, &footer) &&
-        read_chunk_at(input, footer.header.segment, CHUNK_INDEX, &index) && index.header.checksum == footer.header.previous_checksum)
+        read_chunk_at(input, footer.header.segment, CHUNK_INDEX, &index) &&
+        index.header.checksum == footer.header.previous_checksum)
         decoding = unpack(tb, &index);
     tb->dictionary.file_id = index.header.file_id;
     tb->index.of.count = 0;
-    *recalled = decoding == DECODING_DONE && index_decode(&tb->columns, &tb->dictionary, tally, &tb->index);
+    *recalled =
+        decoding == DECODING_DONE && index_decode(&tb->columns, &tb->dictionary, tally, &tb->index);
     buffer_release(&footer.bytes);
     buffer_release(&index.bytes);
     input_seek(input, 0);
@@ -175,7 +191,8 @@ static void tb_narrow(tbt_reader *reader, struct time_range range)
     const struct segment_entry *first = NULL;
     const struct segment_entry *last = NULL;
     ARRAY_EACH(segment, &tb->index.of) {
-        if (segment->time.first > range.last || segment->time.last < range.first || segment->time.first == ABSENT)
+        if (segment->time.first > range.last || segment->time.last < range.first ||
+            segment->time.first == ABSENT)
             continue;
         first = first ? first : segment;
         last = segment;
@@ -185,7 +202,8 @@ static void tb_narrow(tbt_reader *reader, struct time_range range)
         first = last = tb->index.of.items;
     if (!first || tb->index.of.count == 0 || has_hardware_trace(&reader->session->catalog))
         return;
-    sequencer_confine(&tb->sequencer, tb->dictionary.file_id, first, last == ARRAY_LAST(&tb->index.of) ? NULL : last + 1);
+    sequencer_confine(&tb->sequencer, tb->dictionary.file_id, first,
+                      last == ARRAY_LAST(&tb->index.of) ? NULL : last + 1);
     tb->is_detached = first->offset > 0;
 }
 
@@ -217,7 +235,8 @@ tbt_status tb_open_copies(struct input *const *inputs, size_t count, tbt_reader 
     tb->coder.dictionary = &tb->dictionary;
     tb->sequencer.pool.session = session;
     for (size_t i = 0; i < count; i++) {
-        if (!ARRAY_PUSH(&tb->sequencer.pool.scanners, (struct scanner){.input = inputs[i], .end = ABSENT}))
+        if (!ARRAY_PUSH(&tb->sequencer.pool.scanners,
+                        (struct scanner){.input = inputs[i], .end = ABSENT}))
             return session_out_of_memory(session);
     }
     return TBT_OK;

@@ -9,7 +9,8 @@ void data_put_string(struct data_coder *coder, uint32_t string, struct buffer *o
     out->failed |= string && !entry;
     if (entry && !entry->value) {
         entry->value = coder->string_numbers.entries.count;
-        buffer_put_blob(&coder->columns->of[COLUMN_STRINGS], catalog_bytes(coder->dictionary->catalog, string));
+        buffer_put_blob(&coder->columns->of[COLUMN_STRINGS],
+                        catalog_bytes(coder->dictionary->catalog, string));
     }
     buffer_put_varint(out, entry ? entry->value : 0);
 }
@@ -76,7 +77,8 @@ static struct loss take_loss(const struct data_coder *coder, struct cursor *curs
     return loss;
 }
 
-static void put_task_change(struct data_coder *coder, const struct task_change *task, struct buffer *out)
+static void put_task_change(struct data_coder *coder, const struct task_change *task,
+                            struct buffer *out)
 {
     put_optional_id(out, task->pid);
     put_optional_id(out, task->tid);
@@ -135,7 +137,8 @@ bool records_decode(struct data_coder *coder, tbt_batch *batch)
     uint64_t time = 0;
     for (size_t count = 0; cursor_left(&cursor) && !batch->failed; count++) {
         uint64_t kind = cursor_varint(&cursor);
-        struct record record = {.kind = (enum record_kind)kind, .run = dictionary_take_run(coder->dictionary, &cursor)};
+        struct record record = {.kind = (enum record_kind)kind,
+                                .run = dictionary_take_run(coder->dictionary, &cursor)};
         position += cursor_varint_below(&cursor, batch->samples.count - position + 1);
         record.time = time += cursor_delta(&cursor);
         struct bytes source = cursor_bytes(&sources, cursor_varint(&cursor));

@@ -17,9 +17,13 @@ static void skip(struct scanner *scanner, struct bytes bytes)
 static tbt_status require_readable(const struct input *input, const struct chunk_header *header)
 {
     if (header->version != TB_VERSION)
-        return session_fail(input->session, TBT_UNUSABLE, "%s: this is .tb version %u, too new for this tbtool, which reads version %d; use a newer one", input->name, header->version, TB_VERSION);
+        return session_fail(input->session, TBT_UNUSABLE,
+                            "%s: this is .tb version %u, too new for this tbtool, which reads "
+                            "version %d; use a newer one",
+                            input->name, header->version, TB_VERSION);
     if (header->length > LIMIT_CHUNK_SIZE)
-        return session_fail(input->session, TBT_UNUSABLE, "%s: a chunk is over the limit of %d MiB", input->name, LIMIT_CHUNK_SIZE / MIB);
+        return session_fail(input->session, TBT_UNUSABLE, "%s: a chunk is over the limit of %d MiB",
+                            input->name, LIMIT_CHUNK_SIZE / MIB);
     return TBT_OK;
 }
 

@@ -15,7 +15,7 @@ struct debris {
 
 struct chunk {
     struct chunk_header header;
-    struct buffer bytes; /* with the header */
+    struct buffer bytes;       /* with the header */
     const struct input *input; /* NULL if parity gave it */
     uint64_t input_offset;
     struct debris before;
@@ -24,7 +24,7 @@ struct chunk {
 /* Set `input` and `end`, and zero the rest. */
 struct scanner {
     struct input *input;
-    uint64_t end; /* no chunk that starts here or later is read */
+    uint64_t end;         /* no chunk that starts here or later is read */
     struct debris debris; /* since the last chunk */
     uint64_t progress;    /* where the last chunk belongs in its file */
     bool has_ended;

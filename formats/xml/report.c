@@ -192,7 +192,7 @@ static void add_count(struct gathering *gathering, struct scope *scope, struct b
     if (owner->role == ROLE_OTHER || owner->role == ROLE_COUNT)
         return;
     count.samples = xml_number(text, 10, ABSENT);
- if (count.samples > UINT64_C(1) << 48) {
+    if (count.samples > UINT64_C(1) << 48) {
         report->bad_counts += owner->role == ROLE_SYMBOL;
     } else if (owner->role == ROLE_DETAIL) {
         scope->detail.class = count.class;

@@ -33,7 +33,8 @@ struct bytes xml_trim(struct bytes text)
 uint64_t xml_number(struct bytes text, unsigned base, uint64_t fallback)
 {
     uint64_t number;
-    return (base == 16 ? word_as_hex : word_as_decimal)(xml_trim(text), &number) ? number : fallback;
+    return (base == 16 ? word_as_hex : word_as_decimal)(xml_trim(text), &number) ? number
+                                                                                 : fallback;
 }
 
 static bool is_letter(uint8_t byte)

@@ -11,7 +11,7 @@ enum {
     LIMIT_DOCUMENT_SIZE = 256 * MIB, /* a file that has to be read whole */
     LIMIT_STACK_DEPTH = 65536,
     LIMIT_NAME_LENGTH = MIB,
-    LIMIT_EVENTS = 65536, /* in one run */
+    LIMIT_EVENTS = 65536,             /* in one run */
     LIMIT_SPREAD_SAMPLES = 100000000, /* in one perf.data, made of the rows of histograms */
     LIMIT_XML_DEPTH = 128,
     LIMIT_INFLATION_RATIO = 4096, /* of gzip and zstd, past the first LIMIT_INFLATION_FREE bytes */

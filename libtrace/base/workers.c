@@ -52,7 +52,8 @@ struct workers *workers_new(unsigned threads, void (*work)(void *job))
     struct workers *workers = malloc(sizeof *workers);
     if (!workers)
         return NULL;
-    *workers = (struct workers){.work = work, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
+    *workers = (struct workers){
+        .work = work, .lock = PTHREAD_MUTEX_INITIALIZER, .changed = PTHREAD_COND_INITIALIZER};
 
     /* Signals are the program's business, so these threads take none. */
     sigset_t all;

@@ -6,7 +6,9 @@
 #include <stdbool.h>
 #include <stddef.h>
 
-enum { MOST_JOBS = 16 };
+enum {
+    MOST_JOBS = 16
+};
 
 struct workers;
 

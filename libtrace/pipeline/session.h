@@ -69,7 +69,7 @@ struct tbt_session {
     char error[1024];
     atomic_bool interrupted;
     bool defers_interrupt; /* until what has been read from a pipe is on its way out */
-    bool muted; /* during a trial run, whose messages would only repeat the real one's */
+    bool muted;            /* during a trial run, whose messages would only repeat the real one's */
     struct strings said;
     tbt_message_handler *on_message;
     void *message_context;

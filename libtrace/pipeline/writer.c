@@ -106,15 +106,18 @@ tbt_status writer_prepare(tbt_reader **reader, const tbt_format *format)
 tbt_status writer_require_survivors(const tbt_reader *reader)
 {
     const tbt_report *summary = reader->session->summary;
-    const tbt_report *damage = tbt_report_at(tbt_report_get(summary, "damage"), 0);
-    if (!damage || tbt_report_integer(tbt_report_get(summary, "samples")) > 0 ||
+    const tbt_report *places = tbt_report_get(summary, "damage");
+    const tbt_report *last = tbt_report_at(places, tbt_report_count(places) - 1);
+    const char *cause = tbt_report_text(tbt_report_get(last, "detail"));
+    if (!cause || tbt_report_integer(tbt_report_get(summary, "samples")) > 0 ||
         reader->format->flags & FORMAT_NO_SAMPLES)
         return TBT_OK;
+    const char *kind = tbt_report_text(tbt_report_get(last, "kind"));
+    bool was_killed = kind && strcmp(kind, "unfinished") == 0;
     return session_fail(
         reader->session, TBT_UNUSABLE,
-        "%s: nothing can be recovered, as no whole sample is left (recorders "
-        "buffer samples, so a short killed run may hold none); 'tbtool verify' says what is wrong",
-        reader->name);
+        "%s: nothing can be recovered, as no whole sample is left: %s%s", reader->name, cause,
+        was_killed ? " (recorders buffer samples, so a short killed run may hold none)" : "");
 }
 
 static tbt_status write_batch(void *writer, tbt_batch *batch)
