@@ -265,7 +265,10 @@ static tbt_status script_take_line(struct text_reader *reader, const struct line
             reject_line(script, line, true);
     } else if (is_comment(text)) {
         close_sample(script);
-        script_read_comment(reader, &script->events, text);
+        if (line->is_terminated || reader->has_samples)
+            script_read_comment(reader, &script->events, text);
+        else
+            text_reader_reject(reader, line, LOSS_TRUNCATED);
     } else {
         take_other_line(script, line);
     }

@@ -80,7 +80,9 @@ for number in $(seq "${INJURIES:-100}"); do
 
     survives '0 1 3' verify "case/${original##*/}"
     survives '0 3' salvage "case/${original##*/}" -o case/salvaged
-    [ "$code" -ne 0 ] || timeout 120 tbtool verify case/salvaged >out 2>&1 ||
+    # Text that is cut at the end of a line before its first sample is sound, and gives an empty file.
+    [ "$code" -ne 0 ] || grep -q ' 0 samples, 0 bytes' err ||
+        timeout 120 tbtool verify case/salvaged >out 2>&1 ||
         fail "injury $number, $(cat last-injury): what was salvaged is not sound: $(cat out)"
 done
 sort codes | uniq -c

@@ -84,6 +84,7 @@ TEST(damaged_text_loses_only_the_samples_that_it_touches)
         {SAMPLE "dd 5 1.0\x01\x02\x03\n" CHAIN "\n" SAMPLE, READ READ "lost corrupt@104\n"},
         {SAMPLE "01: 20 cyc\n" CHAIN "\n" SAMPLE, READ READ "lost corrupt@104\n"},
         {HEADING "\t f82d re\n" CHAIN "\n" SAMPLE, READ "lost corrupt@0\n"},
+        {"# ========\n# hostname : exa", "lost truncated@11\n"},
         {HEADING CHAIN "\tzz\n\n" SAMPLE, READ "lost corrupt@0\n"},
         {SAMPLE "dd 5 1.000001: 18446744073709551614 cycles:\n" CHAIN "\n",
          READ "lost implausible@104\n"},
