@@ -44,6 +44,14 @@ static enum scan take_chunk(struct scanner *scanner, struct chunk *chunk)
     return SCAN_END;
 }
 
+/* No payload holds a marker. Looking for one first keeps a row of headers that each claim the rest
+ * of the file from costing a checksum of it apiece; a sound file is spared the search. */
+static bool is_cut_short(const struct scanner *scanner, struct bytes chunk)
+{
+    struct bytes payload = bytes_after(chunk, CHUNK_HEADER_SIZE);
+    return scanner->is_wary && chunk_find_marker(payload) + MARKER_SIZE <= payload.length;
+}
+
 enum scan scanner_next(struct scanner *scanner, struct chunk *chunk)
 {
     struct input *input = scanner->input;
@@ -60,8 +68,10 @@ enum scan scanner_next(struct scanner *scanner, struct chunk *chunk)
             if (input_stalls(input, chunk_size(&chunk->header)))
                 return SCAN_STALL;
             bytes = input_peek(input, chunk_size(&chunk->header));
-            if (chunk_is_intact(bytes, &chunk->header))
+            if (!is_cut_short(scanner, bytes_head(bytes, chunk_size(&chunk->header))) &&
+                chunk_is_intact(bytes, &chunk->header))
                 return take_chunk(scanner, chunk);
+            scanner->is_wary = true;
         }
         /* After a deletion, the next chunk starts before the end that this header claims. */
         skip(scanner, bytes_head(bytes, 1 + chunk_find_marker(bytes_after(bytes, 1))));

@@ -27,6 +27,7 @@ struct scanner {
     uint64_t end;         /* no chunk that starts here or later is read */
     struct debris debris; /* since the last chunk */
     uint64_t progress;    /* where the last chunk belongs in its file */
+    bool is_wary;         /* a payload has failed its checksum */
     bool has_ended;
 };
 
