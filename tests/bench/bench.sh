@@ -48,7 +48,7 @@ else
     perf record -q -e cpu-clock -F 20000 -g -m 2048 -o run.data sh "$here/workload.sh" 2
 fi
 cc -O2 -pthread -o busy "$here/../../fixtures/workload.c"
-perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 5200
+perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 6000
 "$tbtool" convert -q --no-symbols run.data -o bare.tb
 "$tbtool" convert -q run.data -o named.tb
 zstd -q -3 -T1 run.data -o run.zst
@@ -59,7 +59,7 @@ data_end=$(od -An -tu8 -j40 -N16 run.data | awk '{ printf "%.0f", $1 + $2 }')
 head -c "$data_end" run.data >killed.data
 dd if=/dev/zero of=killed.data bs=1 seek=48 count=8 conv=notrunc status=none
 
-"$tbtool" verify run.data dwarf.data | grep samples | head -n 4
+"$tbtool" verify run.data dwarf.data | grep sound,
 report="perf report -i run.data --stdio --no-children -g none"
 inject="perf inject -i run.data -o output"
 printf '\n| job | tbtool | peer | its time | times faster |\n|---|---|---|---|---|\n'
@@ -71,6 +71,7 @@ race "convert --to folded" "convert run.data --to folded -c" "perf script" "perf
 race "salvage of the killed perf.data" "salvage killed.data -o output.data" "perf inject" "$inject"
 race "downsample --factor 10" "downsample --factor 10 run.data -o output.data" "perf inject" "$inject"
 race "convert --unwind" "convert --unwind dwarf.data -o output.data" "perf script --no-inline" "perf script --no-inline -i dwarf.data"
+race "salvage, beside the disk's limit" "salvage killed.data -o output.data" "dd conv=fsync" "dd if=killed.data of=output bs=1M conv=fsync"
 race "verify of the perf.data" "verify run.data" "cat" "cat run.data"
 
 printf '\n| file | bytes | of zstd -3 | of xz -6 |\n|---|---|---|---|\n'
