@@ -102,6 +102,13 @@ bool attr_is_clock(const struct perf_attr *attr)
     return attr->type == EVENT_TYPE_SOFTWARE && attr->config <= SOFTWARE_TASK_CLOCK;
 }
 
+uint64_t attr_period(const struct perf_attr *attr)
+{
+    if (!(attr->flags & ATTR_FREQUENCY))
+        return attr->period;
+    return attr_is_clock(attr) && attr->period ? 1000000000 / attr->period : 0;
+}
+
 static bool put_cache_name(uint64_t config, struct buffer *out)
 {
     static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",

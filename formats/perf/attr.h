@@ -38,6 +38,9 @@ void attr_make_compatible(struct perf_attr *attr);
 
 bool attr_is_clock(const struct perf_attr *attr);
 
+/* The one period of all its samples, or 0. The kernel gives its clocks one even for a frequency. */
+uint64_t attr_period(const struct perf_attr *attr);
+
 /* Appends the name that perf would give the event, for a file that names none. */
 void attr_put_name(const struct perf_attr *attr, struct buffer *out);
 

@@ -65,11 +65,14 @@ static tbt_status join_family(struct plan *plan, struct family *family,
         return plan_refuse(plan, "the inputs record different fields for the same event", KEEP_ALL);
     if (joint->type == EVENT_TYPE_TRACEPOINT && joint->config != attr->config)
         return plan_refuse(plan, "the inputs number their tracepoints differently", KEEP_ALL);
-    /* Each sample has its own period, and the attr gets the coarsest. */
-    bool same_meaning = !((joint->flags ^ attr->flags) & ATTR_FREQUENCY);
-    if (same_meaning)
-        joint->period = joint->flags & ATTR_FREQUENCY ? MIN(joint->period, attr->period)
-                                                      : MAX(joint->period, attr->period);
+    /* Each sample has its own period. The attr gets the coarsest, which readers judge them by. */
+    bool is_coarser = joint->flags & attr->flags & ATTR_FREQUENCY
+                          ? attr->period < joint->period
+                          : attr_period(attr) > attr_period(joint);
+    if (is_coarser) {
+        joint->period = attr->period;
+        joint->flags = (joint->flags & ~(uint64_t)ATTR_FREQUENCY) | (attr->flags & ATTR_FREQUENCY);
+    }
     joint->sample_type |= attr->sample_type & SAMPLE_CALLCHAIN;
     return TBT_OK;
 }

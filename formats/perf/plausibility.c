@@ -52,8 +52,7 @@ static bool period_is_possible(const struct plausibility *plausibility,
     if (period <= plausibility->greatest_period || (!by_frequency && period / 2 <= attr->period))
         return true;
     if (attr_is_clock(attr) && attr->period > 0)
-        return period >> CLOCK_PERIOD_SLACK <=
-               (by_frequency ? SECOND / attr->period : attr->period);
+        return period >> CLOCK_PERIOD_SLACK <= attr_period(attr);
     /* A tracepoint's period may be any amount that it counts. */
     bool may_leap = attr->type == EVENT_TYPE_TRACEPOINT || attr->period == 0 ||
                     plausibility->greatest_period == 0;
@@ -64,6 +63,9 @@ static bool period_is_possible(const struct plausibility *plausibility,
 const char *plausibility_judge(struct plausibility *plausibility, const struct perf_layout *layout,
                                const struct perf_record *record, struct bytes following)
 {
+    /* Linux's bounds say nothing about those, which may also lack a time. */
+    if (plausibility->may_be_converted && record->event->attr.type == EVENT_TYPE_RAW)
+        return NULL;
     if (!record_is_convincing(record))
         return "process or CPU";
     if (!period_is_possible(plausibility, &record->event->attr, record->sample.period))

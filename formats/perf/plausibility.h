@@ -12,9 +12,12 @@ struct plausibility {
     uint64_t previous_time;
     uint64_t watermark;
     uint64_t greatest_period;
+    bool may_be_converted; /* tbtool wrote the file, so a raw event may be another recorder's */
 };
 
-#define FRESH_PLAUSIBILITY ((struct plausibility){NO_TIME_RANGE, NO_TIME_RANGE, ABSENT, 0, 0})
+#define FRESH_PLAUSIBILITY  \
+    ((struct plausibility){ \
+        .declared = NO_TIME_RANGE, .seen = NO_TIME_RANGE, .previous_time = ABSENT})
 
 /* Gives what is impossible about the sample, such as "time", or NULL. `following` is what comes
  * after it in the stream. */

@@ -31,6 +31,7 @@ tbt_status recording_begin(struct recording *recording, struct input *input, str
     recording->context.ignores_rounds = header->features.of[FEATURE_DIRECTORY] != 0;
     if (!header->is_pipe)
         perf_run_publish(&recording->run, batch);
+    recording->plausibility.may_be_converted = recording->run.has_own_id;
     return TBT_OK;
 }
 

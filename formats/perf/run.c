@@ -163,14 +163,12 @@ static void publish_event(struct perf_run *run, struct perf_event *event)
     const struct perf_attr *attr = &event->attr;
     if (!event->event) {
         bool by_frequency = attr->flags & ATTR_FREQUENCY;
-        /* The kernel gives its clocks one period for the frequency. */
-        uint64_t clock_period = attr_is_clock(attr) && attr->period ? 1000000000 / attr->period : 0;
         event->event = catalog_add_event(
             catalog,
             (struct event){
                 .run = run->number,
                 .unit = attr_is_clock(attr) ? catalog_intern_text(catalog, "nanoseconds") : 0,
-                .period = by_frequency ? clock_period : attr->period,
+                .period = attr_period(attr),
                 .frequency = by_frequency ? attr->period : 0,
                 .register_mask = attr->user_registers,
                 .source = event->source,

@@ -111,7 +111,9 @@ static void put_rare_fields(struct perf_maker *maker, uint64_t ip)
 void maker_sample(struct perf_maker *maker, struct made_sample sample)
 {
     uint16_t misc = sample.misc ? sample.misc : IN_USER;
-    uint64_t period = sample.period ? sample.period : MAKER_PERIOD;
+    uint64_t period = sample.period      ? sample.period
+                      : maker->frequency ? 1000000000 / maker->frequency
+                                         : MAKER_PERIOD;
     const uint64_t usual_chain[] = {misc == IN_KERNEL ? CONTEXT_KERNEL : CONTEXT_USER, sample.ip,
                                     (sample.ip & ~0xfffU) + 0x10};
     size_t start = open_record(&maker->data, TYPE_SAMPLE, misc);
@@ -209,10 +211,12 @@ static void put_attr(const struct perf_maker *maker, uint32_t event, struct buff
     buffer_put_u32(out, EVENT_TYPE_SOFTWARE);
     buffer_put_u32(out, maker->attr_size);
     buffer_put_u64(out, event ? event + 1 : 0);
-    buffer_put_u64(out, MAKER_PERIOD);
+    buffer_put_u64(out, maker->frequency ? maker->frequency : MAKER_PERIOD);
     buffer_put_u64(out, maker->fields);
     buffer_put_u64(out, maker->read_format);
-    buffer_put_u64(out, maker->order == ORDER_BIG ? UINT64_C(1) << (63 - 18) : ATTR_SAMPLE_ID_ALL);
+    buffer_put_u64(out, maker->order == ORDER_BIG
+                            ? UINT64_C(1) << (63 - 18)
+                            : ATTR_SAMPLE_ID_ALL | (maker->frequency ? ATTR_FREQUENCY : 0));
     buffer_put_zeros(out, maker->attr_size - (out->length - start));
     buffer_patch_u64(out, start + 72, maker->branch_type);
     buffer_patch_u64(out, start + 80, USER_REGISTERS);

@@ -25,6 +25,7 @@ struct perf_maker {
     uint32_t attr_size;
     uint32_t event_count;
     uint64_t first_id;
+    uint64_t frequency; /* asked for in place of MAKER_PERIOD */
     bool is_pipe;
     struct buffer data;
     uint64_t time; /* of the next record */

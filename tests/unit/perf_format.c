@@ -238,6 +238,17 @@ TEST(combined_runs_keep_their_processes_apart_and_share_one_kernel)
     buffer_release(&csv);
 }
 
+TEST(runs_with_very_different_periods_merge_into_a_sound_file)
+{
+    ck_assert_int_eq(merge_files((struct perf_maker){0}, (struct perf_maker){.frequency = 1},
+                                 KERNEL_TEXT, "perf"),
+                     TBT_OK);
+    const char *path = "merged";
+    struct rescue merged = rescue_files(&path, 1);
+    ck_assert(merged.places == 0 && merged.read_count == 4);
+    rescue_release(&merged);
+}
+
 TEST(fields_that_only_one_run_has_are_refused_rather_than_dropped)
 {
     const uint64_t fields[] = {SAMPLE_SNAPSHOT, SAMPLE_RAW, SAMPLE_BRANCH_STACK};
