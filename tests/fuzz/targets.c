@@ -143,7 +143,10 @@ static void salvage(const struct target *target, unsigned variant)
     if (status == TBT_OK)
         status = tbt_write(&reader, tbt_format_named(salvaged_formats[variant]), OUTPUT);
     const tbt_report *output = tbt_report_get(tbt_session_summary(session), "output");
-    if (status == TBT_OK)
+    /* With its checksums ignored, a .tb can state perf records that no recorder would write. */
+    bool may_be_forged = status == TBT_OK && tbt_reader_format(reader) == tbt_format_named("tb") &&
+                         strcmp(salvaged_formats[variant], "perf") == 0;
+    if (status == TBT_OK && !may_be_forged)
         require_sound_output(salvaged_formats[variant], number_in(output, "samples"));
     finish(session, reader, status);
 }
