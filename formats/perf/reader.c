@@ -101,7 +101,7 @@ static tbt_status open_witness(struct perf_reader *perf, struct input **witness)
 {
     ARRAY_EACH(number, &perf->numbers) {
         TRY(open_member(perf->base.session, perf->directory, *number, witness));
-        if ((*witness)->size != ABSENT && (*witness)->size > 0)
+        if (*witness && (*witness)->size != ABSENT && (*witness)->size > 0)
             break;
         input_free(*witness);
         *witness = NULL;
