@@ -222,8 +222,10 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
     recording->last_rows = batch->samples.count;
     if (step >= WALK_END) {
         perf_run_publish(&recording->run, batch);
-        run_set_number(&recording->run.session->catalog, recording->run.number, PROPERTY_TIMES_READ,
-                       times_digest(recording->plausibility.seen));
+        /* After a hole, the header's time range need not cover all that came back. */
+        if (!recording->samples.has_gap)
+            run_set_number(&recording->run.session->catalog, recording->run.number,
+                           PROPERTY_TIMES_READ, times_digest(recording->plausibility.seen));
         batch_announce_run(batch, recording->run.number);
         report_end(recording, batch);
     }
