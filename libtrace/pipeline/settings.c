@@ -18,22 +18,10 @@ static unsigned thread_count(uint64_t wanted)
     return (unsigned)MIN(wanted, (uint64_t)MOST_THREADS);
 }
 
-static bool *find_switch(struct settings *settings, tbt_option option)
+static tbt_status set_switch(bool *on, uint64_t value)
 {
-    switch (option) {
-    case TBT_OPTION_SALVAGE:
-        return &settings->salvage;
-    case TBT_OPTION_NO_SYMBOLS:
-        return &settings->no_symbols;
-    case TBT_OPTION_UNWIND:
-        return &settings->unwind;
-    case TBT_OPTION_OVERWRITE:
-        return &settings->overwrite;
-    case TBT_OPTION_COMPAT:
-        return &settings->compat;
-    default:
-        return NULL;
-    }
+    *on = value != 0;
+    return TBT_OK;
 }
 
 static tbt_status select_id(tbt_session *session, tbt_option option, uint64_t id)
@@ -50,12 +38,17 @@ static tbt_status select_id(tbt_session *session, tbt_option option, uint64_t id
 tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint64_t value)
 {
     struct settings *settings = &session->settings;
-    bool *on = find_switch(settings, option);
-    if (on) {
-        *on = value != 0;
-        return TBT_OK;
-    }
     switch (option) {
+    case TBT_OPTION_SALVAGE:
+        return set_switch(&settings->salvage, value);
+    case TBT_OPTION_NO_SYMBOLS:
+        return set_switch(&settings->no_symbols, value);
+    case TBT_OPTION_UNWIND:
+        return set_switch(&settings->unwind, value);
+    case TBT_OPTION_OVERWRITE:
+        return set_switch(&settings->overwrite, value);
+    case TBT_OPTION_COMPAT:
+        return set_switch(&settings->compat, value);
     case TBT_OPTION_THREADS:
         settings->threads = thread_count(value);
         return TBT_OK;
