@@ -1,8 +1,6 @@
 /* A run's id and thinning in perf.data. */
 #include "formats/perf/identity.h"
 
-#define LARGEST_FACTOR 1e18
-
 uint64_t identity_derive(const struct perf_layout *layout, const tbt_batch *batch,
                          const struct sample *first)
 {
@@ -38,8 +36,7 @@ bool identity_apply(struct bytes feature, struct catalog *catalog, uint32_t run_
         struct event *event = catalog_event(catalog, *number);
         event->period = cursor_u64(&cursor);
         event->frequency = cursor_u64(&cursor);
-        double factor = cursor_double(&cursor);
-        event->earlier_factor = factor > 1 && factor < LARGEST_FACTOR ? factor : 0;
+        event_set_earlier_factor(event, cursor_double(&cursor));
     }
     return true;
 }

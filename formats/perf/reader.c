@@ -245,7 +245,7 @@ tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reade
     struct bytes name = bytes_of_text(path);
     while (name.length > 1 && bytes_end_with(name, "/"))
         name.length--;
-    perf->directory = catalog_text(&session->catalog, catalog_intern(&session->catalog, name));
+    perf->directory = catalog_keep(&session->catalog, name);
     TRY(session_check(session));
     TRY(list_members(perf));
     /* Without the header's file, the first of the others reads as one whose header is gone. */

@@ -3,8 +3,6 @@
 
 #include "libtrace/model/label.h"
 
-#define LARGEST_FACTOR 1e18
-
 static void note_change(struct dictionary *dictionary, uint32_t run)
 {
     if (dictionary->changed_runs.count == 0 || *ARRAY_LAST(&dictionary->changed_runs) != run)
@@ -93,8 +91,7 @@ static bool learn_event(struct catalog *catalog, struct cursor fields, uint32_t 
     event.period = cursor_varint(&fields);
     event.frequency = cursor_varint(&fields);
     event.register_mask = cursor_varint(&fields);
-    double factor = cursor_double(&fields);
-    event.earlier_factor = factor > 1 && factor < LARGEST_FACTOR ? factor : 0;
+    event_set_earlier_factor(&event, cursor_double(&fields));
     event.source = take_string(catalog, &fields);
     if (!fields.failed && number)
         *catalog_event(catalog, number) = event;

@@ -211,14 +211,7 @@ static void search_process(const struct tb6_file *file, uint32_t pid,
 {
     struct tb6_module wanted = {.mapping = {.pid = pid, .start = record->address},
                                 .rank = UINT32_MAX};
-    size_t low = 0;
-    for (size_t high = file->modules.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_modules(&file->modules.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low = ARRAY_COUNT_WHILE(module, &file->modules, compare_modules(module, &wanted) < 0);
     while (low--) {
         const struct tb6_module *module = &file->modules.items[low];
         const struct tb6_module *best = search->best;

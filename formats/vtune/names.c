@@ -81,14 +81,8 @@ static uint32_t program_name(const struct tb6_file *file, uint32_t pid, uint64_t
 {
     const struct tb6_program *programs = file->programs.items;
     struct tb6_program wanted = {.unload = tsc, .pid = pid};
-    size_t low = 0;
-    for (size_t high = file->programs.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_programs(&programs[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
+    size_t low =
+        ARRAY_COUNT_WHILE(program, &file->programs, compare_programs(program, &wanted) < 0);
     if (low < file->programs.count && programs[low].pid == pid)
         return programs[low].name;
     return low && programs[low - 1].pid == pid ? programs[low - 1].name : 0;

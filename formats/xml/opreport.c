@@ -32,15 +32,7 @@ static size_t first_detail(const struct opreport *report, const struct opreport_
 {
     struct opreport_detail wanted = {
         .symbol = count->place.symbol, .class = count->class, .id = count->place.first_detail};
-    size_t low = 0;
-    for (size_t high = report->details.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (compare_details(&report->details.items[middle], &wanted) < 0)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ARRAY_COUNT_WHILE(detail, &report->details, compare_details(detail, &wanted) < 0);
 }
 
 /* The detail, if it is one of the count's and fits into what is left of that. */

@@ -66,8 +66,7 @@ static const char *result_directory(tbt_session *session, const char *path, cons
 {
     struct bytes folder = bytes_of(path, (size_t)(path_base_name(path) - path));
     struct catalog *catalog = &session->catalog;
-    const char *start =
-        folder.length ? catalog_text(catalog, catalog_intern(catalog, folder)) : ".";
+    const char *start = folder.length ? catalog_keep(catalog, folder) : ".";
     return directory_join(session, start, way);
 }
 

@@ -46,6 +46,24 @@
     ((array)->count > 1 ? qsort((array)->items, (array)->count, ARRAY_ITEM_SIZE(array), compare) \
                         : (void)0)
 
+/* How many items of a sorted array meet a condition that holds up to some point and not after it.
+ * The condition sees each item through the pointer `item`. */
+/* NOLINTBEGIN(bugprone-macro-parentheses) */
+#define ARRAY_COUNT_WHILE(item, array, condition)                               \
+    __extension__({                                                             \
+        size_t low_ = 0;                                                        \
+        for (size_t high_ = (array)->count; low_ < high_;) {                    \
+            size_t middle_ = low_ + (high_ - low_) / 2;                         \
+            const __typeof__(*(array)->items) *item = &(array)->items[middle_]; \
+            if (condition)                                                      \
+                low_ = middle_ + 1;                                             \
+            else                                                                \
+                high_ = middle_;                                                \
+        }                                                                       \
+        low_;                                                                   \
+    })
+/* NOLINTEND(bugprone-macro-parentheses) */
+
 /* Removes `removed` items from `index` on, and closes the gap. */
 #define ARRAY_REMOVE(array, index, removed) \
     array_remove((array)->items, &(array)->count, (index), (removed), ARRAY_ITEM_SIZE(array))

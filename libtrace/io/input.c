@@ -147,7 +147,7 @@ static tbt_status adopt(tbt_session *session, const char *name, int descriptor,
     }
     **input = (struct input){
         .session = session,
-        .name = catalog_text(&session->catalog, catalog_intern_text(&session->catalog, name)),
+        .name = catalog_keep_text(&session->catalog, name),
         .size = ABSENT,
         .descriptor = descriptor,
         .read_size = FIRST_READ_SIZE,

@@ -14,11 +14,6 @@ enum {
     WRITE_BACK_SIZE = 8 * MIB,
 };
 
-static const char *keep_text(tbt_session *session, const char *text)
-{
-    return catalog_text(&session->catalog, catalog_intern_text(&session->catalog, text));
-}
-
 tbt_status output_open_counting(tbt_session *session, bool is_stream, struct output **output)
 {
     *output = malloc(sizeof **output);
@@ -69,7 +64,7 @@ static tbt_status open_part(struct output *output)
     tbt_session *session = output->session;
     struct buffer text = {0};
     buffer_printf(&text, "%s.part", output->name);
-    const char *part_name = keep_text(session, buffer_text(&text));
+    const char *part_name = catalog_keep_text(&session->catalog, buffer_text(&text));
     buffer_release(&text);
     if (!*part_name)
         return session_out_of_memory(session);
@@ -92,7 +87,7 @@ static tbt_status open_path(struct output *output, const char *path, bool is_bin
         output->name = "standard output";
         return open_stream(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), is_binary);
     }
-    output->name = keep_text(output->session, path);
+    output->name = catalog_keep_text(&output->session->catalog, path);
     TRY(session_check(output->session));
     struct stat file;
     bool is_descriptor = bytes_start_with(bytes_of_text(path), "/dev/fd/");

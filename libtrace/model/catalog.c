@@ -43,6 +43,16 @@ uint32_t catalog_intern_text(struct catalog *catalog, const char *text)
     return catalog_intern(catalog, bytes_of_text(text));
 }
 
+const char *catalog_keep(struct catalog *catalog, struct bytes bytes)
+{
+    return catalog_text(catalog, catalog_intern(catalog, bytes));
+}
+
+const char *catalog_keep_text(struct catalog *catalog, const char *text)
+{
+    return catalog_text(catalog, catalog_intern_text(catalog, text));
+}
+
 uint32_t catalog_intern_module(struct catalog *catalog, struct module module)
 {
     if (!module.path && !module.build_id)
@@ -136,6 +146,12 @@ uint64_t run_number(const struct catalog *catalog, uint32_t run, const char *key
     char *end;
     uint64_t value = strtoull(run_text(catalog, run, key), &end, 10);
     return *end ? 0 : value;
+}
+
+void event_set_earlier_factor(struct event *event, double factor)
+{
+    static const double largest = 1e18;
+    event->earlier_factor = factor > 1 && factor < largest ? factor : 0;
 }
 
 double event_factor(const struct event *event)

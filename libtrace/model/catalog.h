@@ -97,6 +97,10 @@ uint32_t catalog_intern_text(struct catalog *catalog, const char *text);
 uint32_t catalog_intern_module(struct catalog *catalog, struct module module);
 uint32_t catalog_intern_symbol(struct catalog *catalog, struct symbol symbol);
 
+/* A copy that lives as long as the catalog; "" when out of memory. */
+const char *catalog_keep(struct catalog *catalog, struct bytes bytes);
+const char *catalog_keep_text(struct catalog *catalog, const char *text);
+
 /* A reader announces each run with a RECORD_RUN before its first use, and after each change. */
 uint32_t catalog_add_run(struct catalog *catalog, const char *format);
 uint32_t catalog_add_event(struct catalog *catalog, struct event event);
@@ -137,6 +141,9 @@ void run_set_number(struct catalog *catalog, uint32_t run, const char *key, uint
 struct bytes run_bytes(const struct catalog *catalog, uint32_t run, const char *key);
 const char *run_text(const struct catalog *catalog, uint32_t run, const char *key);
 uint64_t run_number(const struct catalog *catalog, uint32_t run, const char *key);
+
+/* Takes the factor that an input states, unless it is not one. */
+void event_set_earlier_factor(struct event *event, double factor);
 
 /* All the thinning that the event has had; 1 if none. */
 double event_factor(const struct event *event);

@@ -70,26 +70,17 @@ tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint6
     }
 }
 
-static const char **find_text(struct settings *settings, tbt_option option)
+static tbt_status set_text(tbt_session *session, const char **text, const char *value)
 {
-    switch (option) {
-    case TBT_OPTION_FROM:
-        return &settings->from;
-    case TBT_OPTION_LIKE:
-        return &settings->like;
-    case TBT_OPTION_METADATA:
-        return &settings->metadata;
-    case TBT_OPTION_SYMFS:
-        return &settings->symfs;
-    case TBT_OPTION_KALLSYMS:
-        return &settings->kallsyms;
-    case TBT_OPTION_CODEC:
-        return &settings->codec;
-    case TBT_OPTION_VALUES:
-        return &settings->values;
-    default:
-        return NULL;
-    }
+    *text = value && *value ? catalog_keep_text(&session->catalog, value) : NULL;
+    return session_check(session);
+}
+
+static tbt_status select_event(tbt_session *session, const char *name)
+{
+    uint32_t string = catalog_intern_text(&session->catalog, name);
+    return ARRAY_PUSH(&session->settings.selection.events, string) ? session_check(session)
+                                                                   : session_out_of_memory(session);
 }
 
 static tbt_status require_either(tbt_session *session, const char *what, const char *value,
@@ -103,20 +94,27 @@ static tbt_status require_either(tbt_session *session, const char *what, const c
 
 tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value)
 {
-    uint32_t string = catalog_intern_text(&session->catalog, value);
-    if (option == TBT_OPTION_EVENT) {
-        return ARRAY_PUSH(&session->settings.selection.events, string)
-                   ? session_check(session)
-                   : session_out_of_memory(session);
-    }
-    if (option == TBT_OPTION_CODEC)
+    struct settings *settings = &session->settings;
+    switch (option) {
+    case TBT_OPTION_EVENT:
+        return select_event(session, value);
+    case TBT_OPTION_FROM:
+        return set_text(session, &settings->from, value);
+    case TBT_OPTION_LIKE:
+        return set_text(session, &settings->like, value);
+    case TBT_OPTION_METADATA:
+        return set_text(session, &settings->metadata, value);
+    case TBT_OPTION_SYMFS:
+        return set_text(session, &settings->symfs, value);
+    case TBT_OPTION_KALLSYMS:
+        return set_text(session, &settings->kallsyms, value);
+    case TBT_OPTION_CODEC:
         TRY(require_either(session, "codec", value, "zstd", "zlib"));
-    if (option == TBT_OPTION_VALUES)
+        return set_text(session, &settings->codec, value);
+    case TBT_OPTION_VALUES:
         TRY(require_either(session, "values", value, "samples", "weight"));
-
-    const char **text = find_text(&session->settings, option);
-    if (!text)
+        return set_text(session, &settings->values, value);
+    default:
         return session_fail(session, TBT_BAD_REQUEST, "option %d takes no text", (int)option);
-    *text = string ? catalog_text(&session->catalog, string) : NULL;
-    return session_check(session);
+    }
 }

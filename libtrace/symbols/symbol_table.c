@@ -109,15 +109,7 @@ static bool is_better_alias(const struct symbol_table *table, struct catalog *ca
 /* How many functions start at or before the address. */
 static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = table->functions.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (table->functions.items[middle].start <= address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ARRAY_COUNT_WHILE(function, &table->functions, function->start <= address);
 }
 
 const struct function *symbol_table_find(struct symbol_table *table, struct catalog *catalog,

@@ -21,15 +21,7 @@ bool space_mark_change(struct address_space *space, struct epoch epoch)
 /* The index of the first current piece that ends at or after `address`. */
 static size_t first_reaching(const struct address_space *space, uint64_t address)
 {
-    size_t low = 0;
-    for (size_t high = space->current.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (space->current.items[middle].last < address)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ARRAY_COUNT_WHILE(piece, &space->current, piece->last < address);
 }
 
 bool space_map(struct address_space *space, const struct mapping *mapping)
@@ -106,15 +98,7 @@ const struct mapping *space_find(const struct address_space *space, uint64_t add
 /* How many epochs have begun by `time`. */
 static size_t epochs_by(const struct address_space *space, uint64_t time)
 {
-    size_t low = 0;
-    for (size_t high = space->epochs.count; low < high;) {
-        size_t middle = low + (high - low) / 2;
-        if (space->epochs.items[middle].since <= time)
-            low = middle + 1;
-        else
-            high = middle;
-    }
-    return low;
+    return ARRAY_COUNT_WHILE(epoch, &space->epochs, epoch->since <= time);
 }
 
 uint64_t space_epoch(const struct address_space *space, uint64_t time, struct time_range *range)
