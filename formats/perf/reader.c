@@ -7,12 +7,11 @@
 
 #include "formats/perf/guess.h"
 #include "formats/perf/recording.h"
-#include "libtrace/base/workers.h"
 #include "libtrace/model/loss.h"
+#include "libtrace/pipeline/read_ahead.h"
 
 enum {
-    HARMLESS_TAIL = 64, /* some writers pad the last feature section */
-    BATCHES_AT_ONCE = 3,
+    HARMLESS_TAIL = 64 /* some writers pad the last feature section */
 };
 
 struct perf_reader {
@@ -21,11 +20,7 @@ struct perf_reader {
     struct recording recording;
     bool is_recording;
     bool has_ended;
-
-    struct workers *workers;
-    struct stack_job jobs[BATCHES_AT_ONCE];
-    size_t filled;
-    bool is_flushing; /* no more is read until all jobs have been collected */
+    struct read_ahead ahead;
 
     /* Directory mode. The reader then owns its inputs. */
     const char *directory;
@@ -128,22 +123,29 @@ static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
     return TBT_OK;
 }
 
-static tbt_status fill(struct perf_reader *perf, struct stack_job *job)
+static tbt_status pass_end(struct perf_reader *perf, enum walk step, tbt_batch *batch)
 {
-    TRY(reader_new_batch(&perf->base, BATCH_UNBOUND | BATCH_UNNAMED, &job->batch));
+    if (perf->directory)
+        return go_to_next_member(perf, batch);
+    perf->has_ended = step == WALK_END && !look_past_end(perf, batch);
+    perf->is_recording = false;
+    return TBT_OK;
+}
+
+static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
+{
+    struct perf_reader *perf = (struct perf_reader *)reader;
+    struct stack_job *job = place;
+    TRY(reader_new_batch(reader, BATCH_UNBOUND | BATCH_UNNAMED, &job->batch));
     if (!perf->is_recording)
         TRY(begin_recording(perf, job->batch));
 
     enum walk step = recording_fill(&perf->recording, job);
-    perf->is_flushing = step != WALK_RECORD;
     if (step == WALK_STALL)
         job->batch->flags |= BATCH_FLUSH;
-    if (step < WALK_END)
-        return TBT_OK;
-    if (perf->directory)
-        return go_to_next_member(perf, job->batch);
-    perf->has_ended = step == WALK_END && !look_past_end(perf, job->batch);
-    perf->is_recording = false;
+    if (step >= WALK_END)
+        TRY(pass_end(perf, step, job->batch));
+    *pace = perf->has_ended ? PACE_END : step == WALK_RECORD ? PACE_ON : PACE_PAUSE;
     return TBT_OK;
 }
 
@@ -152,21 +154,18 @@ static void do_job(void *job)
     stack_job_do(job);
 }
 
+static void release_job(void *job)
+{
+    stack_job_release(job);
+}
+
 static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
-    if (!perf->workers &&
-        !(perf->workers = workers_new(reader->session->settings.threads > 1, do_job)))
-        return session_out_of_memory(reader->session);
-    perf->is_flushing &= workers_uncollected(perf->workers) > 0;
-    while (!perf->has_ended && !perf->is_flushing &&
-           workers_uncollected(perf->workers) < BATCHES_AT_ONCE) {
-        struct stack_job *job = &perf->jobs[perf->filled++ % BATCHES_AT_ONCE];
-        TRY(fill(perf, job));
-        workers_submit(perf->workers, job);
-    }
-    if (workers_uncollected(perf->workers) > 0) {
-        struct stack_job *job = workers_collect(perf->workers);
+    void *done;
+    TRY(read_ahead_next(&perf->ahead, reader, &done));
+    struct stack_job *job = done;
+    if (job) {
         *batch = job->batch;
         job->batch = NULL;
     }
@@ -176,9 +175,7 @@ static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
 static void perf_release(tbt_reader *reader)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
-    workers_free(perf->workers);
-    for (size_t i = 0; i < BATCHES_AT_ONCE; i++)
-        stack_job_release(&perf->jobs[i]);
+    read_ahead_release(&perf->ahead);
     recording_release(&perf->recording);
     if (perf->directory)
         input_free(perf->input);
@@ -186,15 +183,21 @@ static void perf_release(tbt_reader *reader)
     ARRAY_RELEASE(&perf->numbers);
 }
 
-static const struct reader_ops perf_reader_ops = {
-    .size = sizeof(struct perf_reader),
-    .next = perf_next,
-    .release = perf_release,
-};
+static struct perf_reader *perf_reader_new(tbt_session *session, tbt_reader **reader)
+{
+    static const struct reader_ops ops = {
+        .size = sizeof(struct perf_reader), .next = perf_next, .release = perf_release};
+    static const struct read_ahead_ops job_ops = {sizeof(struct stack_job), fill_job, do_job,
+                                                  release_job};
+    struct perf_reader *perf = reader_new(session, &ops, reader);
+    if (perf)
+        perf->ahead.ops = &job_ops;
+    return perf;
+}
 
 tbt_status perf_open(struct input *input, tbt_reader **reader)
 {
-    struct perf_reader *perf = reader_new(input->session, &perf_reader_ops, reader);
+    struct perf_reader *perf = perf_reader_new(input->session, reader);
     if (!perf)
         return session_out_of_memory(input->session);
     perf->input = input;
@@ -239,7 +242,7 @@ static tbt_status list_members(struct perf_reader *perf)
 
 tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reader **reader)
 {
-    struct perf_reader *perf = reader_new(session, &perf_reader_ops, reader);
+    struct perf_reader *perf = perf_reader_new(session, reader);
     if (!perf)
         return session_out_of_memory(session);
     struct bytes name = bytes_of_text(path);

@@ -49,7 +49,8 @@ struct sample_decoder {
 };
 
 struct sample_encoder {
-    ARRAY(uint64_t) shifts; /* to add to addresses, by the batch's mapping; may be shorter */
+    ARRAY(uint64_t) shifts;  /* to add to addresses, by the batch's mapping; may be shorter */
+    ARRAY(uint64_t) entries; /* of a call chain */
     struct map counters;
 };
 
@@ -74,6 +75,18 @@ bool sample_encode(struct sample_encoder *encoder, const struct sample_route *ro
                    const tbt_batch *batch, const struct sample *sample, struct buffer *out);
 void sample_encoder_release(struct sample_encoder *encoder);
 
-uint64_t context_of_mode(enum frame_mode mode);
+/* The marker that stands before a call chain's addresses of this mode. */
+static inline uint64_t context_of_mode(enum frame_mode mode)
+{
+    static const uint64_t contexts[MODE_COUNT] = {
+        [MODE_UNKNOWN] = CONTEXT_USER,
+        [MODE_KERNEL] = CONTEXT_KERNEL,
+        [MODE_USER] = CONTEXT_USER,
+        [MODE_HYPERVISOR] = CONTEXT_HYPERVISOR,
+        [MODE_GUEST_KERNEL] = CONTEXT_GUEST_KERNEL,
+        [MODE_GUEST_USER] = CONTEXT_GUEST_USER,
+    };
+    return contexts[mode];
+}
 
 #endif

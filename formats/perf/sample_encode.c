@@ -1,17 +1,24 @@
 /* From a row to a sample record. */
 #include "formats/perf/sample.h"
 
-/* A row's source bytes, taken apart. */
+enum {
+    LONGEST_CHAIN = LARGEST_RECORD / WORD
+};
+
+/* A row's source bytes, taken apart. Most rows have none, and share one set of empty fields. */
 struct source {
     unsigned quirks;
     uint16_t misc;
     uint64_t skid;
-    struct perf_sample fields;
+    uint64_t identifier;
+    uint64_t period;
+    const struct perf_sample *fields;
 };
 
 void sample_encoder_release(struct sample_encoder *encoder)
 {
     ARRAY_RELEASE(&encoder->shifts);
+    ARRAY_RELEASE(&encoder->entries);
     map_release(&encoder->counters);
 }
 
@@ -25,21 +32,22 @@ static struct bytes blob_if(struct cursor *cursor, uint64_t present)
     return present ? cursor_blob(cursor) : bytes_of(NULL, 0);
 }
 
-static bool take_source(const struct perf_attr *attr, struct bytes bytes, struct source *source)
+static bool take_source(const struct perf_attr *attr, struct bytes bytes, struct source *source,
+                        struct perf_sample *fields)
 {
     uint64_t type = attr->sample_type;
     struct cursor cursor = cursor_over(bytes, ORDER_LITTLE);
-    struct perf_sample *fields = &source->fields;
+    source->fields = fields;
     source->quirks = cursor_u8(&cursor);
     source->misc = (uint16_t)varint_if(&cursor, source->quirks & QUIRK_MISC);
     fields->chain = blob_if(&cursor, source->quirks & QUIRK_VERBATIM_CHAIN);
     source->skid = source->quirks & QUIRK_SKID ? cursor_delta(&cursor) : 0;
     fields->after_cpu = (uint32_t)varint_if(&cursor, source->quirks & QUIRK_AFTER_CPU);
-    fields->identifier = varint_if(&cursor, type & SAMPLE_IDENTIFIER);
+    source->identifier = varint_if(&cursor, type & SAMPLE_IDENTIFIER);
     fields->address = varint_if(&cursor, type & SAMPLE_ADDR);
     fields->id = varint_if(&cursor, type & SAMPLE_ID);
     fields->stream_id = varint_if(&cursor, type & SAMPLE_STREAM_ID);
-    fields->period = varint_if(&cursor, type & SAMPLE_READ);
+    source->period = varint_if(&cursor, type & SAMPLE_READ);
     fields->read = blob_if(&cursor, type & SAMPLE_READ);
     fields->middle = blob_if(&cursor, type & (SAMPLE_RAW | SAMPLE_BRANCH_STACK));
     fields->branch_counters = blob_if(&cursor, type & SAMPLE_BRANCH_STACK);
@@ -54,27 +62,41 @@ static inline uint64_t address_of(const struct sample_encoder *encoder, const st
            (frame->mapping < encoder->shifts.count ? encoder->shifts.items[frame->mapping] : 0);
 }
 
-static void put_chain(const struct sample_encoder *encoder, const struct source *source,
+/* Gives how many entries it has listed, which is more than fit a record if it has given up. */
+static size_t list_chain(const struct sample_encoder *encoder, const struct source *source,
+                         const tbt_batch *batch, uint32_t node, uint64_t *restrict entries)
+{
+    size_t count = 0;
+    uint64_t skid = source->skid;
+    for (unsigned mode = MODE_COUNT; node && count <= LONGEST_CHAIN;
+         node = batch_caller_of(batch, node)) {
+        const struct frame *frame = batch_frame_of(batch, node);
+        /* The marker stays only if the mode changes. A branch on that would be unpredictable. */
+        entries[count] = context_of_mode(frame->mode);
+        count += frame->mode != mode;
+        entries[count++] = address_of(encoder, frame) + skid;
+        mode = frame->mode;
+        skid = 0;
+    }
+    entries[count] = CONTEXT_USER;
+    return count + ((source->quirks & QUIRK_USER_MARKER) != 0);
+}
+
+static void put_chain(struct sample_encoder *encoder, const struct source *source,
                       const tbt_batch *batch, uint32_t node, struct buffer *out)
 {
-    size_t start = out->length;
-    buffer_put_u64(out, 0);
-    if (source->quirks & QUIRK_VERBATIM_CHAIN) {
-        buffer_put(out, source->fields.chain);
-    } else if (!(source->quirks & QUIRK_EMPTY_CHAIN)) {
-        uint64_t skid = source->skid;
-        for (unsigned mode = MODE_COUNT; node; node = batch_caller_of(batch, node)) {
-            const struct frame *frame = batch_frame_of(batch, node);
-            if (frame->mode != mode)
-                buffer_put_u64(out, context_of_mode(frame->mode));
-            mode = frame->mode;
-            buffer_put_u64(out, address_of(encoder, frame) + skid);
-            skid = 0;
-        }
-        if (source->quirks & QUIRK_USER_MARKER)
-            buffer_put_u64(out, CONTEXT_USER);
+    if (source->quirks & (QUIRK_VERBATIM_CHAIN | QUIRK_EMPTY_CHAIN)) {
+        struct bytes chain =
+            source->quirks & QUIRK_VERBATIM_CHAIN ? source->fields->chain : bytes_of(NULL, 0);
+        buffer_put_u64(out, chain.length / WORD);
+        buffer_put(out, chain);
+    } else if (ARRAY_RESERVE(&encoder->entries, LONGEST_CHAIN + 3)) {
+        size_t count = list_chain(encoder, source, batch, node, encoder->entries.items);
+        buffer_put_u64(out, count);
+        buffer_put_u64s(out, encoder->entries.items, count);
+    } else {
+        out->failed = true;
     }
-    buffer_patch_u64(out, start, (out->length - start) / WORD - 1);
 }
 
 /* The members stand in the order of the READ field, but some may have been left out. */
@@ -123,8 +145,8 @@ static inline void put_word_if(struct buffer *out, uint64_t present, uint64_t va
 static void put_fixed_fields(uint64_t type, const struct source *source,
                              const struct sample *sample, uint64_t ip, struct buffer *out)
 {
-    const struct perf_sample *fields = &source->fields;
-    put_word_if(out, type & SAMPLE_IDENTIFIER, fields->identifier);
+    const struct perf_sample *fields = source->fields;
+    put_word_if(out, type & SAMPLE_IDENTIFIER, source->identifier);
     put_word_if(out, type & SAMPLE_IP, ip);
     if (type & SAMPLE_TID) {
         buffer_put_u32(out, sample->pid);
@@ -138,7 +160,7 @@ static void put_fixed_fields(uint64_t type, const struct source *source,
         buffer_put_u32(out, sample->cpu);
         buffer_put_u32(out, fields->after_cpu);
     }
-    put_word_if(out, type & SAMPLE_PERIOD, fields->period);
+    put_word_if(out, type & SAMPLE_PERIOD, source->period);
 }
 
 static void put_opaque_fields(const struct perf_attr *attr, const struct source *source,
@@ -146,24 +168,26 @@ static void put_opaque_fields(const struct perf_attr *attr, const struct source 
 {
     uint64_t type = attr->sample_type;
     if (type & (SAMPLE_RAW | SAMPLE_BRANCH_STACK))
-        buffer_put(out, source->fields.middle);
+        buffer_put(out, source->fields->middle);
     if (attr->branch_type & BRANCH_COUNTERS)
-        buffer_put(out, source->fields.branch_counters);
+        buffer_put(out, source->fields->branch_counters);
     if (attr_has_snapshots(attr) && snapshot.length == 0)
         buffer_put_zeros(out, 2 * WORD);
     else if (type & SAMPLE_SNAPSHOT)
-        buffer_put(out, attr_has_snapshots(attr) ? snapshot : source->fields.snapshot);
+        buffer_put(out, attr_has_snapshots(attr) ? snapshot : source->fields->snapshot);
     if (type & TAIL_FIELDS)
-        buffer_put(out, source->fields.tail);
+        buffer_put(out, source->fields->tail);
 }
 
 bool sample_encode(struct sample_encoder *encoder, const struct sample_route *route,
                    const tbt_batch *batch, const struct sample *sample, struct buffer *out)
 {
     const struct perf_attr *attr = &route->to->attr;
-    struct source source = {0};
+    static const struct perf_sample no_fields;
+    struct perf_sample fields;
+    struct source source = {.fields = &no_fields};
     if (route->from.size && (sample->source.length || route->from.sample_type & OPAQUE_FIELDS) &&
-        !take_source(&route->from, batch_bytes(batch, sample->source), &source))
+        !take_source(&route->from, batch_bytes(batch, sample->source), &source, &fields))
         return false;
     if (!route->keeps_chain) {
         source.quirks &= QUIRK_MISC;
@@ -171,13 +195,13 @@ bool sample_encode(struct sample_encoder *encoder, const struct sample_route *ro
     }
     if (!route->keeps_ids) {
         struct cursor ids = cursor_over(route->to->ids, out->order);
-        source.fields.identifier = cursor_u64(&ids);
+        source.identifier = cursor_u64(&ids);
     }
     struct read_value unused;
     bool has_counters = attr->sample_type & SAMPLE_READ &&
-                        read_value_at(&route->from, source.fields.read, out->order, 0, &unused);
+                        read_value_at(&route->from, source.fields->read, out->order, 0, &unused);
     if (!has_counters)
-        source.fields.period = sample->weight;
+        source.period = sample->weight;
     if (!has_counters && !(attr->sample_type & SAMPLE_PERIOD) && sample->weight != attr->period)
         return false;
 
@@ -186,7 +210,7 @@ bool sample_encode(struct sample_encoder *encoder, const struct sample_route *ro
     size_t start = record_open(out, TYPE_SAMPLE, source.quirks & QUIRK_MISC ? source.misc : mode);
     put_fixed_fields(attr->sample_type, &source, sample, address_of(encoder, leaf), out);
     if (attr->sample_type & SAMPLE_READ)
-        put_counters(encoder, route, source.fields.read, batch, sample, out);
+        put_counters(encoder, route, source.fields->read, batch, sample, out);
     if (attr->sample_type & SAMPLE_CALLCHAIN)
         put_chain(encoder, &source, batch, sample->stack, out);
     if (attr->sample_type & OPAQUE_FIELDS)

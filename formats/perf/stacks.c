@@ -39,19 +39,6 @@ void stack_job_add(struct stack_job *job, const struct perf_record *record, enum
     };
 }
 
-uint64_t context_of_mode(enum frame_mode mode)
-{
-    static const uint64_t contexts[MODE_COUNT] = {
-        [MODE_UNKNOWN] = CONTEXT_USER,
-        [MODE_KERNEL] = CONTEXT_KERNEL,
-        [MODE_USER] = CONTEXT_USER,
-        [MODE_HYPERVISOR] = CONTEXT_HYPERVISOR,
-        [MODE_GUEST_KERNEL] = CONTEXT_GUEST_KERNEL,
-        [MODE_GUEST_USER] = CONTEXT_GUEST_USER,
-    };
-    return contexts[mode];
-}
-
 static enum frame_mode mode_of_context(uint64_t context)
 {
     for (enum frame_mode mode = MODE_KERNEL; mode < MODE_COUNT; mode++) {

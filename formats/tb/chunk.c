@@ -70,8 +70,6 @@ static void put_masked(struct buffer *out, struct bytes payload, uint32_t mask)
 struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header,
                            struct buffer *scratch)
 {
-    if (!header->mask)
-        return stored_payload(bytes, header);
     scratch->length = 0;
     put_masked(scratch, stored_payload(bytes, header), header->mask);
     return buffer_bytes(scratch);

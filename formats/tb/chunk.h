@@ -52,7 +52,7 @@ bool chunk_header_decode(struct bytes bytes, struct chunk_header *header);
 /* Whether `bytes` hold the whole of the chunk whose header this is. */
 bool chunk_is_intact(struct bytes bytes, const struct chunk_header *header);
 
-/* The payload of an intact chunk, which is unmasked into `scratch` if need be. */
+/* The payload of an intact chunk, unmasked, which replaces the content of `scratch`. */
 struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header,
                            struct buffer *scratch);
 

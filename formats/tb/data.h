@@ -20,17 +20,21 @@ enum shape_flag {
     SHAPE_UNNAMED = 1 << 2,
 };
 
-/* What rows that follow one another mostly share, and the last values that the next are coded by.
- */
+/* A task's last values, by which its next are coded. */
+struct task_history {
+    uint64_t time;
+    uint64_t weight;
+    bool is_used;
+};
+
+/* What rows that follow one another mostly share. */
 struct chunk_task {
     uint32_t event;
     uint32_t pid;
     uint32_t tid;
     uint32_t thread_name;
     uint32_t process_name;
-    bool is_used;
-    uint64_t time;
-    uint64_t weight;
+    struct task_history last; /* in writing */
 };
 
 /* Scratch space. Set `dictionary`, and zero the rest. */
@@ -38,8 +42,7 @@ struct data_coder {
     struct dictionary *dictionary;
     struct columns *columns;
     ARRAY(struct chunk_task) tasks;
-    ARRAY(uint64_t) last_addresses; /* by the chunk's mapping */
-    ARRAY(uint32_t) strings;        /* reading: the catalog's, by the chunk's number */
+    ARRAY(uint32_t) strings; /* reading: the catalog's, by the chunk's number */
 
     /* Writing: from the batch's or the catalog's numbers to the chunk's. */
     struct map string_numbers;
@@ -47,6 +50,7 @@ struct data_coder {
     ARRAY(uint32_t) node_numbers;
     ARRAY(uint32_t) frame_numbers;
     ARRAY(uint32_t) mapping_numbers;
+    ARRAY(uint64_t) last_addresses; /* by the chunk's mapping */
     ARRAY(uint32_t) path;
     uint32_t node_count;
     uint32_t frame_count;
@@ -58,7 +62,7 @@ void data_coder_release(struct data_coder *coder);
 /* Lack of memory marks the catalog or a column. */
 void data_encode(struct data_coder *coder, const tbt_batch *batch, struct columns *columns);
 
-/* Appends to a batch that has no samples or stacks yet. False if the columns are malformed. */
+/* Completes what row_decoder_decode has put in the batch. False if the columns are malformed. */
 bool data_decode(struct data_coder *coder, struct columns *columns, tbt_batch *batch);
 
 /* The parts that samples and records share, in records.c. */

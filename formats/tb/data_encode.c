@@ -124,11 +124,11 @@ static void put_common_columns(struct data_coder *coder, const tbt_batch *batch)
             task = find_task(coder, sample);
         buffer_put_varint(&columns->of[COLUMN_TASK], (uint64_t)(task - coder->tasks.items));
         put_split(columns, COLUMN_TIME_LOW,
-                  zigzag(sample->time - (task->is_used ? task->time : time)));
-        buffer_put_delta(&columns->of[COLUMN_WEIGHT], sample->weight - task->weight);
-        task->time = time = sample->time;
-        task->weight = sample->weight;
-        task->is_used = true;
+                  zigzag(sample->time - (task->last.is_used ? task->last.time : time)));
+        buffer_put_delta(&columns->of[COLUMN_WEIGHT], sample->weight - task->last.weight);
+        task->last.time = time = sample->time;
+        task->last.weight = sample->weight;
+        task->last.is_used = true;
         put_stack(coder, batch, sample->stack);
     }
 }

@@ -1,21 +1,21 @@
 /* Decodes the sequencer's chunks into batches, and answers from the index where it can. */
 #include "formats/tb/reader.h"
 
-#include "formats/tb/data.h"
-#include "formats/tb/sequencer.h"
+#include "formats/tb/chunk_job.h"
 #include "libtrace/model/loss.h"
+#include "libtrace/pipeline/read_ahead.h"
 
 struct tb_reader {
     tbt_reader base;
     struct sequencer sequencer;
     struct dictionary dictionary;
     struct data_coder coder;
-    struct columns columns;
+    struct read_ahead ahead;
+    struct columns columns; /* of chunks that are read out of turn */
     struct buffer unmasked;
     uint64_t segment; /* whose symbols the dictionary holds */
     bool is_detached; /* some of the file's records were not read */
     bool has_read_member;
-    bool has_ended;
     struct segment_list index;
 };
 
@@ -59,61 +59,50 @@ static tbt_status learn_ahead(struct tb_reader *tb)
     return refuse(tb, decoding);
 }
 
-static void follow(struct tb_reader *tb, const struct delivery *delivery)
+static void follow(struct tb_reader *tb, const struct chunk_job *job)
 {
-    const struct chunk_header *header = &delivery->chunk->header;
     /* A dictionary that was filled from the index is that of the first file. */
-    if (delivery->starts_member && tb->has_read_member) {
+    if (job->starts_member && tb->has_read_member) {
         dictionary_release(&tb->dictionary);
         tb->is_detached = false;
     }
-    if (header->segment != tb->segment)
+    if (job->header.segment != tb->segment)
         dictionary_begin_segment(&tb->dictionary);
     tb->has_read_member = true;
-    tb->dictionary.file_id = header->file_id;
-    tb->segment = header->segment;
-    tb->is_detached |= delivery->follows_loss;
+    tb->dictionary.file_id = job->header.file_id;
+    tb->segment = job->header.segment;
+    tb->is_detached |= job->follows_loss;
 }
 
-static enum decoding decode(struct tb_reader *tb, const struct chunk *chunk, tbt_batch *batch)
+/* Later chunks need a chunk's runs and symbols even if its rows are malformed. */
+static enum decoding complete(struct tb_reader *tb, struct chunk_job *job, tbt_batch *batch)
 {
-    const struct chunk_header *header = &chunk->header;
-    if (header->kind == CHUNK_PARITY || header->kind == CHUNK_FOOTER)
-        return DECODING_DONE;
-    if (header->kind == 0 || header->kind > CHUNK_FOOTER) {
-        tb->columns.has_unknown = true;
-        return header->flags & CHUNK_OPTIONAL ? DECODING_DONE : DECODING_TOO_NEW;
-    }
-    enum decoding decoding = unpack(tb, chunk);
-    if (decoding != DECODING_DONE)
-        return decoding;
-    bool is_good = dictionary_learn_runs(&tb->dictionary, &tb->columns) &&
-                   dictionary_learn_symbols(&tb->dictionary, &tb->columns) &&
-                   (header->kind != CHUNK_DATA || data_decode(&tb->coder, &tb->columns, batch));
-    return is_good && batch_sample_count(batch) == header->samples ? DECODING_DONE
-                                                                   : DECODING_MALFORMED;
+    if (job->decoding != DECODING_DONE)
+        return job->decoding;
+    bool is_good =
+        dictionary_learn_runs(&tb->dictionary, &job->columns) &&
+        dictionary_learn_symbols(&tb->dictionary, &job->columns) && job->has_good_rows &&
+        (job->header.kind != CHUNK_DATA || data_decode(&tb->coder, &job->columns, batch));
+    return is_good ? DECODING_DONE : DECODING_MALFORMED;
 }
 
-static tbt_status take_chunk(struct tb_reader *tb, const struct delivery *delivery,
-                             tbt_batch *batch)
+static tbt_status take_chunk(struct tb_reader *tb, struct chunk_job *job, tbt_batch *batch)
 {
-    const struct chunk *chunk = delivery->chunk;
-    follow(tb, delivery);
-    if (delivery->follows_loss)
+    follow(tb, job);
+    if (job->follows_loss)
         TRY(learn_ahead(tb));
     size_t losses = batch->records.count;
-    enum decoding decoding = decode(tb, chunk, batch);
+    enum decoding decoding = complete(tb, job, batch);
     TRY(refuse(tb, decoding));
     if (decoding == DECODING_MALFORMED) {
         batch_clear(batch);
         batch->records.count = losses;
-        struct record loss = loss_found(LOSS_CORRUPT, chunk->input ? chunk->input_offset : ABSENT,
-                                        chunk->bytes.length);
-        loss.loss.samples = chunk->header.samples;
+        struct record loss = loss_found(LOSS_CORRUPT, job->input_offset, chunk_size(&job->header));
+        loss.loss.samples = job->header.samples;
         batch_add_loss(batch, loss, "a chunk has good checksums, and yet cannot be decoded");
         tb->is_detached = true;
     }
-    if (tb->columns.has_unknown)
+    if (job->columns.has_unknown || tb->columns.has_unknown)
         session_warn(tb->base.session, "%s: optional parts from a newer tbtool were left out",
                      tb->base.name);
     batch->flags |= tb->is_detached ? BATCH_DETACHED : 0;
@@ -121,17 +110,43 @@ static tbt_status take_chunk(struct tb_reader *tb, const struct delivery *delive
     return TBT_OK;
 }
 
+static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
+{
+    struct tb_reader *tb = (struct tb_reader *)reader;
+    struct chunk_job *job = place;
+    TRY(reader_new_batch(reader, 0, &job->batch));
+    struct delivery delivery;
+    enum scan scan = sequencer_next(&tb->sequencer, &delivery, job->batch);
+    chunk_job_fill(job, &delivery);
+    job->batch->flags |= scan == SCAN_STALL ? BATCH_FLUSH : 0;
+    /* After a loss, learn_ahead needs the pool as it is now. */
+    *pace = scan == SCAN_END                              ? PACE_END
+            : scan == SCAN_STALL || delivery.follows_loss ? PACE_PAUSE
+                                                          : PACE_ON;
+    return TBT_OK;
+}
+
+static void do_job(void *job)
+{
+    chunk_job_do(job);
+}
+
+static void release_job(void *job)
+{
+    chunk_job_release(job);
+}
+
 static tbt_status tb_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct tb_reader *tb = (struct tb_reader *)reader;
-    if (tb->has_ended)
+    void *done;
+    TRY(read_ahead_next(&tb->ahead, reader, &done));
+    struct chunk_job *job = done;
+    if (!job)
         return TBT_OK;
-    TRY(reader_new_batch(reader, 0, batch));
-    struct delivery delivery;
-    enum scan scan = sequencer_next(&tb->sequencer, &delivery, *batch);
-    tb->has_ended = scan == SCAN_END;
-    (*batch)->flags |= scan == SCAN_STALL ? BATCH_FLUSH : 0;
-    return scan == SCAN_CHUNK ? take_chunk(tb, &delivery, *batch) : TBT_OK;
+    *batch = job->batch;
+    job->batch = NULL;
+    return job->has_chunk ? take_chunk(tb, job, *batch) : TBT_OK;
 }
 
 /* Only a chunk that stands just where it says it belongs is of use without reading everything. */
@@ -149,7 +164,7 @@ static tbt_status tb_recall_tally(tbt_reader *reader, struct tally *tally, bool 
     struct tb_reader *tb = (struct tb_reader *)reader;
     struct input *input = tb->sequencer.pool.scanners.items[0].input;
     if (tb->sequencer.pool.scanners.count > 1 || input->size == ABSENT ||
-        input->size < FOOTER_SIZE || tb->has_read_member)
+        input->size < FOOTER_SIZE || tb->ahead.filled > 0)
         return TBT_OK;
     struct chunk footer;
     struct chunk index = {0};
@@ -210,6 +225,7 @@ static void tb_narrow(tbt_reader *reader, struct time_range range)
 static void tb_release(tbt_reader *reader)
 {
     struct tb_reader *tb = (struct tb_reader *)reader;
+    read_ahead_release(&tb->ahead);
     sequencer_release(&tb->sequencer);
     data_coder_release(&tb->coder);
     dictionary_release(&tb->dictionary);
@@ -227,10 +243,13 @@ tbt_status tb_open_copies(struct input *const *inputs, size_t count, tbt_reader 
         .recall_tally = tb_recall_tally,
         .narrow = tb_narrow,
     };
+    static const struct read_ahead_ops job_ops = {sizeof(struct chunk_job), fill_job, do_job,
+                                                  release_job};
     tbt_session *session = inputs[0]->session;
     struct tb_reader *tb = reader_new(session, &ops, reader);
     if (!tb)
         return session_out_of_memory(session);
+    tb->ahead.ops = &job_ops;
     tb->dictionary.catalog = &session->catalog;
     tb->coder.dictionary = &tb->dictionary;
     tb->sequencer.pool.session = session;

@@ -92,6 +92,16 @@ static inline void buffer_put_u64(struct buffer *buffer, uint64_t value)
     buffer_put(buffer, bytes_of(&value, sizeof value));
 }
 
+static inline void buffer_put_u64s(struct buffer *buffer, const uint64_t *values, size_t count)
+{
+    if (buffer->order == HOST_ORDER) {
+        buffer_put(buffer, bytes_of(values, count * sizeof *values));
+        return;
+    }
+    for (size_t i = 0; i < count; i++)
+        buffer_put_u64(buffer, values[i]);
+}
+
 static inline void buffer_put_double(struct buffer *buffer, double value)
 {
     uint64_t bits;

@@ -14,6 +14,8 @@ enum byte_order {
     ORDER_BIG,
 };
 
+#define HOST_ORDER (BYTE_ORDER == BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE)
+
 struct cursor {
     const uint8_t *data;
     size_t length;

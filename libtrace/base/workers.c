@@ -97,6 +97,14 @@ size_t workers_uncollected(const struct workers *workers)
     return workers->submitted - workers->collected;
 }
 
+bool workers_can_collect(struct workers *workers)
+{
+    pthread_mutex_lock(&workers->lock);
+    bool is_done = workers->is_done[workers->collected % MOST_JOBS];
+    pthread_mutex_unlock(&workers->lock);
+    return is_done;
+}
+
 void *workers_collect(struct workers *workers)
 {
     size_t place = workers->collected++ % MOST_JOBS;

@@ -23,6 +23,9 @@ void workers_free(struct workers *workers);
 void workers_submit(struct workers *workers, void *job);
 size_t workers_uncollected(const struct workers *workers);
 
+/* Whether the oldest job is done. */
+bool workers_can_collect(struct workers *workers);
+
 /* Waits for the oldest job. */
 void *workers_collect(struct workers *workers);
 

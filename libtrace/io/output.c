@@ -10,8 +10,7 @@
 #include "libtrace/io/file.h"
 
 enum {
-    DRAIN_SIZE = 256 * KIB,
-    WRITE_BACK_SIZE = 8 * MIB,
+    DRAIN_SIZE = 256 * KIB
 };
 
 tbt_status output_open_counting(tbt_session *session, bool is_stream, struct output **output)
@@ -113,6 +112,7 @@ void output_free(struct output *output)
 {
     if (!output)
         return;
+    syncer_release(&output->syncer);
     if (output->part_name) {
         const struct input_facts *inputs = &output->session->inputs;
         bool irreplaceable = inputs->has_pipe || inputs->files.entries.count == 0;
@@ -142,14 +142,9 @@ tbt_status output_flush(struct output *output)
         return fail_to_write(output);
     output->written += output->pending.length;
     output->pending.length = 0;
-
-    /* Starting the disk early leaves little for the final sync to wait for. */
-    uint64_t dirty = output->written - output->written_back;
-    if (output->part_name && dirty >= WRITE_BACK_SIZE) {
-        sync_file_range(output->descriptor, (off_t)output->written_back, (off_t)dirty,
-                        SYNC_FILE_RANGE_WRITE);
-        output->written_back = output->written;
-    }
+    if (output->part_name && output->session->settings.threads > 1 &&
+        !syncer_notice(&output->syncer, output->descriptor, output->written))
+        return fail_to_write(output);
     return TBT_OK;
 }
 
@@ -172,7 +167,7 @@ tbt_status output_commit(struct output *output)
     TRY(output_flush(output));
     if (!output->part_name)
         return TBT_OK;
-    if (fsync(output->descriptor) != 0 && errno != EINVAL)
+    if (!syncer_finish(&output->syncer, output->descriptor))
         return fail_to_write(output);
     TRY(require_replaceable(output, output->name));
     if (rename(output->part_name, output->name) != 0)

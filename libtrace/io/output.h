@@ -2,6 +2,7 @@
 #ifndef LIBTRACE_IO_OUTPUT_H
 #define LIBTRACE_IO_OUTPUT_H
 
+#include "libtrace/io/syncer.h"
 #include "libtrace/pipeline/session.h"
 
 struct output {
@@ -15,7 +16,7 @@ struct output {
     int descriptor;        /* -1: bytes are only counted */
     bool is_disowned;
     uint64_t written;
-    uint64_t written_back;
+    struct syncer syncer;
 };
 
 /* "-" is standard output. */

@@ -146,8 +146,7 @@ static struct bytes running_build_id(struct kernels *kernels)
     if (kernels->notes.length == 0)
         listing_read(file_open_regular("/sys/kernel/notes"), &kernels->notes);
     catalog_of(kernels)->failed |= kernels->notes.failed;
-    return elf_notes_build_id(buffer_bytes(&kernels->notes),
-                              BYTE_ORDER == BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
+    return elf_notes_build_id(buffer_bytes(&kernels->notes), HOST_ORDER);
 }
 
 /* Takes the table if it has the symbol whose address the mapping records. */

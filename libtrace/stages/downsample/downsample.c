@@ -2,8 +2,8 @@
 #include "libtrace/stages/downsample/downsample.h"
 
 #include <math.h>
-#include <pthread.h>
 
+#include "libtrace/base/workers.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/thinner.h"
 #include "libtrace/symbols/unwind.h"
@@ -21,13 +21,13 @@ struct downsample {
     struct window filling;
     struct window leaving;
 
-    /* These belong to the thread while it runs. */
+    bool is_urgent; /* nothing more is to be read until the window that is thinned has left */
+    struct workers *workers;
+
+    /* These belong to the job until it is collected. */
     struct thinner thinner;
     struct window thinning;
     tbt_status thinned;
-    pthread_t thread;
-    bool has_thread;
-    bool is_urgent; /* nothing more is to be read until this window has left */
 };
 
 static double decide_factor(const struct downsample *stage, uint32_t id)
@@ -94,11 +94,10 @@ static tbt_status fill_window(struct downsample *stage, bool *is_urgent)
     return TBT_OK;
 }
 
-static void *thin(void *context)
+static void thin(void *context)
 {
     struct downsample *stage = context;
     stage->thinned = thinner_thin(&stage->thinner, &stage->thinning);
-    return NULL;
 }
 
 static void swap_windows(struct window *one, struct window *other)
@@ -117,23 +116,14 @@ static tbt_status begin_thinning(struct downsample *stage)
         stage->events.items[id].samples = 0;
     }
     swap_windows(&stage->filling, &stage->thinning);
-    stage->has_thread = stage->base.session->settings.threads > 1 &&
-                        pthread_create(&stage->thread, NULL, thin, stage) == 0;
-    if (!stage->has_thread)
-        thin(stage);
+    workers_submit(stage->workers, stage);
     return TBT_OK;
-}
-
-static void await_thread(struct downsample *stage)
-{
-    if (stage->has_thread)
-        pthread_join(stage->thread, NULL);
-    stage->has_thread = false;
 }
 
 static tbt_status end_thinning(struct downsample *stage)
 {
-    await_thread(stage);
+    if (workers_uncollected(stage->workers) > 0)
+        workers_collect(stage->workers);
     if (stage->thinned == TBT_SYSTEM)
         return session_out_of_memory(stage->base.session);
     if (stage->thinned != TBT_OK)
@@ -171,7 +161,7 @@ static tbt_status downsample_next(tbt_reader *reader, tbt_batch **batch)
 static void downsample_release(tbt_reader *reader)
 {
     struct downsample *stage = (struct downsample *)reader;
-    await_thread(stage);
+    workers_free(stage->workers);
     window_release(&stage->filling);
     window_release(&stage->thinning);
     window_release(&stage->leaving);
@@ -189,7 +179,8 @@ static tbt_status add_stage(tbt_reader **reader, downsample_policy *policy, doub
     stage->policy = policy;
     stage->factor = factor;
     stage->thinner.picker.random = hash_pair(stage->base.session->settings.seed, 0);
-    return TBT_OK;
+    stage->workers = workers_new(stage->base.session->settings.threads > 1, thin);
+    return stage->workers ? TBT_OK : session_out_of_memory(stage->base.session);
 }
 
 tbt_status stage_downsample(tbt_reader **reader, downsample_policy *policy)

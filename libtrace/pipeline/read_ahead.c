@@ -1,0 +1,44 @@
+/* A ring of jobs between a reader and its workers. */
+#include "libtrace/pipeline/read_ahead.h"
+
+enum {
+    JOBS_AT_ONCE = 3
+};
+
+static void *job_at(const struct read_ahead *ahead, size_t number)
+{
+    return ahead->jobs + number % JOBS_AT_ONCE * ahead->ops->job_size;
+}
+
+void read_ahead_release(struct read_ahead *ahead)
+{
+    workers_free(ahead->workers);
+    for (size_t i = 0; ahead->jobs && i < JOBS_AT_ONCE; i++)
+        ahead->ops->release(job_at(ahead, i));
+    free(ahead->jobs);
+}
+
+static tbt_status start(struct read_ahead *ahead, tbt_session *session)
+{
+    unsigned helpers = MIN(session->settings.threads, (unsigned)JOBS_AT_ONCE) - 1;
+    ahead->jobs = calloc(JOBS_AT_ONCE, ahead->ops->job_size);
+    ahead->workers = ahead->jobs ? workers_new(helpers, ahead->ops->work) : NULL;
+    return ahead->workers ? TBT_OK : session_out_of_memory(session);
+}
+
+tbt_status read_ahead_next(struct read_ahead *ahead, tbt_reader *reader, void **job)
+{
+    *job = NULL;
+    if (!ahead->workers)
+        TRY(start(ahead, reader->session));
+    if (ahead->pace == PACE_PAUSE && workers_uncollected(ahead->workers) == 0)
+        ahead->pace = PACE_ON;
+    while (ahead->pace == PACE_ON && workers_uncollected(ahead->workers) < JOBS_AT_ONCE) {
+        void *next = job_at(ahead, ahead->filled++);
+        TRY(ahead->ops->fill(reader, next, &ahead->pace));
+        workers_submit(ahead->workers, next);
+    }
+    if (workers_uncollected(ahead->workers) > 0)
+        *job = workers_collect(ahead->workers);
+    return TBT_OK;
+}
