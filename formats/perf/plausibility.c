@@ -61,7 +61,7 @@ static bool period_is_possible(const struct plausibility *plausibility,
 }
 
 const char *plausibility_judge(struct plausibility *plausibility, const struct perf_layout *layout,
-                               const struct perf_record *record, struct bytes following)
+                               const struct perf_record *record, const struct bytes *following)
 {
     /* Linux's bounds say nothing about those, which may also lack a time. */
     if (plausibility->may_be_converted && record->event->attr.type == EVENT_TYPE_RAW)
@@ -70,7 +70,7 @@ const char *plausibility_judge(struct plausibility *plausibility, const struct p
         return "process or CPU";
     if (!period_is_possible(plausibility, &record->event->attr, record->sample.period))
         return "period";
-    if (!time_is_possible(plausibility, layout, record->time, following))
+    if (!time_is_possible(plausibility, layout, record->time, *following))
         return "time";
     plausibility->greatest_period = MAX(plausibility->greatest_period, record->sample.period);
     plausibility->previous_time = record->time;

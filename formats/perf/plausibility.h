@@ -22,6 +22,6 @@ struct plausibility {
 /* Gives what is impossible about the sample, such as "time", or NULL. `following` is what comes
  * after it in the stream. */
 const char *plausibility_judge(struct plausibility *plausibility, const struct perf_layout *layout,
-                               const struct perf_record *record, struct bytes following);
+                               const struct perf_record *record, const struct bytes *following);
 
 #endif

@@ -20,6 +20,7 @@ struct perf_reader {
     struct recording recording;
     bool is_recording;
     bool has_ended;
+    bool forgoes_stacks;
     struct read_ahead ahead;
 
     /* Directory mode. The reader then owns its inputs. */
@@ -140,6 +141,7 @@ static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
     if (!perf->is_recording)
         TRY(begin_recording(perf, job->batch));
 
+    job->leaves_chains = perf->forgoes_stacks;
     enum walk step = recording_fill(&perf->recording, job);
     if (step == WALK_STALL)
         job->batch->flags |= BATCH_FLUSH;
@@ -172,6 +174,11 @@ static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
     return TBT_OK;
 }
 
+static void perf_forgo_stacks(tbt_reader *reader)
+{
+    ((struct perf_reader *)reader)->forgoes_stacks = true;
+}
+
 static void perf_release(tbt_reader *reader)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
@@ -186,7 +193,11 @@ static void perf_release(tbt_reader *reader)
 static struct perf_reader *perf_reader_new(tbt_session *session, tbt_reader **reader)
 {
     static const struct reader_ops ops = {
-        .size = sizeof(struct perf_reader), .next = perf_next, .release = perf_release};
+        .size = sizeof(struct perf_reader),
+        .next = perf_next,
+        .release = perf_release,
+        .forgo_stacks = perf_forgo_stacks,
+    };
     static const struct read_ahead_ops job_ops = {sizeof(struct stack_job), fill_job, do_job,
                                                   release_job};
     struct perf_reader *perf = reader_new(session, &ops, reader);

@@ -117,7 +117,10 @@ static inline __attribute__((always_inline)) bool parse_fields(const struct perf
     }
     sample->chain =
         type & SAMPLE_CALLCHAIN ? cursor_items(&cursor, cursor_u64(&cursor), WORD) : none;
-    sample->middle = sample->branch_counters = sample->snapshot = sample->tail = none;
+    sample->middle = none;
+    sample->branch_counters = none;
+    sample->snapshot = none;
+    sample->tail = none;
     if (type & ~common)
         parse_rare_fields(attr, &cursor, sample);
     return !cursor.failed && cursor_left(&cursor) == 0;

@@ -76,7 +76,7 @@ static void estimate(const struct recording *recording, struct record *loss, uin
 }
 
 static void take_sample(struct recording *recording, const struct perf_record *record,
-                        struct bytes following, tbt_batch *batch)
+                        const struct bytes *following, tbt_batch *batch)
 {
     struct perf_run *run = &recording->run;
     const struct perf_layout *layout = &run->header.layout;
@@ -105,7 +105,7 @@ static void take_sample(struct recording *recording, const struct perf_record *r
 }
 
 static inline void take_record(struct recording *recording, const struct perf_record *record,
-                               struct bytes following, tbt_batch *batch)
+                               const struct bytes *following, tbt_batch *batch)
 {
     if (record->type != TYPE_SAMPLE && perf_run_absorb(&recording->run, record))
         return;
@@ -208,7 +208,8 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
         struct perf_record record;
         struct hole hole;
         if (recording->has_compressed && inflater_next(&recording->inflater, layout, &record)) {
-            take_record(recording, &record, inflater_following(&recording->inflater), batch);
+            struct bytes following = inflater_following(&recording->inflater);
+            take_record(recording, &record, &following, batch);
             continue;
         }
         step = walker_next(&recording->walker, &record, &hole);
@@ -217,7 +218,7 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
         else if (step == WALK_RECORD && is_compressed(record.type))
             inflate(recording, record.whole, recording->walker.offset, batch);
         else if (step == WALK_RECORD)
-            take_record(recording, &record, recording->walker.following, batch);
+            take_record(recording, &record, &recording->walker.following, batch);
     }
     recording->last_rows = batch->samples.count;
     if (step >= WALK_END) {

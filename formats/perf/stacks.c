@@ -18,27 +18,6 @@ void stack_job_release(struct stack_job *job)
     batch_index_release(&job->index);
 }
 
-void stack_job_add(struct stack_job *job, const struct perf_record *record, enum byte_order order)
-{
-    const struct perf_sample *sample = &record->sample;
-    uint64_t type = record->event->attr.sample_type;
-    buffer_put(&job->chains, sample->chain);
-    if (job->chains.failed || !ARRAY_RESERVE(&job->stacks, 1)) {
-        job->batch->failed = true;
-        return;
-    }
-    job->stacks.items[job->stacks.count++] = (struct raw_stack){
-        .ip = sample->ip,
-        .chain_length = (uint32_t)sample->chain.length,
-        .after_cpu = sample->after_cpu,
-        .misc = record->misc,
-        .order = (uint8_t)order,
-        .has_ip = type & SAMPLE_IP,
-        .has_chain = type & SAMPLE_CALLCHAIN,
-        .has_source = type & OPAQUE_FIELDS,
-    };
-}
-
 static enum frame_mode mode_of_context(uint64_t context)
 {
     for (enum frame_mode mode = MODE_KERNEL; mode < MODE_COUNT; mode++) {
@@ -77,6 +56,19 @@ take_chain(struct cursor chain, struct frame *frames, size_t *depth)
     return at_marker == count ? QUIRK_USER_MARKER : 0;
 }
 
+static inline struct frame frame_of_ip(const struct raw_stack *raw)
+{
+    unsigned mode = raw->misc & MISC_MODE_MASK;
+    return (struct frame){.address = raw->ip,
+                          .mode = (uint8_t)(mode < MODE_COUNT ? mode : MODE_UNKNOWN)};
+}
+
+static inline unsigned other_quirks(const struct raw_stack *raw, unsigned innermost_mode)
+{
+    return (raw->misc != innermost_mode ? QUIRK_MISC : 0U) |
+           (raw->after_cpu ? QUIRK_AFTER_CPU : 0U);
+}
+
 /* The ip is always the innermost frame. With precise events the chain starts a little later, where
  * the interrupt came, and that can be in another mode. `frames` has room for one more than it. */
 static struct stack_reading read_stack(const struct raw_stack *raw, struct bytes chain,
@@ -89,11 +81,12 @@ static struct stack_reading read_stack(const struct raw_stack *raw, struct bytes
         stack.quirks = take_chain(cursor_over(chain, ORDER_LITTLE), frames, &depth);
     else if (chain.length)
         stack.quirks = take_chain(cursor_over(chain, ORDER_BIG), frames, &depth);
-    else if (raw->has_chain)
+    else if (raw->type & SAMPLE_CALLCHAIN)
         stack.quirks = QUIRK_EMPTY_CHAIN;
 
     unsigned mode = raw->misc & MISC_MODE_MASK;
-    if (raw->has_ip && (depth == 0 || frames[0].address != raw->ip || frames[0].mode != mode)) {
+    if (raw->type & SAMPLE_IP &&
+        (depth == 0 || frames[0].address != raw->ip || frames[0].mode != mode)) {
         size_t first = 0;
         while (first < depth && frames[first].mode != mode && frames[first].mode != MODE_UNKNOWN)
             first++;
@@ -110,17 +103,15 @@ static struct stack_reading read_stack(const struct raw_stack *raw, struct bytes
             frames += first;
             depth -= first;
         }
-        frames[0] = (struct frame){.address = raw->ip,
-                                   .mode = (uint8_t)(mode < MODE_COUNT ? mode : MODE_UNKNOWN)};
+        frames[0] = frame_of_ip(raw);
     }
-    stack.quirks |= (raw->misc != (depth ? frames[0].mode : 0) ? QUIRK_MISC : 0U) |
-                    (raw->after_cpu ? QUIRK_AFTER_CPU : 0U);
+    stack.quirks |= other_quirks(raw, depth ? frames[0].mode : MODE_UNKNOWN);
     stack.node = batch_add_stack(batch, frames, depth);
     return stack;
 }
 
-static void put_quirks(const struct raw_stack *raw, struct bytes chain, struct stack_reading stack,
-                       tbt_batch *batch, struct sample *row)
+static inline void put_quirks(const struct raw_stack *raw, struct bytes chain,
+                              struct stack_reading stack, tbt_batch *batch, struct sample *row)
 {
     struct buffer *source = &batch->bytes;
     size_t start = source->length;
@@ -139,19 +130,57 @@ static void put_quirks(const struct raw_stack *raw, struct bytes chain, struct s
     row->source = (struct span){(uint32_t)start, (uint32_t)(source->length - start)};
 }
 
+/* That is too little work to be worth another thread. */
+static void leave_chain(const struct raw_stack *raw, struct bytes chain, tbt_batch *batch)
+{
+    struct sample *row = ARRAY_LAST(&batch->samples);
+    batch->failed |= !ARRAY_PUSH(&batch->frames, frame_of_ip(raw));
+    row->stack = batch_push_node(batch, 0, (uint32_t)batch->frames.count - 1);
+    unsigned quirks = QUIRK_VERBATIM_CHAIN | other_quirks(raw, frame_of_ip(raw).mode);
+    put_quirks(raw, chain, (struct stack_reading){.quirks = quirks}, batch, row);
+}
+
+void stack_job_add(struct stack_job *job, const struct perf_record *record, enum byte_order order)
+{
+    const struct perf_sample *sample = &record->sample;
+    tbt_batch *batch = job->batch;
+    batch->failed |= !ARRAY_RESERVE(&job->stacks, 1);
+    if (batch->failed)
+        return;
+    struct raw_stack *raw = &job->stacks.items[job->stacks.count];
+    *raw = (struct raw_stack){
+        .ip = sample->ip,
+        .type = record->event->attr.sample_type,
+        .row = (uint32_t)batch->samples.count - 1,
+        .chain_length = (uint32_t)sample->chain.length,
+        .after_cpu = sample->after_cpu,
+        .misc = record->misc,
+        .order = (uint16_t)order,
+    };
+    if (job->leaves_chains && raw->type & SAMPLE_IP && raw->type & SAMPLE_CALLCHAIN) {
+        leave_chain(raw, sample->chain, batch);
+        return;
+    }
+    job->stacks.count++;
+    buffer_put(&job->chains, sample->chain);
+    batch->failed |= job->chains.failed;
+}
+
 void stack_job_do(struct stack_job *job)
 {
     tbt_batch *batch = job->batch;
+    if (job->stacks.count == 0)
+        return;
     batch->failed |= !ARRAY_RESERVE(&job->frames, LARGEST_RECORD / WORD + 1);
     batch_borrow_index(batch, &job->index);
     struct cursor chains = cursor_over(buffer_bytes(&job->chains), ORDER_LITTLE);
     for (size_t i = 0; i < job->stacks.count && !batch_failed(batch); i++) {
         const struct raw_stack *raw = &job->stacks.items[i];
-        struct sample *row = &batch->samples.items[batch->samples.count - job->stacks.count + i];
+        struct sample *row = &batch->samples.items[raw->row];
         struct bytes chain = cursor_bytes(&chains, raw->chain_length);
         struct stack_reading stack = read_stack(raw, chain, job->frames.items, batch);
         row->stack = stack.node;
-        if (stack.quirks || raw->has_source)
+        if (stack.quirks || raw->type & OPAQUE_FIELDS)
             put_quirks(raw, chain, stack, batch, row);
     }
     batch_return_index(batch, &job->index);

@@ -8,19 +8,19 @@
 
 struct raw_stack {
     uint64_t ip;
+    uint64_t type; /* the event's sample type */
+    uint32_t row;
     uint32_t chain_length; /* in bytes */
     uint32_t after_cpu;
     uint16_t misc;
-    uint8_t order;
-    bool has_ip;
-    bool has_chain;
-    bool has_source; /* even if it has no quirks */
+    uint16_t order;
 };
 
 /* Zero it before first use. It can serve one batch after another. */
 struct stack_job {
     tbt_batch *batch;
-    ARRAY(struct raw_stack) stacks; /* of the batch's last rows */
+    bool leaves_chains; /* in the source bytes, so that a stack is only its ip */
+    ARRAY(struct raw_stack) stacks;
     struct buffer chains;
     ARRAY(struct frame) frames;
     struct batch_index index;

@@ -48,6 +48,7 @@ static tbt_status begin(struct perf_writer *perf, const tbt_batch *first)
     TRY(container_begin(&perf->container));
     emitter_init(&perf->emitter, plan, perf->base.output);
     perf->has_begun = true;
+    perf->base.restores_source = !plan->is_combined && !plan->session->settings.compat;
     for (size_t number = 0; perf->early.held > 0; number++) {
         tbt_batch *batch;
         TRY(spool_take(&perf->early, number, &batch));

@@ -16,7 +16,7 @@ void table_release(struct table *table)
 void table_clear(struct table *table)
 {
     /* A table that once was large should not stay slow to clear, and sparse in the cache. */
-    while (table->count > 0 && table->size > FIRST_SIZE && table->count < table->size / 8)
+    while (table->count > 0 && table->size > FIRST_SIZE && table->count < table->size / 16)
         table->size /= 2;
     if (table->count)
         memset(table->slots, 0, table->size * sizeof *table->slots);

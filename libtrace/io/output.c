@@ -10,7 +10,9 @@
 #include "libtrace/io/file.h"
 
 enum {
-    DRAIN_SIZE = 256 * KIB
+    DRAIN_SIZE = 256 * KIB,
+    /* Smaller files, of which a split has many at once, get no threads. */
+    BACKGROUND_FROM = 8 * MIB,
 };
 
 tbt_status output_open_counting(tbt_session *session, bool is_stream, struct output **output)
@@ -112,6 +114,7 @@ void output_free(struct output *output)
 {
     if (!output)
         return;
+    write_behind_release(&output->behind);
     syncer_release(&output->syncer);
     if (output->part_name) {
         const struct input_facts *inputs = &output->session->inputs;
@@ -138,20 +141,32 @@ tbt_status output_flush(struct output *output)
 {
     if (output->pending.failed)
         return session_out_of_memory(output->session);
-    if (output->descriptor >= 0 && !file_write(output->descriptor, buffer_bytes(&output->pending)))
+    if (!write_behind_wait(&output->behind) ||
+        (output->descriptor >= 0 &&
+         !file_write(output->descriptor, buffer_bytes(&output->pending))))
         return fail_to_write(output);
     output->written += output->pending.length;
     output->pending.length = 0;
-    if (output->part_name && output->session->settings.threads > 1 &&
-        !syncer_notice(&output->syncer, output->descriptor, output->written))
-        return fail_to_write(output);
     return TBT_OK;
+}
+
+static tbt_status flush_in_background(struct output *output)
+{
+    output->written += output->pending.length;
+    bool is_going = write_behind_put(&output->behind, output->descriptor, &output->pending) &&
+                    syncer_notice(&output->syncer, output->descriptor, output->written);
+    return is_going ? TBT_OK : fail_to_write(output);
 }
 
 tbt_status output_drain(struct output *output)
 {
-    return output->pending.length >= DRAIN_SIZE || output->pending.failed ? output_flush(output)
-                                                                          : TBT_OK;
+    if (output->pending.failed)
+        return session_out_of_memory(output->session);
+    if (output->pending.length < DRAIN_SIZE)
+        return TBT_OK;
+    bool is_worth_threads = output->part_name && output->written >= BACKGROUND_FROM &&
+                            output->session->settings.threads > 1;
+    return is_worth_threads ? flush_in_background(output) : output_flush(output);
 }
 
 tbt_status output_patch(struct output *output, uint64_t offset, struct bytes bytes)

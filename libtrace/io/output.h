@@ -3,6 +3,7 @@
 #define LIBTRACE_IO_OUTPUT_H
 
 #include "libtrace/io/syncer.h"
+#include "libtrace/io/write_behind.h"
 #include "libtrace/pipeline/session.h"
 
 struct output {
@@ -16,6 +17,7 @@ struct output {
     int descriptor;        /* -1: bytes are only counted */
     bool is_disowned;
     uint64_t written;
+    struct write_behind behind;
     struct syncer syncer;
 };
 
@@ -35,7 +37,7 @@ static inline void output_disown(struct output *output)
     output->is_disowned = true;
 }
 
-/* Write what is pending: the first only if it is much. */
+/* Write what is pending: the first only if it is much, and perhaps in the background. */
 tbt_status output_drain(struct output *output);
 tbt_status output_flush(struct output *output);
 

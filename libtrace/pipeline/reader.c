@@ -79,6 +79,12 @@ void reader_narrow(tbt_reader *reader, struct time_range range)
         reader->ops->narrow(reader, range);
 }
 
+void reader_forgo_stacks(tbt_reader *reader)
+{
+    if (reader->ops->forgo_stacks)
+        reader->ops->forgo_stacks(reader);
+}
+
 tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context, tbt_batch *batch),
                         void *context)
 {
@@ -95,5 +101,6 @@ tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context,
 
 tbt_status tbt_verify(tbt_reader *reader)
 {
+    reader_forgo_stacks(reader);
     return reader_drain(reader, NULL, NULL);
 }

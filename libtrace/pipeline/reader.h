@@ -24,6 +24,11 @@ struct reader_ops {
      * samples outside the range. */
     tbt_status (*recall_tally)(tbt_reader *reader, struct tally *tally, bool *recalled);
     void (*narrow)(tbt_reader *reader, struct time_range range);
+
+    /* Optional. Says that nobody will look at the stacks of later samples. The reader may then
+     * leave all but the innermost frame in the source bytes, where its own format's writer finds
+     * them. */
+    void (*forgo_stacks)(tbt_reader *reader);
 };
 
 /* What a stream has been through. A stage adds itself only where its trait is missing. */
@@ -55,6 +60,7 @@ tbt_status reader_new_batch(tbt_reader *reader, unsigned flags, tbt_batch **batc
 
 tbt_status reader_recall_tally(tbt_reader *reader, struct tally *tally, bool *recalled);
 void reader_narrow(tbt_reader *reader, struct time_range range);
+void reader_forgo_stacks(tbt_reader *reader);
 
 /* Hands each batch that is left to `consume`, and frees it afterwards. */
 tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context, tbt_batch *batch),

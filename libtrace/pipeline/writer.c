@@ -120,14 +120,23 @@ tbt_status writer_require_survivors(const tbt_reader *reader)
         was_killed ? " (recorders buffer samples, so a short killed run may hold none)" : "");
 }
 
-static tbt_status write_batch(void *writer, tbt_batch *batch)
+struct copying {
+    tbt_reader *reader;
+    tbt_writer *writer;
+};
+
+static tbt_status write_batch(void *context, tbt_batch *batch)
 {
-    return tbt_writer_write(writer, batch);
+    const struct copying *copying = context;
+    TRY(tbt_writer_write(copying->writer, batch));
+    if (copying->writer->restores_source && copying->reader->format == copying->writer->format)
+        reader_forgo_stacks(copying->reader);
+    return TBT_OK;
 }
 
 static tbt_status write_all(tbt_reader *reader, tbt_writer *writer)
 {
-    TRY(reader_drain(reader, write_batch, writer));
+    TRY(reader_drain(reader, write_batch, &(struct copying){reader, writer}));
     TRY(writer_require_survivors(reader));
     TRY(tbt_writer_finish(writer));
 

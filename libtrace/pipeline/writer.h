@@ -21,7 +21,8 @@ struct tbt_writer {
     tbt_session *session;
     const tbt_format *format;
     struct output *output;
-    uint64_t samples; /* given to it so far */
+    bool restores_source; /* from now on, it writes its own format's samples back as they were */
+    uint64_t samples;     /* given to it so far */
 };
 
 /* Takes over `output`, even when it fails. */

@@ -163,6 +163,11 @@ static void audit_narrow(tbt_reader *reader, struct time_range range)
     reader_narrow(reader->source, range);
 }
 
+static void audit_forgo_stacks(tbt_reader *reader)
+{
+    reader_forgo_stacks(reader->source);
+}
+
 static void begin_summary(tbt_report *summary, const tbt_reader *reader)
 {
     static const char *const counts[] = {
@@ -188,6 +193,7 @@ tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
         .release = audit_release,
         .recall_tally = audit_recall_tally,
         .narrow = audit_narrow,
+        .forgo_stacks = audit_forgo_stacks,
     };
     struct audit *audit = stage_new(reader, &ops, 0);
     if (!audit)
