@@ -15,6 +15,7 @@ void call_tree_release(struct call_tree *tree)
     ARRAY_RELEASE(&tree->sites);
     ARRAY_RELEASE(&tree->nodes);
     ARRAY_RELEASE(&tree->mappings);
+    ARRAY_RELEASE(&tree->label_sites);
     ARRAY_RELEASE(&tree->frame_sites);
     ARRAY_RELEASE(&tree->placed);
     ARRAY_RELEASE(&tree->path);
@@ -39,8 +40,21 @@ static uint32_t out_of_memory(struct call_tree *tree)
     return 0;
 }
 
-static uint32_t add_site(struct call_tree *tree, struct call_site site)
+/* Where the label is all there is to a site, it needs no hash. */
+static uint32_t add_label(struct call_tree *tree, uint32_t label)
 {
+    if (!ARRAY_EXTEND_TO(&tree->label_sites, (size_t)label + 1))
+        return out_of_memory(tree);
+    uint32_t *id = &tree->label_sites.items[label];
+    if (!*id && ARRAY_PUSH(&tree->sites, (struct call_site){.label = label}))
+        *id = (uint32_t)tree->sites.count - 1;
+    return *id ? *id : out_of_memory(tree);
+}
+
+static inline uint32_t add_site(struct call_tree *tree, struct call_site site)
+{
+    if (tree->detail == CALL_LABEL)
+        return add_label(tree, site.label);
     uint64_t hash =
         hash_pair(site.address ^ site.mapping, (uint64_t)site.label << 32 | site.module);
     TABLE_EACH_MATCH(id, &tree->site_table, hash) {
@@ -53,8 +67,15 @@ static uint32_t add_site(struct call_tree *tree, struct call_site site)
     return id;
 }
 
-static uint32_t add_call(struct call_tree *tree, struct call_node call)
+static inline uint32_t add_call(struct call_tree *tree, struct call_node call)
 {
+    /* Most nodes come right after their caller. They are found there, and stay out of the table. */
+    uint32_t next = call.caller + 1;
+    if (next == tree->nodes.count)
+        return ARRAY_PUSH(&tree->nodes, call) ? next : out_of_memory(tree);
+    if (memcmp(&tree->nodes.items[next], &call, sizeof call) == 0)
+        return next;
+
     uint64_t hash = hash_pair(call.caller, call.site);
     TABLE_EACH_MATCH(id, &tree->node_table, hash) {
         if (memcmp(&tree->nodes.items[id], &call, sizeof call) == 0)

@@ -43,6 +43,15 @@ static inline bool batch_place_at_record(const tbt_batch *batch, struct batch_pl
            batch->records.items[place.record].position <= place.sample;
 }
 
+static inline struct batch_place batch_place_after(const tbt_batch *batch, struct batch_place place)
+{
+    if (batch_place_at_record(batch, place))
+        place.record++;
+    else
+        place.sample++;
+    return place;
+}
+
 /* Copies the item at `place`, and moves past it. */
 void copier_copy_next(struct copier *copier, struct batch_place *place);
 

@@ -1,6 +1,10 @@
 /* Adding up samples by stack, and laying out the sums as a flame graph has them. */
 #include "libtrace/pipeline/summing_writer.h"
 
+enum {
+    SAMPLES_AT_ONCE = 64
+};
+
 tbt_status summing_writer_start(tbt_writer *base, enum call_detail detail)
 {
     struct summing_writer *writer = (struct summing_writer *)base;
@@ -20,32 +24,53 @@ void summing_writer_release(tbt_writer *base)
     ARRAY_RELEASE(&writer->outline);
 }
 
-static bool add_sum(struct summing_writer *writer, struct stack_sum more)
+static uint64_t hash_sum(uint32_t node, uint32_t thread_name, uint32_t event)
 {
-    uint64_t hash = hash_pair(more.node, (uint64_t)more.thread_name << 32 | more.event);
+    return hash_pair(node, (uint64_t)thread_name << 32 | event);
+}
+
+static bool add_share(struct summing_writer *writer, uint32_t node, uint32_t thread_name,
+                      const struct share *share)
+{
+    uint64_t hash = hash_sum(node, thread_name, share->event);
     TABLE_EACH_MATCH(id, &writer->sum_table, hash) {
         struct stack_sum *sum = &writer->sums.items[id - 1];
-        if (sum->node == more.node && sum->thread_name == more.thread_name &&
-            sum->event == more.event) {
-            amount_add(&sum->amount, more.amount);
+        if (sum->node == node && sum->thread_name == thread_name && sum->event == share->event) {
+            amount_add(&sum->amount, share->amount);
             return true;
         }
     }
-    return ARRAY_PUSH(&writer->sums, more) &&
+    return ARRAY_PUSH(&writer->sums,
+                      (struct stack_sum){node, thread_name, share->event, share->amount}) &&
            table_insert(&writer->sum_table, hash, (uint32_t)writer->sums.count);
 }
 
 static bool add_sample(struct summing_writer *writer, const tbt_batch *batch,
-                       const struct sample *sample)
+                       const struct sample *sample, uint32_t node)
 {
-    uint32_t node =
-        call_tree_add(&writer->tree, batch, sample, writer->tree.detail != CALL_ADDRESS);
     time_range_include(&writer->time, sample->time);
     for (uint32_t i = 0; i <= sample->counters.length; i++) {
         struct share share;
         if (!event_sums_add(&writer->events, batch, sample, i, &share) ||
-            !add_sum(writer,
-                     (struct stack_sum){node, sample->thread_name, share.event, share.amount}))
+            !add_share(writer, node, sample->thread_name, &share))
+            return false;
+    }
+    return true;
+}
+
+/* All nodes are found before any sum, so that the sums can be fetched meanwhile. */
+static bool add_samples(struct summing_writer *writer, const tbt_batch *batch, size_t first,
+                        size_t count)
+{
+    const struct sample *samples = batch->samples.items + first;
+    uint32_t nodes[SAMPLES_AT_ONCE];
+    for (size_t i = 0; i < count; i++) {
+        nodes[i] =
+            call_tree_add(&writer->tree, batch, &samples[i], writer->tree.detail != CALL_ADDRESS);
+        table_prefetch(&writer->sum_table, hash_sum(nodes[i], samples[i].thread_name, 0));
+    }
+    for (size_t i = 0; i < count; i++) {
+        if (!add_sample(writer, batch, &samples[i], nodes[i]))
             return false;
     }
     return !writer->tree.failed;
@@ -58,8 +83,9 @@ tbt_status summing_writer_write(tbt_writer *base, const tbt_batch *batch)
         return session_out_of_memory(base->session);
     if (!writer->run && batch->samples.count)
         writer->run = catalog_event(&base->session->catalog, batch->samples.items[0].event)->run;
-    ARRAY_EACH(sample, &batch->samples) {
-        if (!add_sample(writer, batch, sample))
+    for (size_t first = 0; first < batch->samples.count; first += SAMPLES_AT_ONCE) {
+        if (!add_samples(writer, batch, first,
+                         MIN(batch->samples.count - first, (size_t)SAMPLES_AT_ONCE)))
             return session_out_of_memory(base->session);
     }
     return TBT_OK;

@@ -1,6 +1,7 @@
 /* Finds the function at an address, and chooses among its aliases as Linux perf does. */
 #include "libtrace/symbols/symbol_table.h"
 
+#include "libtrace/base/ranking.h"
 #include "libtrace/symbols/demangle.h"
 
 /* How many shorter functions may start inside one that is still to be found. */
@@ -43,12 +44,23 @@ void symbol_table_add_named(struct symbol_table *table, struct function function
         symbol_table_add(table, function);
 }
 
-static int compare_functions(const void *left, const void *right)
+/* Functions with equal starts stay in the order in which they were added. */
+static bool sort_by_start(struct symbol_table *table)
 {
-    const struct function *one = left;
-    const struct function *other = right;
-    return one->start != other->start ? COMPARE(one->start, other->start)
-                                      : COMPARE(one->order, other->order);
+    size_t count = table->functions.count;
+    struct ranking ranking = {0};
+    struct function *sorted = malloc(count * sizeof *sorted);
+    bool has_room = sorted && ARRAY_RESERVE(&ranking.of, count);
+    for (size_t i = 0; has_room && i < count; i++)
+        has_room = ranking_add(&ranking, table->functions.items[i].start, i);
+    has_room = has_room && ranking_sort(&ranking);
+    for (size_t i = 0; has_room && i < count; i++)
+        sorted[i] = table->functions.items[ranking.of.items[i].item];
+    if (has_room)
+        memcpy(table->functions.items, sorted, count * sizeof *sorted);
+    free(sorted);
+    ranking_release(&ranking);
+    return has_room;
 }
 
 /* A label inside a function does not start another. */
@@ -73,8 +85,7 @@ void symbol_table_sort(struct symbol_table *table)
     size_t sorted = 1;
     while (sorted < count && functions[sorted - 1].start <= functions[sorted].start)
         sorted++;
-    if (sorted < count)
-        ARRAY_SORT(&table->functions, compare_functions);
+    table->failed |= sorted < count && !sort_by_start(table);
 
     drop_inner_labels(table);
     for (size_t i = 0; i + 1 < table->functions.count; i++) {

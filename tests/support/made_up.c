@@ -3,7 +3,7 @@
 
 #include <stdio.h>
 
-#include "libtrace/stages/downsample/place.h"
+#include "libtrace/model/copier.h"
 
 enum {
     FUNCTION_SIZE = 0x400,

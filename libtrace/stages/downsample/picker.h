@@ -3,8 +3,8 @@
 #define LIBTRACE_STAGES_DOWNSAMPLE_PICKER_H
 
 #include "libtrace/base/map.h"
+#include "libtrace/base/ranking.h"
 #include "libtrace/stages/downsample/balance.h"
-#include "libtrace/stages/downsample/ranking.h"
 
 /* One event's rows in the window. A zeroed pool is empty. */
 struct pool {

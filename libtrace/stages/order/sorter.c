@@ -3,8 +3,8 @@
  * pieces that do not overlap, and those go back to the spool. */
 #include "libtrace/stages/order/sorter.h"
 
+#include "libtrace/model/copier.h"
 #include "libtrace/pipeline/session.h"
-#include "libtrace/stages/downsample/place.h"
 #include "libtrace/stages/watermarks.h"
 
 /* Merging fewer pieces than this would gain too little, however large they are. */

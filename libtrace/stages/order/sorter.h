@@ -5,8 +5,8 @@
 #ifndef LIBTRACE_STAGES_ORDER_SORTER_H
 #define LIBTRACE_STAGES_ORDER_SORTER_H
 
+#include "libtrace/base/ranking.h"
 #include "libtrace/io/spool.h"
-#include "libtrace/stages/downsample/ranking.h"
 
 /* The piece whose next item is due first is at the top. */
 struct piece_heap {

@@ -4,8 +4,8 @@
 #define LIBTRACE_STAGES_SPLIT_BACKLOG_H
 
 #include "libtrace/io/spool.h"
+#include "libtrace/model/copier.h"
 #include "libtrace/pipeline/writer.h"
-#include "libtrace/stages/downsample/place.h"
 
 /* Zero it, and set `spool`. */
 struct backlog {

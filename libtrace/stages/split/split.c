@@ -2,8 +2,8 @@
  * part is written at a time, so there may be any number of groups. */
 #include <inttypes.h>
 
+#include "libtrace/base/ranking.h"
 #include "libtrace/pipeline/format.h"
-#include "libtrace/stages/downsample/ranking.h"
 #include "libtrace/stages/order/order.h"
 #include "libtrace/stages/split/parts.h"
 

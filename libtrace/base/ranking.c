@@ -1,5 +1,5 @@
 /* A radix sort, from the lowest digit up, that skips the bits in which all keys agree. */
-#include "libtrace/stages/downsample/ranking.h"
+#include "libtrace/base/ranking.h"
 
 #include <string.h>
 

@@ -1,6 +1,6 @@
 /* A stable sort of numbered items by a number, in time proportional to their count. */
-#ifndef LIBTRACE_STAGES_DOWNSAMPLE_RANKING_H
-#define LIBTRACE_STAGES_DOWNSAMPLE_RANKING_H
+#ifndef LIBTRACE_BASE_RANKING_H
+#define LIBTRACE_BASE_RANKING_H
 
 #include <stdint.h>
 
