@@ -85,30 +85,43 @@ bool balance_begin_batch(struct balance *balance, const tbt_batch *batch, const 
     return true;
 }
 
-static inline uint32_t list_once(uint8_t *seen, uint16_t *list, uint32_t count, uint16_t feature)
+/* A sample's features, while they are being listed. */
+struct listing {
+    uint16_t *features;
+    uint32_t count;
+    uint16_t salt; /* each event has errors of its own */
+};
+
+static inline void list(struct listing *listing, uint16_t feature)
 {
-    list[count] = feature;
-    count += !seen[feature];
-    seen[feature] = true;
-    return count;
+    listing->features[listing->count++] = feature ^ listing->salt;
+}
+
+static inline void list_once(struct listing *listing, uint16_t feature, uint16_t *seen,
+                             uint16_t stamp)
+{
+    list(listing, feature);
+    listing->count -= seen[feature] == stamp;
+    seen[feature] = stamp;
 }
 
 /* A function that recurses is in the stack once, as it is for its inclusive weight. */
-static uint32_t list_frames(const struct balance *balance, const tbt_batch *batch, uint32_t node,
-                            uint16_t *list)
+static inline void list_frames(struct balance *balance, const tbt_batch *batch, uint32_t node,
+                               struct listing *listing)
 {
     const struct stack_node *nodes = batch->nodes.items;
     const struct frame_features *of_frames = balance->of_frames.items;
-    uint8_t *seen = balance->seen.items;
-    uint32_t count = 0;
+    uint16_t *seen = balance->seen.items;
+    if (++balance->stamp == 0) {
+        memset(seen, 0, FEATURE_COUNT * sizeof *seen);
+        balance->stamp = 1;
+    }
+    uint16_t stamp = balance->stamp;
     for (size_t depth = 0; node && depth < BALANCED_FRAMES; depth++, node = nodes[node].caller) {
         struct frame_features features = of_frames[nodes[node].frame];
-        count = list_once(seen, list, count, features.function);
-        count = list_once(seen, list, count, features.module);
+        list_once(listing, features.function, seen, stamp);
+        list_once(listing, features.module, seen, stamp);
     }
-    for (uint32_t i = 0; i < count; i++)
-        seen[list[i]] = false;
-    return count;
 }
 
 bool balance_describe(struct balance *balance, const tbt_batch *batch, const struct sample *sample,
@@ -116,23 +129,19 @@ bool balance_describe(struct balance *balance, const tbt_batch *batch, const str
 {
     if (!ARRAY_RESERVE(&balance->features, 2 * BALANCED_FRAMES + MOST_OTHER_FEATURES))
         return false;
-    uint16_t *list = balance->features.items + balance->features.count;
-    uint32_t count = list_frames(balance, batch, sample->stack, list);
-    list[count++] = feature_of(sample->tid, OF_THREAD);
-    list[count++] = feature_of(sample->pid, OF_PROCESS);
+    struct listing listing = {.features = balance->features.items + balance->features.count,
+                              .salt = feature_of(sample->event, 0)};
+    list_frames(balance, batch, sample->stack, &listing);
+    list(&listing, feature_of(sample->tid, OF_THREAD));
+    list(&listing, feature_of(sample->pid, OF_PROCESS));
     if (sample->cpu != ABSENT_ID)
-        list[count++] = feature_of(sample->cpu, OF_CPU);
+        list(&listing, feature_of(sample->cpu, OF_CPU));
     for (size_t i = 0; i < COUNT_OF(time_shifts); i++)
-        list[count++] = feature_of(sample->time >> time_shifts[i], OF_TIME + i);
+        list(&listing, feature_of(sample->time >> time_shifts[i], OF_TIME + i));
     for (size_t i = 0; i < COUNT_OF(leaf_shifts); i++)
-        list[count++] = feature_of(leaf.offset >> leaf_shifts[i], leaf.space + i + 1);
-
-    /* Each event has errors of its own. */
-    uint16_t salt = feature_of(sample->event, 0);
-    for (uint32_t i = 0; i < count; i++)
-        list[i] ^= salt;
-    *features = (struct span){(uint32_t)balance->features.count, count};
-    balance->features.count += count;
+        list(&listing, feature_of(leaf.offset >> leaf_shifts[i], leaf.space + i + 1));
+    *features = (struct span){(uint32_t)balance->features.count, listing.count};
+    balance->features.count += listing.count;
     return true;
 }
 

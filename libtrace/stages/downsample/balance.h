@@ -27,8 +27,9 @@ struct location balance_locate(const tbt_batch *batch, const struct frame *frame
 
 /* A zeroed balance is even. */
 struct balance {
-    ARRAY(float) owed; /* by feature, in kept samples */
-    ARRAY(uint8_t) seen;
+    ARRAY(float) owed;    /* by feature, in kept samples */
+    ARRAY(uint16_t) seen; /* by feature: the stamp of the last sample that had it */
+    uint16_t stamp;
     ARRAY(uint16_t) features; /* of the window's samples, one after the other */
     ARRAY(struct frame_features) of_frames;
 };

@@ -238,7 +238,9 @@ static bool note_gains(struct pool *pool, struct stratum stratum)
     return true;
 }
 
-static void fetch_ahead(const struct picker *picker, const struct pool *pool, size_t rank)
+/* gcc drops the call of a function that only prefetches, so this one must not be called. */
+static inline __attribute__((always_inline)) void fetch_ahead(const struct picker *picker,
+                                                              const struct pool *pool, size_t rank)
 {
     if (rank + 2 * LOOKAHEAD >= pool->ranking.of.count)
         return;
