@@ -48,7 +48,7 @@ else
     perf record -q -e cpu-clock -F 20000 -g -m 2048 -o run.data sh "$here/workload.sh" 2
 fi
 cc -O2 -pthread -o busy "$here/../../fixtures/workload.c"
-perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 6000
+perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 6600
 "$tbtool" convert -q --no-symbols run.data -o bare.tb
 "$tbtool" convert -q run.data -o named.tb
 zstd -q -3 -T1 run.data -o run.zst
