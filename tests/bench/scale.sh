@@ -2,7 +2,7 @@
 # Prints each command's time and peak memory on a recording stretched to several lengths.
 # usage: scale.sh TBTOOL STRETCH RECORDING TIMES...
 # STRETCH_OPTIONS=--no-rounds drops the FINISHED_ROUND records. The files go under TMPDIR, which
-# needs room for three times the longest.
+# needs room for four times the longest.
 set -eu
 
 tbtool=$(realpath "$1")
@@ -13,12 +13,27 @@ scratch=$(mktemp -d)
 trap 'rm -rf "$scratch"' EXIT
 cd "$scratch"
 
-# measure JOB ARGUMENT...
+# usage_of ARGUMENT...: prints the wall time and the peak memory.
+usage_of() {
+    env time -o usage -f '%e %M' "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
+    awk '{ printf "%.1f s | %.0f MiB", $1, $2 / 1024 }' usage
+}
+
+# measure JOB ARGUMENT...: on long.data, and then on a pipe with its records in pipe mode.
 measure() {
     job=$1
     shift
-    env time -o usage -f '%e %U %S %M' "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
-    awk -v job="$job" '{ printf "| %s | %.1f s | %.1f s | %.0f MiB |\n", job, $1, $2 + $3, $4 / 1024 }' usage
+    rm -rf output
+    from_file=$(usage_of "$@" long.data)
+    [ ! -f output ] || mv output "$job.output"
+    rm -rf output
+    from_pipe=$("$tbtool" convert -q -j 1 long.data --to perf -c | usage_of "$@")
+    [ ! -f output ] || rm output
+    echo "| $job | $from_file | $from_pipe |"
+}
+
+samples_in() {
+    "$tbtool" verify --json "$1" | jq -e 'select(.status == "sound") | .samples'
 }
 
 # share_read JOB ARGUMENT...: how much of long.tb the command reads.
@@ -33,17 +48,23 @@ share_read() {
 for times; do
     # shellcheck disable=SC2086
     "$stretch" "$recording" "$times" ${STRETCH_OPTIONS-} >long.data
-    printf '\n%s times as long: %s bytes\n| job | wall time | CPU time | peak memory |\n|---|---|---|---|\n' "$times" "$(wc -c <long.data)"
-    measure "verify" verify long.data
-    measure "salvage" salvage long.data -o /dev/null
-    measure "convert to .tb" convert -f long.data -o long.tb
-    measure "downsample" downsample --factor 10 long.data -o /dev/null
-    measure "top" top long.data
-    rm long.data
-    "$tbtool" convert -q long.tb --to perf -c | measure "convert to .tb, from a pipe" convert -o /dev/null
-    measure "split of the .tb" split --size 50M long.tb -o parts
-    measure "merge of its parts" merge parts/* -o /dev/null
-    rm -r parts
+    samples=$(samples_in long.data)
+    printf '\n%s times as long: %s bytes, %s samples\n' "$times" "$(wc -c <long.data)" "$samples"
+    printf '| job | from a file | peak memory | from a pipe | peak memory |\n|---|---|---|---|---|\n'
+    measure verify verify
+    measure salvage salvage -o output
+    [ "$(samples_in salvage.output)" -eq "$samples" ]
+    rm salvage.output
+    measure convert convert -o output
+    mv convert.output long.tb
+    measure downsample downsample --factor 10 -o output
+    measure top top
+    measure split split --to tb --size 50M -o output
+    from_files=$(usage_of merge output/* -o merged.tb)
+    from_pipe=$(cat output/* | usage_of merge -f -o merged.tb)
+    echo "| merge | $from_files | $from_pipe |"
+    [ "$(samples_in merged.tb)" -eq "$samples" ]
+    rm merged.tb
 
     duration=$("$tbtool" info --json long.tb | jq .duration_ns)
     share_read "info" info long.tb

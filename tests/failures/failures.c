@@ -1,4 +1,8 @@
 /* Every reader, writer, stage and report, while each allocation, read and write fails in turn. */
+#include <unistd.h>
+
+#include "libtrace/io/output.h"
+#include "tests/failures/faults.h"
 #include "tests/failures/trial.h"
 
 #define PERF "fixtures/perf/"
@@ -151,4 +155,38 @@ TEST(selecting_splitting_and_merging_fail_cleanly)
     TRY_JOB(CHAINS, .report = split_by_size);
     TRY_JOB("one.data", "two.data", .settings = {{TBT_OPTION_START, .number = 1000000}},
             .format = "perf");
+}
+
+static tbt_status write_large_file(void)
+{
+    tbt_session *session = tbt_session_new();
+    struct output *output = NULL;
+    tbt_status status = tbt_session_set_number(session, TBT_OPTION_THREADS, 2);
+    status = status ? status : output_open(session, "large", true, &output);
+    for (int i = 0; i < 12 && status == TBT_OK; i++) {
+        buffer_put_zeros(&output->pending, MIB);
+        status = output_drain(output);
+    }
+    status = status ? status : output_commit(output);
+    output_free(output);
+    tbt_session_free(session);
+    return status;
+}
+
+TEST(no_failure_of_a_write_or_sync_in_the_background_is_lost)
+{
+    for (long number = 1;; number++) {
+        fault_arm(FAULT_WRITE, number);
+        tbt_status status = write_large_file();
+        bool has_failed = fault_disarm();
+        REQUIRE(status == (has_failed ? TBT_SYSTEM : TBT_OK), "call %ld gave status %d", number,
+                (int)status);
+        REQUIRE((access("large", F_OK) != 0) == has_failed, "call %ld left the wrong files",
+                number);
+        if (!has_failed) {
+            REQUIRE(number > 14, "only %ld calls were made, so none synced early", number - 1);
+            return;
+        }
+        unlink("large.part");
+    }
 }
