@@ -35,7 +35,8 @@ done
 
 check "a disk that fills up late leaves no output"
 cramped() (
-    ulimit -f 30000
+    # Whether the shell counts blocks of 512 or 1,024 bytes, that is past 8 MiB and before the end.
+    ulimit -f 17400
     "$@"
 )
 exits 4 cramped tbtool salvage -j 2 long.data -o cramped.data
