@@ -24,10 +24,15 @@ struct pooled_row {
     bool has_counters;
 };
 
-void pool_release(struct pool *pool)
+void pool_shrink(struct pool *pool)
 {
     ARRAY_RELEASE(&pool->rows);
     ranking_release(&pool->ranking);
+}
+
+void pool_release(struct pool *pool)
+{
+    pool_shrink(pool);
     map_release(&pool->gains);
 }
 
@@ -315,9 +320,7 @@ bool picker_pick(struct picker *picker, struct pool *pool, uint64_t *wanted)
     *wanted = heavy + strata;
     bool picked = ranking_sort(&pool->ranking) && pick_light_rows(picker, pool, light_mass, strata);
     forget_small_gains(pool);
-    /* Events take turns at being busy, so no pool keeps the memory of its largest window. */
-    ARRAY_RELEASE(&pool->rows);
-    ranking_release(&pool->ranking);
+    pool->rows.count = pool->ranking.of.count = 0;
     pool->samples = pool->weight = pool->heaviest = 0;
     return picked;
 }

@@ -26,6 +26,8 @@ struct picker {
     struct map counted; /* by the members of a group, in one stratum */
 };
 
+/* Gives back the memory of an empty pool's rows. */
+void pool_shrink(struct pool *pool);
 void pool_release(struct pool *pool);
 void picker_release(struct picker *picker);
 

@@ -43,12 +43,14 @@ tbt_status thinner_thin(struct thinner *thinner, struct window *window)
     ARRAY_EACH(held, &window->batches)
         TRY(admit(thinner, held->batch, window->functions.items + held->functions));
     ARRAY_EACH(event, &thinner->events) {
-        uint64_t kept = samples_due(event);
-        if (event->pool.samples == 0)
-            continue;
-        if (!picker_pick(&thinner->picker, &event->pool, &kept))
+        /* Events take turns at being busy, so only the pool that has most rows keeps its memory. */
+        bool is_main = event->pool.rows.count > window->rows / 2;
+        uint64_t kept = event->pool.samples ? samples_due(event) : 0;
+        if (kept && !picker_pick(&thinner->picker, &event->pool, &kept))
             return TBT_SYSTEM;
         event->kept += kept;
+        if (!is_main)
+            pool_shrink(&event->pool);
     }
     balance_end_window(&thinner->picker.balance);
     ARRAY_EACH(held, &window->batches)
