@@ -1,6 +1,7 @@
 /* Signal handling. */
 #include "signals.h"
 
+#include <errno.h>
 #include <signal.h>
 #include <stdatomic.h>
 #include <unistd.h>
@@ -15,14 +16,22 @@ static void end_by(int number)
     raise(number);
 }
 
-static void handle(int number)
+static void tell_of_reading_on(void)
 {
     static const char notice[] =
         "\ntbtool: reading on to the end of the input; Ctrl-C again stops now\n";
+    int interrupted_errno = errno;
+    while (isatty(STDERR_FILENO) && write(STDERR_FILENO, notice, sizeof notice - 1) < 0 &&
+           errno == EINTR)
+        continue;
+    errno = interrupted_errno;
+}
+
+static void handle(int number)
+{
     tbt_session *session = current_session;
     if (number == SIGINT && atomic_exchange(&lets_one_pass, false)) {
-        if (isatty(STDERR_FILENO) && write(STDERR_FILENO, notice, sizeof notice - 1) < 0)
-            return;
+        tell_of_reading_on();
     } else if (!session || atomic_exchange(&caught, number) != 0) {
         end_by(number);
     } else {

@@ -141,7 +141,7 @@ static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
     if (!perf->is_recording)
         TRY(begin_recording(perf, job->batch));
 
-    job->leaves_chains = perf->forgoes_stacks;
+    job->forgoes_stacks = perf->forgoes_stacks;
     enum walk step = recording_fill(&perf->recording, job);
     if (step == WALK_STALL)
         job->batch->flags |= BATCH_FLUSH;

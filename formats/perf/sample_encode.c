@@ -2,7 +2,9 @@
 #include "formats/perf/sample.h"
 
 enum {
-    LONGEST_CHAIN = LARGEST_RECORD / WORD
+    LONGEST_CHAIN = LARGEST_RECORD / WORD,
+    /* The last frame that is listed may add two entries, and a marker may follow. */
+    CHAIN_ROOM = LONGEST_CHAIN + 3,
 };
 
 /* A row's source bytes, taken apart. Most rows have none, and share one set of empty fields. */
@@ -90,7 +92,7 @@ static void put_chain(struct sample_encoder *encoder, const struct source *sourc
             source->quirks & QUIRK_VERBATIM_CHAIN ? source->fields->chain : bytes_of(NULL, 0);
         buffer_put_u64(out, chain.length / WORD);
         buffer_put(out, chain);
-    } else if (ARRAY_RESERVE(&encoder->entries, LONGEST_CHAIN + 3)) {
+    } else if (ARRAY_RESERVE(&encoder->entries, CHAIN_ROOM)) {
         size_t count = list_chain(encoder, source, batch, node, encoder->entries.items);
         buffer_put_u64(out, count);
         buffer_put_u64s(out, encoder->entries.items, count);

@@ -130,7 +130,8 @@ static inline void put_quirks(const struct raw_stack *raw, struct bytes chain,
     row->source = (struct span){(uint32_t)start, (uint32_t)(source->length - start)};
 }
 
-/* That is too little work to be worth another thread. */
+/* Gives the last row its ip as a stack, and puts its chain in its source bytes. This is done at
+ * once, being too little work for another thread. */
 static void leave_chain(const struct raw_stack *raw, struct bytes chain, tbt_batch *batch)
 {
     struct sample *row = ARRAY_LAST(&batch->samples);
@@ -157,7 +158,7 @@ void stack_job_add(struct stack_job *job, const struct perf_record *record, enum
         .misc = record->misc,
         .order = (uint16_t)order,
     };
-    if (job->leaves_chains && raw->type & SAMPLE_IP && raw->type & SAMPLE_CALLCHAIN) {
+    if (job->forgoes_stacks && raw->type & SAMPLE_IP && raw->type & SAMPLE_CALLCHAIN) {
         leave_chain(raw, sample->chain, batch);
         return;
     }

@@ -19,7 +19,7 @@ struct raw_stack {
 /* Zero it before first use. It can serve one batch after another. */
 struct stack_job {
     tbt_batch *batch;
-    bool leaves_chains; /* in the source bytes, so that a stack is only its ip */
+    bool forgoes_stacks; /* see forgo_stacks in pipeline/reader.h */
     ARRAY(struct raw_stack) stacks;
     struct buffer chains;
     ARRAY(struct frame) frames;

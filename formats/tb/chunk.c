@@ -67,12 +67,12 @@ static void put_masked(struct buffer *out, struct bytes payload, uint32_t mask)
         out->data[start + i] ^= (uint8_t)(mask >> (8 * (i % sizeof mask)));
 }
 
-struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header,
-                           struct buffer *scratch)
+struct bytes chunk_copy_payload(struct bytes bytes, const struct chunk_header *header,
+                                struct buffer *out)
 {
-    scratch->length = 0;
-    put_masked(scratch, stored_payload(bytes, header), header->mask);
-    return buffer_bytes(scratch);
+    out->length = 0;
+    put_masked(out, stored_payload(bytes, header), header->mask);
+    return buffer_bytes(out);
 }
 
 size_t chunk_find_marker(struct bytes bytes)

@@ -52,9 +52,9 @@ bool chunk_header_decode(struct bytes bytes, struct chunk_header *header);
 /* Whether `bytes` hold the whole of the chunk whose header this is. */
 bool chunk_is_intact(struct bytes bytes, const struct chunk_header *header);
 
-/* The payload of an intact chunk, unmasked, which replaces the content of `scratch`. */
-struct bytes chunk_payload(struct bytes bytes, const struct chunk_header *header,
-                           struct buffer *scratch);
+/* Replaces the content of `out` with the unmasked payload of an intact chunk, and gives it. */
+struct bytes chunk_copy_payload(struct bytes bytes, const struct chunk_header *header,
+                                struct buffer *out);
 
 /* Appends a chunk, and fills in the header's length, mask and own two checksums. */
 void chunk_encode(struct chunk_header *header, struct bytes payload, struct buffer *out);

@@ -27,7 +27,7 @@ void chunk_job_fill(struct chunk_job *job, const struct delivery *delivery)
     job->input_offset = chunk->input ? chunk->input_offset : ABSENT;
     job->payload.length = 0;
     if (has_columns(&chunk->header))
-        chunk_payload(buffer_bytes(&chunk->bytes), &chunk->header, &job->payload);
+        chunk_copy_payload(buffer_bytes(&chunk->bytes), &chunk->header, &job->payload);
 }
 
 static enum decoding unpack(struct chunk_job *job)

@@ -138,7 +138,7 @@ bool chunk_pool_repair(struct chunk_pool *pool, size_t parity_index, const struc
     struct survey survey = {.parity_header = parity->header};
     struct buffer scratch = {0};
     bool is_usable =
-        parity_decode(chunk_payload(buffer_bytes(&parity->bytes), &parity->header, &scratch),
+        parity_decode(chunk_copy_payload(buffer_bytes(&parity->bytes), &parity->header, &scratch),
                       &survey.parity) &&
         survey.parity.covered <= parity->header.offset;
     bool has_memory = !scratch.failed && !survey.parity.residue.failed;

@@ -22,7 +22,7 @@ struct tb_reader {
 static enum decoding unpack(struct tb_reader *tb, const struct chunk *chunk)
 {
     struct bytes payload =
-        chunk_payload(buffer_bytes(&chunk->bytes), &chunk->header, &tb->unmasked);
+        chunk_copy_payload(buffer_bytes(&chunk->bytes), &chunk->header, &tb->unmasked);
     return tb->unmasked.failed ? DECODING_OUT_OF_MEMORY : columns_unpack(&tb->columns, payload);
 }
 
@@ -119,10 +119,10 @@ static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
     enum scan scan = sequencer_next(&tb->sequencer, &delivery, job->batch);
     chunk_job_fill(job, &delivery);
     job->batch->flags |= scan == SCAN_STALL ? BATCH_FLUSH : 0;
-    /* After a loss, learn_ahead needs the pool as it is now. */
-    *pace = scan == SCAN_END                              ? PACE_END
-            : scan == SCAN_STALL || delivery.follows_loss ? PACE_PAUSE
-                                                          : PACE_ON;
+    /* After a loss, learn_ahead needs the pool as it is now. And what came from a pipe must not be
+     * left waiting behind a later chunk, which may be unreadable or long in coming. */
+    bool pauses = delivery.follows_loss || reader->session->inputs.has_pipe;
+    *pace = scan == SCAN_END ? PACE_END : pauses ? PACE_PAUSE : PACE_ON;
     return TBT_OK;
 }
 
@@ -164,7 +164,7 @@ static tbt_status tb_recall_tally(tbt_reader *reader, struct tally *tally, bool 
     struct tb_reader *tb = (struct tb_reader *)reader;
     struct input *input = tb->sequencer.pool.scanners.items[0].input;
     if (tb->sequencer.pool.scanners.count > 1 || input->size == ABSENT ||
-        input->size < FOOTER_SIZE || tb->ahead.filled > 0)
+        input->size < FOOTER_SIZE || read_ahead_has_begun(&tb->ahead))
         return TBT_OK;
     struct chunk footer;
     struct chunk index = {0};

@@ -11,7 +11,7 @@
 
 enum {
     DRAIN_SIZE = 256 * KIB,
-    /* Smaller files, of which a split has many at once, get no threads. */
+    /* Smaller files are written in less time than threads would save. */
     BACKGROUND_FROM = 8 * MIB,
 };
 

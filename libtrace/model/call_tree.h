@@ -50,7 +50,7 @@ struct call_tree {
 
     /* The rest is private. */
     struct table site_table;
-    ARRAY(uint32_t) label_sites; /* by string; in its place for CALL_LABEL */
+    ARRAY(uint32_t) label_sites; /* by string; CALL_LABEL uses this instead of site_table */
     struct table node_table;
     struct map mapping_numbers;
     ARRAY(uint32_t) frame_sites;

@@ -34,6 +34,11 @@ struct read_ahead {
 
 void read_ahead_release(struct read_ahead *ahead);
 
+static inline bool read_ahead_has_begun(const struct read_ahead *ahead)
+{
+    return ahead->filled > 0;
+}
+
 /* The next job, done, which is the caller's until the next call; NULL at the end. */
 tbt_status read_ahead_next(struct read_ahead *ahead, tbt_reader *reader, void **job);
 

@@ -1,5 +1,9 @@
 /* Reading and writing sound .tb files, and files from a later tbtool. */
+#include <fcntl.h>
+#include <unistd.h>
+
 #include "formats/tb/columns.h"
+#include "libtrace/io/file.h"
 #include "libtrace/model/tally.h"
 #include "tests/support/tb_files.h"
 
@@ -100,7 +104,7 @@ TEST(a_chunk_inside_a_payload_is_not_taken_for_one)
     struct buffer outer = {0};
     chunk_encode(&header, buffer_bytes(&inner.bytes), &outer);
     struct buffer scratch = {0};
-    ck_assert(bytes_equal(chunk_payload(buffer_bytes(&outer), &header, &scratch),
+    ck_assert(bytes_equal(chunk_copy_payload(buffer_bytes(&outer), &header, &scratch),
                           buffer_bytes(&inner.bytes)));
 
     outer.data[MARKER_SIZE + 10] ^= 1;
@@ -120,7 +124,7 @@ static struct rescue rescue_changed(uint8_t version, uint8_t kind, uint16_t flag
     uint32_t previous = 0;
     ARRAY_EACH(chunk, &file.chunks) {
         struct buffer scratch = {0};
-        struct buffer payload = copy_of(chunk_payload(chunk->bytes, &chunk->header, &scratch));
+        struct buffer payload = copy_of(chunk_copy_payload(chunk->bytes, &chunk->header, &scratch));
         struct chunk_header header = chunk->header;
         if (header.sequence == 0) {
             header.version = version;
@@ -170,4 +174,41 @@ TEST(a_column_that_is_malformed_is_a_loss_and_one_that_is_huge_is_refused)
     ck_assert(rescue.status == TBT_OK && rescue.lost == 50 && rescue.read_count == 0);
     ck_assert_int_eq(rescue_changed(TB_VERSION, CHUNK_DATA, 0, bytes_of(huge, sizeof huge)).status,
                      TBT_UNUSABLE);
+}
+
+static tbt_status count_samples(void *count, tbt_batch *batch)
+{
+    *(uint64_t *)count += batch_sample_count(batch);
+    return TBT_OK;
+}
+
+TEST(a_pipe_gives_every_chunk_before_one_that_is_too_new)
+{
+    /* The reader looks over the first 2 MiB before it gives anything. */
+    struct tb_file file = tb_file_of((struct recipe){.samples = 1000000, .varies_periods = true});
+    struct buffer stream = {0};
+    struct chunk_header header = {0};
+    ARRAY_EACH(chunk, &file.chunks) {
+        header = chunk->header;
+        if (stream.length > 2 * MIB + 256 * KIB && header.kind == CHUNK_DATA)
+            break;
+        buffer_put(&stream, chunk->bytes);
+    }
+    ck_assert_int_eq(header.kind, CHUNK_DATA);
+    header.version = TB_VERSION + 1;
+    chunk_encode(&header, bytes_of(NULL, 0), &stream);
+    ck_assert_int_eq(mkfifo("pipe", S_IRWXU), 0);
+    if (fork() == 0)
+        _exit(!file_write(open("pipe", O_WRONLY), buffer_bytes(&stream)));
+
+    tbt_session *session = tbt_session_new();
+    tbt_reader *reader;
+    REQUIRE_OK(session, tbt_reader_open(session, "pipe", &reader));
+    uint64_t count = 0;
+    ck_assert_int_eq(reader_drain(reader, count_samples, &count), TBT_UNUSABLE);
+    ck_assert_uint_eq(count, header.ordinal);
+    tbt_reader_free(reader);
+    tbt_session_free(session);
+    buffer_release(&stream);
+    tb_file_release(&file);
 }
