@@ -23,6 +23,20 @@ static bool is_outside(uint64_t time, struct time_range range, uint64_t slack)
                                      (time > range.last && time - range.last > slack));
 }
 
+/* The header's word counts for more than the neighbours'. And only the times of samples are ever
+ * judged, so another record's is not enough by itself. */
+static bool is_far_from_all(const struct plausibility *plausibility, uint64_t time,
+                            uint64_t next_time, bool next_is_sample)
+{
+    struct time_range around = plausibility->seen;
+    bool is_declared = plausibility->declared.first != ABSENT;
+    if (is_declared ? !is_outside(time, plausibility->declared, 0)
+                    : around.first == ABSENT && !next_is_sample)
+        return false;
+    time_range_include(&around, next_time);
+    return is_outside(time, around, LONGEST_SILENCE);
+}
+
 /* Each CPU's buffer is written on its own, so times jump both ways, by hours on an idle machine. A
  * time is doubted only if it is also far from both neighbours', and not between them. */
 static bool time_is_possible(const struct plausibility *plausibility,
@@ -40,9 +54,8 @@ static bool time_is_possible(const struct plausibility *plausibility,
     bool is_late = plausibility->watermark > 5 * NEAR && time < plausibility->watermark - 5 * NEAR;
     bool is_undeclared = is_outside(time, plausibility->declared, NEAR) &&
                          is_outside(time, plausibility->seen, NEAR);
-    struct time_range around = plausibility->seen;
-    time_range_include(&around, next_time);
-    return !is_late && !is_undeclared && !is_outside(time, around, LONGEST_SILENCE);
+    return !is_late && !is_undeclared &&
+           !is_far_from_all(plausibility, time, next_time, next.type == TYPE_SAMPLE);
 }
 
 static bool period_is_possible(const struct plausibility *plausibility,
