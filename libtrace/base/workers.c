@@ -97,16 +97,19 @@ size_t workers_uncollected(const struct workers *workers)
     return workers->submitted - workers->collected;
 }
 
-bool workers_can_collect(struct workers *workers)
+bool workers_are_busy(struct workers *workers)
 {
     pthread_mutex_lock(&workers->lock);
-    bool is_done = workers->is_done[workers->collected % MOST_JOBS];
+    bool is_busy =
+        workers_uncollected(workers) > 0 && !workers->is_done[workers->collected % MOST_JOBS];
     pthread_mutex_unlock(&workers->lock);
-    return is_done;
+    return is_busy;
 }
 
 void *workers_collect(struct workers *workers)
 {
+    if (workers_uncollected(workers) == 0)
+        return NULL;
     size_t place = workers->collected++ % MOST_JOBS;
     pthread_mutex_lock(&workers->lock);
     /* Rather than wait, lend a hand. */

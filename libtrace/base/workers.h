@@ -23,10 +23,10 @@ void workers_free(struct workers *workers);
 void workers_submit(struct workers *workers, void *job);
 size_t workers_uncollected(const struct workers *workers);
 
-/* Whether the oldest job is done. */
-bool workers_can_collect(struct workers *workers);
+/* Whether workers_collect would have to wait, or work. */
+bool workers_are_busy(struct workers *workers);
 
-/* Waits for the oldest job. */
+/* Waits for the oldest job; NULL if none is uncollected. */
 void *workers_collect(struct workers *workers);
 
 #endif

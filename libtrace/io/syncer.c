@@ -18,14 +18,9 @@ static void sync_file(void *job)
         syncer->error = errno;
 }
 
-static bool is_syncing(const struct syncer *syncer)
-{
-    return syncer->workers && workers_uncollected(syncer->workers) > 0;
-}
-
 static bool collect(struct syncer *syncer)
 {
-    if (is_syncing(syncer))
+    if (syncer->workers)
         workers_collect(syncer->workers);
     errno = syncer->error;
     return syncer->error == 0;
@@ -33,8 +28,7 @@ static bool collect(struct syncer *syncer)
 
 bool syncer_notice(struct syncer *syncer, int descriptor, uint64_t size)
 {
-    if (size - syncer->size < SYNC_STEP ||
-        (is_syncing(syncer) && !workers_can_collect(syncer->workers)))
+    if (size - syncer->size < SYNC_STEP || (syncer->workers && workers_are_busy(syncer->workers)))
         return true;
     if (!collect(syncer))
         return false;

@@ -31,7 +31,7 @@ bool write_behind_put(struct write_behind *behind, int descriptor, struct buffer
 
 bool write_behind_wait(struct write_behind *behind)
 {
-    if (behind->workers && workers_uncollected(behind->workers) > 0)
+    if (behind->workers)
         workers_collect(behind->workers);
     errno = behind->error;
     return behind->error == 0;

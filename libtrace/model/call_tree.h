@@ -72,9 +72,4 @@ void call_tree_release(struct call_tree *tree);
 uint32_t call_tree_add(struct call_tree *tree, const tbt_batch *batch, const struct sample *sample,
                        bool below_thread);
 
-static inline const struct call_site *call_tree_site(const struct call_tree *tree, uint32_t node)
-{
-    return &tree->sites.items[tree->nodes.items[node].site];
-}
-
 #endif

@@ -38,7 +38,6 @@ tbt_status read_ahead_next(struct read_ahead *ahead, tbt_reader *reader, void **
         TRY(ahead->ops->fill(reader, next, &ahead->pace));
         workers_submit(ahead->workers, next);
     }
-    if (workers_uncollected(ahead->workers) > 0)
-        *job = workers_collect(ahead->workers);
+    *job = workers_collect(ahead->workers);
     return TBT_OK;
 }

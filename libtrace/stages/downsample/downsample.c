@@ -122,8 +122,7 @@ static tbt_status begin_thinning(struct downsample *stage)
 
 static tbt_status end_thinning(struct downsample *stage)
 {
-    if (workers_uncollected(stage->workers) > 0)
-        workers_collect(stage->workers);
+    workers_collect(stage->workers);
     if (stage->thinned == TBT_SYSTEM)
         return session_out_of_memory(stage->base.session);
     if (stage->thinned != TBT_OK)
