@@ -3,6 +3,7 @@
 #include "libtrace/symbols/frame_rules.h"
 
 #include <dwarf.h>
+#include <setjmp.h>
 
 #include "libtrace/symbols/expression.h"
 
@@ -20,6 +21,7 @@ struct unwindable {
     Elf *exception_elf;          /* only where no section has that name */
     Elf *debug_elf;
     Dwarf *debug; /* only where there is a .debug_frame */
+    Dwarf_CFI *debug_frames;
     struct elf_layout layout;
     uint16_t elf_machine;
     GElf_Shdr stubs[COUNT_OF(stub_sections)];
@@ -102,6 +104,29 @@ static void open_exception_frames(struct unwindable *binary, const struct elf_fi
     elf_cntl(binary->exception_elf, ELF_C_FDDONE);
 }
 
+/* Out of memory in its own pool, libdw ends the process unless a handler takes over. That handler
+ * gets no argument and must not return. */
+static _Thread_local jmp_buf *pool_escape;
+
+static __attribute__((noreturn)) void escape_from_pool(void)
+{
+    longjmp(*pool_escape, 1);
+}
+
+/* The only call here that takes from the pool. Out of memory, it gives NULL and leaves errno. */
+static Dwarf_CFI *take_debug_frames(Dwarf *debug)
+{
+    jmp_buf escape;
+    Dwarf_CFI *volatile frames = NULL;
+    Dwarf_OOM usual = dwarf_new_oom_handler(debug, escape_from_pool);
+    pool_escape = &escape;
+    if (setjmp(escape) == 0)
+        frames = dwarf_getcfi(debug);
+    pool_escape = NULL;
+    dwarf_new_oom_handler(debug, usual);
+    return frames;
+}
+
 /* libdw takes in all debug sections at once, so this file is mapped rather than read. */
 static void open_debug_frames(struct unwindable *binary, const struct elf_file *file)
 {
@@ -112,6 +137,8 @@ static void open_debug_frames(struct unwindable *binary, const struct elf_file *
     if (!binary->debug_elf)
         return;
     binary->debug = dwarf_begin_elf(binary->debug_elf, DWARF_C_READ, NULL);
+    if (binary->debug)
+        binary->debug_frames = take_debug_frames(binary->debug);
     elf_cntl(binary->debug_elf, ELF_C_FDDONE);
 }
 
@@ -148,7 +175,8 @@ uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mappi
     if (!locator_find(rules->locator, &wanted, &files))
         return 0;
     struct unwindable binary = make_unwindable(&files);
-    locator_check_system(rules->locator, dwarf_errno() != 0 || elf_errno() != 0);
+    locator_check_system(rules->locator, dwarf_errno() != 0 || elf_errno() != 0 ||
+                                             (binary.debug && !binary.debug_frames));
     rules->binaries.items[rules->binaries.count++] = binary;
     /* A debug file alone is of use only with a .debug_frame. */
     entry->value = binary.code.elf || binary.debug ? rules->binaries.count : 0;
@@ -227,7 +255,7 @@ static struct address_rule read_rule(struct frame_rules *rules, const struct unw
         return (struct address_rule){.step = STEP_FAILED};
     Dwarf_Frame *frame;
     if (dwarf_cfi_addrframe(binary->exception_frames, address, &frame) == 0 ||
-        dwarf_cfi_addrframe(dwarf_getcfi(binary->debug), address, &frame) == 0) {
+        dwarf_cfi_addrframe(binary->debug_frames, address, &frame) == 0) {
         struct address_rule rule = keep_frame(rules, frame, architecture);
         free(frame);
         return rule;

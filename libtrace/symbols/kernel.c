@@ -143,8 +143,9 @@ void kernels_notice(struct kernels *kernels, const struct mapping *mapping)
 
 static struct bytes running_build_id(struct kernels *kernels)
 {
-    if (kernels->notes.length == 0)
-        listing_read(file_open_regular("/sys/kernel/notes"), &kernels->notes);
+    if (kernels->notes.length == 0 &&
+        !listing_read(file_open_regular("/sys/kernel/notes"), &kernels->notes))
+        locator_check_system(kernels->locator, true);
     catalog_of(kernels)->failed |= kernels->notes.failed;
     return elf_notes_build_id(buffer_bytes(&kernels->notes), HOST_ORDER);
 }

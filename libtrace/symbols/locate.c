@@ -139,6 +139,11 @@ bool build_ids_match(struct bytes recorded, struct bytes actual)
 
 void locator_check_system(struct locator *locator, bool has_failed)
 {
+    if (has_failed && (errno == EMFILE || errno == ENFILE))
+        session_record_failure(locator->session, TBT_SYSTEM,
+                               "cannot open a binary or a list of symbols: %s; raise 'ulimit -n', "
+                               "or do without names with --no-symbols",
+                               strerror(errno));
     if (has_failed && errno == EIO)
         session_record_failure(locator->session, TBT_SYSTEM,
                                "cannot read a binary or a list of symbols: %s; --no-symbols does "
@@ -274,6 +279,7 @@ static bool follow_debug_link(struct locator *locator, const char *path, struct 
         if (open_matching(locator, &binary->debug, candidate, code->build_id) &&
             (code->build_id.length || has_checksum(&binary->debug, checksum)))
             return true;
+        locator_check_system(locator, true);
         elf_file_close(&binary->debug);
     }
     return false;
@@ -298,6 +304,22 @@ static bool find_debug_by_id(struct locator *locator, const char *path, struct b
                          locator_path(locator, "%s" DEBUG_DIRECTORY "%s", root, path), build_id);
 }
 
+/* NAME.debug, as `objcopy --only-keep-debug` is mostly told to call it. No link vouches for such a
+ * file, so it takes a build id to pair it with a binary. Without either, --symfs is trusted. */
+static bool find_loose_debug(struct locator *locator, const char *path, struct bytes build_id,
+                             struct binary *binary)
+{
+    const char *root = locator->root;
+    if (path[0] == '[' || (build_id.length == 0 && (binary->code.elf || !*root)))
+        return false;
+    if (path[0] == '/' && open_matching(locator, &binary->debug,
+                                        locator_path(locator, "%s%s.debug", root, path), build_id))
+        return true;
+    return *root &&
+           open_matching(locator, &binary->debug,
+                         locator_path(locator, "%s/%s.debug", root, base_name(path)), build_id);
+}
+
 bool locator_find(struct locator *locator, const struct wanted_file *wanted, struct binary *binary)
 {
     *binary = (struct binary){0};
@@ -306,7 +328,8 @@ bool locator_find(struct locator *locator, const struct wanted_file *wanted, str
     struct bytes build_id = has_code ? binary->code.build_id : wanted->build_id;
     bool has_debug =
         (build_id.length && find_debug_by_id(locator, wanted->path, build_id, &binary->debug)) ||
-        (has_code && follow_debug_link(locator, wanted->path, binary));
+        (has_code && follow_debug_link(locator, wanted->path, binary)) ||
+        find_loose_debug(locator, wanted->path, build_id, binary);
     locator_check_system(locator, elf_errno() != 0);
     return has_code || has_debug;
 }

@@ -61,8 +61,9 @@ const char *locator_cached_path(struct locator *locator, struct bytes build_id, 
 bool locator_find(struct locator *locator, const struct wanted_file *wanted, struct binary *binary);
 void locator_close(struct locator *locator, struct binary *binary);
 
-/* libelf and libdw give the same nothing for want of memory or a sound disk as for want of a
- * section. If `has_failed` was for such a cause, this fails the session. It clears errno. */
+/* libelf and libdw give the same nothing for want of memory, descriptors or a sound disk as for
+ * want of a section. If `has_failed` was for such a cause, this fails the session. It clears errno.
+ */
 void locator_check_system(struct locator *locator, bool has_failed);
 
 /* The file that says where the code lies. */

@@ -20,6 +20,10 @@ struct known_module {
     struct origin *origin; /* NULL if it gives no names */
     uint64_t last_batch;
     uint64_t map_size; /* of a JIT's map, when that was read */
+    uint64_t nameless; /* samples that fell in it and got no name */
+    uint32_t module;
+    bool is_absent;
+    bool is_stripped;
     bool is_loaded;
 };
 
@@ -34,7 +38,6 @@ struct namer {
     tbt_reader base;
     struct locator locator;
     struct kernels kernels;
-    struct absentees absentees;
     ARRAY(struct known_module) modules; /* from 1 */
     struct map module_numbers;
     ARRAY(uint32_t) of_mapping; /* known modules, for the batch in hand */
@@ -52,8 +55,11 @@ static void load_jit_map(struct locator *locator, const struct wanted_file *want
                          struct origin *origin)
 {
     int descriptor = -1;
-    if (*locator->root)
+    locator_check_system(locator, false);
+    if (*locator->root) {
         descriptor = file_open_regular(locator_path(locator, "%s%s", locator->root, wanted->path));
+        locator_check_system(locator, descriptor < 0);
+    }
     if (descriptor < 0 && wanted->is_local)
         descriptor = file_open_regular(wanted->path);
     bool is_read = listing_read(descriptor, &origin->own.text);
@@ -72,6 +78,8 @@ static void load_binary(struct locator *locator, const struct wanted_file *wante
         origin->layout = binary_main_file(&binary)->layout;
         elf_symbols_load(&binary, &origin->own);
         origin->table = origin->layout.count ? &origin->own : NULL;
+        origin->is_stripped = !elf_file_section_of_type(&binary.code, SHT_SYMTAB).handle &&
+                              !elf_file_section_of_type(&binary.debug, SHT_SYMTAB).handle;
     }
     locator_close(locator, &binary);
 }
@@ -110,15 +118,17 @@ static void load(struct namer *namer, const struct mapping *mapping, struct know
         load_binary(&namer->locator, &wanted, origin);
     catalog->failed |= symbol_table_failed(&origin->own);
 
+    bool is_file = module_is_file(catalog, mapping->module);
+    module->module = mapping->module;
     module->is_loaded = true;
+    module->is_absent = !origin->table && (is_kernel || is_file);
+    module->is_stripped = origin->table && origin->is_stripped && is_file;
     if (origin->table && !catalog->failed) {
         module->origin = origin;
         namer->table_bytes += symbol_table_size(&origin->own);
         return;
     }
     free_origin(origin);
-    if (is_kernel || module_is_file(catalog, mapping->module))
-        absentees_add(&namer->absentees, catalog, mapping->module);
 }
 
 /* Behind a pipe the JIT may still be running, and adding to its map. */
@@ -237,6 +247,16 @@ static void drop_idle_tables(struct namer *namer)
     }
 }
 
+static void count_nameless(struct namer *namer, const tbt_batch *batch)
+{
+    ARRAY_EACH(sample, &batch->samples) {
+        const struct frame *leaf = batch_frame_of(batch, sample->stack);
+        uint32_t module = leaf->symbol ? 0 : namer->of_mapping.items[leaf->mapping];
+        if (module)
+            namer->modules.items[module].nameless += sample->count;
+    }
+}
+
 static bool name_batch(struct namer *namer, tbt_batch *batch)
 {
     namer->batches++;
@@ -249,6 +269,7 @@ static bool name_batch(struct namer *namer, tbt_batch *batch)
         if (!frame->symbol && frame->form != FRAME_NAME)
             frame->symbol = name_frame(namer, batch, frame);
     }
+    count_nameless(namer, batch);
     /* What the batch remembers of its last stack lacks the names. */
     batch->index.recent.count = 0;
     /* A batch that had to leave before its mappings came gets another try when it is read back. */
@@ -262,12 +283,26 @@ static bool name_batch(struct namer *namer, tbt_batch *batch)
 static void report_absentees(struct namer *namer)
 {
     tbt_session *session = namer->base.session;
-    if (!absentees_any(&namer->absentees) || session->muted)
-        return;
-    session_note(session,
-                 "found no symbols for %s; --symfs DIR and --kallsyms FILE say where to look",
-                 absentees_report(&namer->absentees, &session->catalog, session->summary,
-                                  "modules_not_found"));
+    struct catalog *catalog = &session->catalog;
+    struct absentees absent = {0};
+    struct absentees stripped = {0};
+    ARRAY_EACH(module, &namer->modules) {
+        if (module->is_absent)
+            absentees_add(&absent, catalog, module->module, module->nameless);
+        else if (module->is_stripped && module->nameless)
+            absentees_add(&stripped, catalog, module->module, module->nameless);
+    }
+    if (absentees_any(&absent))
+        session_note(session,
+                     "found no symbols for %s; --symfs DIR and --kallsyms FILE say where to look",
+                     absentees_report(&absent, catalog, session->summary, "modules_not_found"));
+    if (absentees_any(&stripped))
+        session_note(session,
+                     "found no debug file for the stripped %s; install the debug package, or put "
+                     "NAME.debug beside the binary or in the directory given with --symfs",
+                     absentees_report(&stripped, catalog, session->summary, "modules_stripped"));
+    absentees_release(&absent);
+    absentees_release(&stripped);
 }
 
 static tbt_status namer_next(tbt_reader *reader, tbt_batch **batch)
@@ -275,9 +310,9 @@ static tbt_status namer_next(tbt_reader *reader, tbt_batch **batch)
     struct namer *namer = (struct namer *)reader;
     const struct settings *settings = &reader->session->settings;
     TRY(tbt_reader_next(reader->source, batch));
-    if (!*batch)
+    if (!*batch && !reader->session->muted)
         report_absentees(namer);
-    else if ((*batch)->flags & BATCH_UNNAMED || settings->symfs || settings->kallsyms)
+    if (*batch && ((*batch)->flags & BATCH_UNNAMED || settings->symfs || settings->kallsyms))
         return name_batch(namer, *batch) ? TBT_OK : session_out_of_memory(reader->session);
     return TBT_OK;
 }
@@ -291,7 +326,6 @@ static void namer_release(tbt_reader *reader)
     ARRAY_RELEASE(&namer->of_mapping);
     ARRAY_RELEASE(&namer->memos);
     map_release(&namer->module_numbers);
-    absentees_release(&namer->absentees);
     kernels_release(&namer->kernels);
     locator_release(&namer->locator);
 }

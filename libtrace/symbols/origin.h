@@ -8,6 +8,7 @@
 struct origin {
     struct symbol_table own;
     struct symbol_table *table; /* `own`, or one that is shared; NULL if nothing was found */
+    bool is_stripped;           /* the table has only what the binary exports */
 
     /* A kernel's table counts in a frame's address plus `shift`. Others count in a frame's offset,
      * which goes through the layout if there is one. */

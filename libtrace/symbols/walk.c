@@ -76,7 +76,7 @@ static enum step step_by_rules(struct walker *walker, const struct frame *frame,
      */
     if (!module_is_file(catalog, mapping->module))
         return STEP_NO_RULE;
-    absentees_add(&walker->absentees, catalog, mapping->module);
+    absentees_add(&walker->absentees, catalog, mapping->module, 1);
     return STEP_NO_BINARY;
 }
 
