@@ -15,6 +15,7 @@ enum value_kind {
     VALUE_TEXT,
     VALUE_COUNT,
     VALUE_COUNTS, /* separated by commas */
+    VALUE_FACTOR,
     VALUE_REAL,
     VALUE_SIZE,
     VALUE_TIME,
@@ -44,7 +45,7 @@ static const struct option_row rows[] = {
      "exit with 1 if anything was lost"},
     {"like", 0, VALUE_TEXT, "FILE", FOR_SALVAGE, SETTING(LIKE),
      "take a destroyed header from a similar recording"},
-    {"factor", 0, VALUE_REAL, "N", FOR_DOWNSAMPLE, FIELD(factor),
+    {"factor", 0, VALUE_FACTOR, "N", FOR_DOWNSAMPLE, FIELD(factor),
      "keep one sample in N"},
     {"rate", 0, VALUE_REAL, "PER_SECOND", FOR_DOWNSAMPLE, FIELD(rate),
      "keep about so many samples a second of each event"},
@@ -133,11 +134,12 @@ static tbt_status refuse_value(const struct option_row *row, const char *value)
 {
     static const char *const expected[] = {
         [VALUE_TEXT] = "a value that is not empty",
-        [VALUE_COUNT] = "a whole number",
-        [VALUE_COUNTS] = "whole numbers, separated by commas",
-        [VALUE_REAL] = "a number above 0",
-        [VALUE_SIZE] = "a size such as 500K, 100M or 2G",
-        [VALUE_TIME] = "a time such as 250ms, 10s, 1.5m or 2h",
+        [VALUE_COUNT] = "a whole number from 0 to 2^64 - 1",
+        [VALUE_COUNTS] = "whole numbers from 0 to 4294967294, separated by commas",
+        [VALUE_FACTOR] = "a number of at least 1 and below 10^18, in plain digits",
+        [VALUE_REAL] = "a number above 0 and below 10^18, in plain digits",
+        [VALUE_SIZE] = "a size of at least 1 byte and below 2^64, such as 500K, 100M or 2G",
+        [VALUE_TIME] = "a time from 0 to 584 years, such as 250ms, 10s, 1.5m or 2h",
         [VALUE_GROUPING] = "one of the words that --help lists",
     };
     return complain(TBT_BAD_REQUEST, "--%s takes %s, not '%s'", row->name, expected[row->kind],
@@ -170,6 +172,8 @@ static bool parse_value(enum value_kind kind, const char *value, void *target)
     case VALUE_STANDARD_OUTPUT:
         *(const char **)target = "-";
         return true;
+    case VALUE_FACTOR:
+        return parse_real(value, target) && *(double *)target >= 1;
     case VALUE_REAL:
         return parse_real(value, target);
     case VALUE_SIZE:

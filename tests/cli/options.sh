@@ -46,6 +46,14 @@ misused "not ''" convert -o ''
 misused "not 'x'" convert --pid 1,x
 misused "not '-1'" convert -j -1
 misused "not '0'" downsample --factor 0
+for factor in 0 0.5 -3 1e30 1000000000000000000; do
+    misused "at least 1 and below 10^18, in plain digits, not '$factor'" downsample --factor $factor
+done
+misused "above 0 and below 10^18" downsample --rate 0
+misused "at least 1 byte and below 2^64" downsample --max-size 0
+misused "from 0 to 584 years" split --duration 300000d
+misused "from 0 to 4294967294" convert --pid 4294967295
+misused "from 0 to 4294967294" convert --cpu -1
 misused "not 'colour'" top --by colour
 for size in 1Q 0 1.2.3M 99999999999T; do
     misused "not '$size'" split --size $size
