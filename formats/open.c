@@ -1,5 +1,6 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
 #include "formats/registry.h"
+#include "libtrace/io/file.h"
 #include "libtrace/stages/audit.h"
 #include "libtrace/stages/metadata.h"
 #include "libtrace/stages/order/merge.h"
@@ -27,8 +28,10 @@ static tbt_status add_input(tbt_session *session, const char *path, struct input
 static tbt_status open_directory(tbt_session *session, const char *path, const tbt_format *format,
                                  tbt_reader **reader)
 {
+    errno = 0;
     if (!format)
         format = registry_detect_directory(path);
+    TRY(file_fail_if_exhausted(session, path));
     if (!format || !format->open_directory)
         return session_fail(session, TBT_UNUSABLE,
                             "%s: is a directory, and holds no perf, VTune or OProfile result",
@@ -47,6 +50,7 @@ static tbt_status open_one(tbt_session *session, const char *path, struct input_
     struct stat file;
     if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
         TRY(session_add_input(session, &file));
+        TRY(tbt_session_protect(session, path));
         return open_directory(session, path, format, reader);
     }
     TRY(add_input(session, path, inputs));
@@ -133,12 +137,16 @@ tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **
 tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths, size_t count,
                                   tbt_reader **reader)
 {
+    *reader = NULL;
+    for (size_t i = 0; i < count; i++)
+        TRY(tbt_session_protect(session, paths[i]));
     TRY(merge_open(session, paths, count, open_whole_input, reader));
     return select_from(reader);
 }
 
 bool tbt_are_copies(const char *path, const char *other_path)
 {
+    errno = 0;
     tbt_session *session = tbt_session_new();
     struct input *one = NULL;
     struct input *other = NULL;
@@ -147,8 +155,10 @@ bool tbt_are_copies(const char *path, const char *other_path)
         input_open_regular(session, other_path, &other) == TBT_OK)
         format = registry_detect(one);
     bool are_copies = format && format->are_copies && format->are_copies(one, other);
+    int shortage = !are_copies && file_is_exhaustion(errno) ? errno : 0;
     input_free(one);
     input_free(other);
     tbt_session_free(session);
+    errno = shortage;
     return are_copies;
 }

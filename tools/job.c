@@ -1,8 +1,6 @@
 /* Runs jobs: sessions, messages, errors and the --report file. */
 #include "job.h"
 
-#include <errno.h>
-#include <fcntl.h>
 #include <string.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -66,76 +64,46 @@ static void say_failure(const tbt_session *session)
         complain(TBT_OK, "%s", error);
 }
 
-static bool is_same_file(const char *path, const struct stat *file)
+static bool names_input(const struct setting *setting)
 {
-    struct stat other;
-    return path && stat_input(path, &other) && other.st_dev == file->st_dev &&
-           other.st_ino == file->st_ino;
+    return setting->option == TBT_OPTION_LIKE || setting->option == TBT_OPTION_METADATA ||
+           setting->option == TBT_OPTION_KALLSYMS;
 }
 
-static tbt_status check_report_name(const struct request *request)
+static tbt_status declare_files(const struct request *request)
 {
-    struct stat file;
-    if (!request->report || stat(request->report, &file) != 0 || !S_ISREG(file.st_mode))
-        return TBT_OK;
-    bool is_input = false;
     for (size_t i = 0; i < request->input_count; i++)
-        is_input |= is_same_file(request->inputs[i], &file);
-    for (size_t i = 0; i < request->setting_count; i++)
-        is_input |= is_same_file(request->settings[i].text, &file);
-    if (is_input)
-        return complain(TBT_BAD_REQUEST, "%s: this is an input; give --report another name",
-                        request->report);
-    return TBT_OK;
-}
-
-/* A report can quote its inputs, so it is no more readable than they are. */
-static FILE *open_report(const struct request *request, bool appends)
-{
-    mode_t mode = DEFFILEMODE;
-    struct stat file;
-    for (size_t i = 0; i < request->input_count; i++) {
-        if (!stat_input(request->inputs[i], &file))
-            continue;
-        bool is_stored = S_ISREG(file.st_mode) || S_ISDIR(file.st_mode);
-        mode &= (is_stored ? file.st_mode : 0) | S_IRWXU;
+        TRY(tbt_session_protect(request->files, request->inputs[i]));
+    for (size_t i = 0; i < request->setting_count; i++) {
+        if (names_input(&request->settings[i]))
+            TRY(tbt_session_protect(request->files, request->settings[i].text));
     }
-    if (lstat(request->report, &file) == 0 && S_ISREG(file.st_mode))
-        chmod(request->report, file.st_mode & mode);
-    int flags = O_WRONLY | O_CREAT | O_CLOEXEC | (appends ? O_APPEND : O_TRUNC);
-    int descriptor = open(request->report, flags, mode);
-    FILE *stream = descriptor < 0 ? NULL : fdopen(descriptor, "w");
-    if (descriptor >= 0 && !stream)
-        close(descriptor);
-    return stream;
+    if (request->report)
+        TRY(tbt_session_set_report(request->files, request->report));
+    return request->output ? tbt_session_check_output(request->files, request->output) : TBT_OK;
 }
 
-static tbt_status write_report(const struct job *job)
+tbt_status job_run_command(struct request *request)
 {
-    static bool has_begun;
-    const char *path = job->request->report;
-    const tbt_report *summary = tbt_session_summary(job->session);
-    if (strcmp(path, "-") == 0)
-        return print_json(stdout, summary);
-
-    FILE *file = open_report(job->request, has_begun);
-    has_begun = true;
-    if (!file)
-        return complain(TBT_SYSTEM, "%s: cannot create: %s", path, strerror(errno));
-    tbt_status status = print_json(file, summary);
-    bool failed = ferror(file);
-    if (fclose(file) != 0 || failed)
-        return complain(TBT_SYSTEM, "%s: cannot write: %s", path, strerror(errno));
+    request->files = tbt_session_new();
+    if (!request->files)
+        return complain(TBT_SYSTEM, "out of memory");
+    tbt_status status = declare_files(request);
+    if (status == TBT_OK)
+        status = request->command->run(request);
+    say_failure(request->files);
+    tbt_session_free(request->files);
+    request->files = NULL;
     return status;
 }
 
 tbt_status job_run(struct job *job, job_work *work)
 {
-    TRY(check_report_name(job->request));
     job->reader = NULL;
     job->session = tbt_session_new();
     if (!job->session)
         return complain(TBT_SYSTEM, "out of memory");
+    tbt_session_share_files(job->session, job->request->files);
 
     signals_direct(job->session, reads_pipe(job));
     tbt_status status = configure(job);
@@ -147,8 +115,12 @@ tbt_status job_run(struct job *job, job_work *work)
 
     if (status != TBT_OK)
         say_failure(job->session);
-    if (job->request->report)
-        status = worse(status, write_report(job));
+    if (job->request->report) {
+        /* The report may go to standard output too. */
+        fflush(stdout);
+        status = worse(status, tbt_session_write_report(job->request->files,
+                                                        tbt_session_summary(job->session)));
+    }
     tbt_session_free(job->session);
     return status;
 }

@@ -15,6 +15,9 @@ struct job {
 
 typedef tbt_status job_work(struct job *job);
 
+/* Runs the request's command, unless its output or report would replace a file that must stay. */
+tbt_status job_run_command(struct request *request);
+
 /* Makes the session, does the work, says what failed, and adds the summary to the --report file.
  * Set the first three fields and `context` before. */
 tbt_status job_run(struct job *job, job_work *work);

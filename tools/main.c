@@ -4,6 +4,7 @@
 #include <malloc.h>
 #include <string.h>
 
+#include "job.h"
 #include "options.h"
 #include "print.h"
 #include "signals.h"
@@ -77,7 +78,7 @@ static tbt_status dispatch(int count, char **arguments)
     struct request request;
     tbt_status status = options_parse(command, count, arguments, &request);
     if (status == TBT_OK)
-        status = request.help ? print_help(word) : command->run(&request);
+        status = request.help ? print_help(word) : job_run_command(&request);
     options_release(&request);
     return status;
 }

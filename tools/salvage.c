@@ -1,4 +1,5 @@
 /* tbtool salvage */
+#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
 
@@ -42,17 +43,21 @@ static tbt_status salvage_and_list(struct job *job)
 }
 
 /* Moves the copies of the first path up behind it, and counts them with it. */
-static size_t gather_copies(const char **paths, size_t count)
+static tbt_status gather_copies(const char **paths, size_t count, size_t *gathered)
 {
     size_t copies = 1;
     for (size_t i = 1; i < count; i++) {
         const char *path = paths[i];
-        if (!tbt_are_copies(paths[0], path))
+        bool is_copy = tbt_are_copies(paths[0], path);
+        if (!is_copy && errno)
+            return complain(TBT_SYSTEM, "%s: cannot open: %s", path, strerror(errno));
+        if (!is_copy)
             continue;
         memmove(&paths[copies + 1], &paths[copies], (i - copies) * sizeof *paths);
         paths[copies++] = path;
     }
-    return copies;
+    *gathered = copies;
+    return TBT_OK;
 }
 
 static tbt_status salvage_all(const struct request *request, const char **paths,
@@ -60,7 +65,8 @@ static tbt_status salvage_all(const struct request *request, const char **paths,
 {
     tbt_status status = TBT_OK;
     for (size_t done = 0; done < request->input_count && status != TBT_INTERRUPTED;) {
-        size_t copies = gather_copies(paths + done, request->input_count - done);
+        size_t copies = 1;
+        TRY(gather_copies(paths + done, request->input_count - done, &copies));
         if (request->output && copies < request->input_count)
             return complain(TBT_BAD_REQUEST,
                             "%s and %s are not copies of one .tb, so each needs its own output; "

@@ -62,6 +62,7 @@ struct request {
     tbt_grouping by;
     bool has_rows;
     uint64_t rows;
+    tbt_session *files; /* while it runs: knows the inputs, outputs and report of all its jobs */
 };
 
 struct command {

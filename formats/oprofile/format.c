@@ -1,6 +1,7 @@
 /* The oprofile format: a session directory, one run in it, or a single sample file. */
 #include "formats/oprofile/reader.h"
 #include "formats/registry.h"
+#include "libtrace/io/file.h"
 
 enum {
     DEEPEST_PATH = 256
@@ -83,7 +84,10 @@ static tbt_status read_surroundings(struct oprofile_reader *reader, const char *
     if (stat(run, &own) != 0 || stat(directory_join(session, run, "../current"), &current) != 0 ||
         own.st_ino != current.st_ino)
         return session_check(session);
-    if (strcmp(path, run) != 0 && directory_any(run, "../previous", is_image_root))
+    errno = 0;
+    bool has_previous = strcmp(path, run) != 0 && directory_any(run, "../previous", is_image_root);
+    TRY(file_fail_if_exhausted(session, path));
+    if (has_previous)
         session_note(session,
                      "%s: the run before this one is not included; to read it, name %.*sprevious",
                      path, (int)(path_base_name(run) - run), run);
@@ -95,7 +99,9 @@ static tbt_status oprofile_open_directory(tbt_session *session, const char *path
 {
     TRY(oprofile_reader_new(session, opened));
     struct oprofile_reader *reader = (struct oprofile_reader *)*opened;
+    errno = 0;
     const char *way = way_to_run(path);
+    TRY(file_fail_if_exhausted(session, path));
     const char *run = !way || way == ways[0] ? path : directory_join(session, path, way);
     if (way && strstr(way, "previous"))
         session_warn(session, "%s: the current run has no samples, so %s is read", path, run);

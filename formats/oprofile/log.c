@@ -38,7 +38,7 @@ tbt_status operf_log_read(tbt_session *session, const char *path,
     *statistics = (struct operf_statistics){0};
     int descriptor = file_open_regular(path);
     if (descriptor < 0)
-        return TBT_OK;
+        return file_fail_if_exhausted(session, path);
     close(descriptor);
 
     struct input *input;

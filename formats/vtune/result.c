@@ -10,6 +10,7 @@
 #include "formats/registry.h"
 #include "formats/vtune/reader.h"
 #include "libtrace/io/directory.h"
+#include "libtrace/io/file.h"
 #include "libtrace/stages/metadata.h"
 
 struct result {
@@ -183,7 +184,11 @@ static tbt_status do_without_samples(const struct result *result)
                                 catalog_text(&session->catalog, record->loss.file),
                                 catalog_text(&session->catalog, record->loss.detail));
     }
-    if (vtune_bid_result(result->path) && !directory_any(result->path, "data.0", is_data)) {
+    errno = 0;
+    bool is_empty =
+        vtune_bid_result(result->path) && !directory_any(result->path, "data.0", is_data);
+    TRY(file_fail_if_exhausted(session, result->path));
+    if (is_empty) {
         batch_add_loss(result->reader->opening, loss_found(LOSS_MISSING, ABSENT, ABSENT),
                        "the result has no sample file");
         return TBT_OK;

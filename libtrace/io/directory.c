@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "libtrace/io/file.h"
+
 struct walk {
     tbt_session *session;
     struct listing *listing;
@@ -28,6 +30,12 @@ static tbt_status add_file(struct walk *walk, struct listed_file file)
     return ARRAY_PUSH(&walk->listing->files, file) ? TBT_OK : session_out_of_memory(walk->session);
 }
 
+static tbt_status add_unopened(struct walk *walk, const char *path, const char *obstacle)
+{
+    TRY(file_fail_if_exhausted(walk->session, path));
+    return add_file(walk, (struct listed_file){path, 0, obstacle});
+}
+
 static tbt_status add_entries(struct walk *walk, const char *path, unsigned depth, bool is_top);
 
 static tbt_status add_entry(struct walk *walk, const char *path, unsigned depth, bool follows)
@@ -37,7 +45,7 @@ static tbt_status add_entry(struct walk *walk, const char *path, unsigned depth,
     if ((follows ? stat : lstat)(path, &file) == 0 && S_ISDIR(file.st_mode))
         return depth ? add_entries(walk, path, depth - 1, false) : TBT_OK;
     if (stat(path, &file) != 0 || access(path, R_OK) != 0)
-        return add_file(walk, (struct listed_file){path, 0, "the file cannot be opened"});
+        return add_unopened(walk, path, "the file cannot be opened");
     if (!S_ISREG(file.st_mode))
         return add_file(walk, (struct listed_file){path, 0, "it is not a regular file"});
     return add_file(walk, (struct listed_file){path, (uint64_t)file.st_size, NULL});
@@ -46,10 +54,8 @@ static tbt_status add_entry(struct walk *walk, const char *path, unsigned depth,
 static tbt_status add_entries(struct walk *walk, const char *path, unsigned depth, bool is_top)
 {
     DIR *directory = opendir(path);
-    if (!directory && errno == ENOMEM)
-        return session_out_of_memory(walk->session);
     if (!directory)
-        return add_file(walk, (struct listed_file){path, 0, "the directory cannot be opened"});
+        return add_unopened(walk, path, "the directory cannot be opened");
     tbt_status status = TBT_OK;
     while (status == TBT_OK) {
         errno = 0;
@@ -86,20 +92,29 @@ static bool join_in_place(char joined[PATH_MAX], const char *path, const char *n
     return snprintf(joined, PATH_MAX, "%s/%s", path, name) < PATH_MAX;
 }
 
+static bool answer(bool found, int earlier_errno)
+{
+    if (file_is_exhaustion(earlier_errno) || !file_is_exhaustion(errno))
+        errno = earlier_errno;
+    return found;
+}
+
 bool directory_has(const char *path, const char *name)
 {
     char joined[PATH_MAX];
-    return join_in_place(joined, path, name) && access(joined, F_OK) == 0;
+    int earlier_errno = errno;
+    return answer(join_in_place(joined, path, name) && access(joined, F_OK) == 0, earlier_errno);
 }
 
 /* opendir would allocate, and a bid has no way to fail. */
 bool directory_any(const char *path, const char *name, bool (*accept)(const char *entry))
 {
     char joined[PATH_MAX];
+    int earlier_errno = errno;
     int descriptor =
         join_in_place(joined, path, name) ? open(joined, O_RDONLY | O_DIRECTORY | O_CLOEXEC) : -1;
     if (descriptor < 0)
-        return false;
+        return answer(false, earlier_errno);
     struct dirent64 entries[16];
     bool found = false;
     for (ssize_t size; !found && (size = getdents64(descriptor, entries, sizeof entries)) > 0;) {
@@ -110,7 +125,7 @@ bool directory_any(const char *path, const char *name, bool (*accept)(const char
         }
     }
     close(descriptor);
-    return found;
+    return answer(found, earlier_errno);
 }
 
 const char *path_base_name(const char *path)

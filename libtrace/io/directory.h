@@ -24,7 +24,8 @@ tbt_status directory_list(tbt_session *session, const char *path, unsigned depth
 const char *directory_join(tbt_session *session, const char *path, const char *name);
 
 /* These need no session, so that a bid can call them. The second asks `accept` about the
- * name of each entry of the subdirectory `name`, which may be ".". */
+ * name of each entry of the subdirectory `name`, which may be ".". They change errno only if
+ * handles or memory ran out, so clear it before, and call file_fail_if_exhausted after. */
 bool directory_has(const char *path, const char *name);
 bool directory_any(const char *path, const char *name, bool (*accept)(const char *entry));
 

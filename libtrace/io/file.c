@@ -7,6 +7,8 @@
 #include <stdio.h>
 #include <unistd.h>
 
+#include "libtrace/io/guard.h"
+
 int file_open_regular(const char *path)
 {
     /* Merely opening a device can have effects, so look first; then again, in case of a race. */
@@ -31,6 +33,8 @@ static const char *temporary_directory(void)
 
 tbt_status file_fail_temporary(tbt_session *session)
 {
+    if (file_is_exhaustion(errno))
+        return session_fail_errno(session, temporary_directory(), "use a temporary file");
     return session_fail(session, TBT_SYSTEM,
                         "%s: cannot use a temporary file: %s; set TMPDIR to a directory with room",
                         temporary_directory(), strerror(errno));
@@ -42,10 +46,8 @@ tbt_status file_open_temporary(tbt_session *session, int *descriptor)
     buffer_printf(&path, "%s/tbtrace-XXXXXX", temporary_directory());
     if (path.failed)
         return session_out_of_memory(session);
-    *descriptor = mkostemp((char *)path.data, O_CLOEXEC);
+    *descriptor = guard_create_nameless((char *)path.data);
     tbt_status status = *descriptor < 0 ? file_fail_temporary(session) : TBT_OK;
-    if (status == TBT_OK)
-        unlink((char *)path.data);
     buffer_release(&path);
     return status;
 }

@@ -7,6 +7,18 @@
 /* Opens a path that came from an input. Anything but a regular file gives -1, without blocking. */
 int file_open_regular(const char *path);
 
+/* Whether an errno says that handles or memory ran out, and so says nothing about the file. */
+static inline bool file_is_exhaustion(int error)
+{
+    return error == EMFILE || error == ENFILE || error == ENOMEM;
+}
+
+/* Call this before doing without a file that could not be opened. */
+static inline tbt_status file_fail_if_exhausted(tbt_session *session, const char *name)
+{
+    return file_is_exhaustion(errno) ? session_fail_errno(session, name, "open") : TBT_OK;
+}
+
 /* A file under $TMPDIR that has no name. */
 tbt_status file_open_temporary(tbt_session *session, int *descriptor);
 tbt_status file_fail_temporary(tbt_session *session);

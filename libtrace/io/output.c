@@ -1,13 +1,14 @@
-/* Writing through NAME.part. */
+/* Writing through NAME.part, or NAME.1.part and so on where that is somebody else's file. */
 #include "libtrace/io/output.h"
 
 #include <errno.h>
-#include <fcntl.h>
-#include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
 #include "libtrace/base/limits.h"
 #include "libtrace/io/file.h"
+#include "libtrace/io/guard.h"
+#include "libtrace/io/mark.h"
 
 enum {
     DRAIN_SIZE = 256 * KIB,
@@ -25,77 +26,82 @@ tbt_status output_open_counting(tbt_session *session, bool is_stream, struct out
     return TBT_OK;
 }
 
-static tbt_status refuse_input(struct output *output, const char *name, const struct stat *file)
-{
-    if (!S_ISREG(file->st_mode) || !session_has_input(output->session, file))
-        return TBT_OK;
-    return session_fail(output->session, TBT_BAD_REQUEST,
-                        "%s: this is an input, and inputs are never changed; choose another name",
-                        name);
-}
-
-static tbt_status require_replaceable(struct output *output, const char *path)
-{
-    struct stat file;
-    if (stat(path, &file) == 0)
-        TRY(refuse_input(output, path, &file));
-    if (output->session->settings.overwrite || lstat(path, &file) != 0)
-        return TBT_OK;
-    return session_fail(output->session, TBT_BAD_REQUEST,
-                        "%s: exists already; add -f to replace it, or choose another name with -o",
-                        path);
-}
-
-static tbt_status open_stream(struct output *output, int descriptor, bool is_binary)
+static tbt_status open_stream(struct output *output, const char *path, bool is_binary)
 {
     output->is_stream = true;
-    output->descriptor = descriptor;
-    struct stat file;
-    if (descriptor < 0 || fstat(descriptor, &file) != 0)
+    output->descriptor = guard_open_stream(path);
+    if (output->descriptor < 0 || fstat(output->descriptor, &output->file) != 0)
         return session_fail_errno(output->session, output->name, "open");
-    if (is_binary && isatty(descriptor))
+    if (is_binary && isatty(output->descriptor))
         return session_fail(output->session, TBT_BAD_REQUEST,
                             "%s: binary data is not written to a terminal; add -o FILE, or a pipe",
                             output->name);
-    return refuse_input(output, output->name, &file);
+    return guard_check_stream(output->session, output->name, &output->file);
 }
 
-static tbt_status open_part(struct output *output)
+/* Removes what a job that has ended left at `part_name`. Anybody else's file stays. */
+static tbt_status clear_leftover(struct output *output, const char *part_name)
+{
+    tbt_session *session = output->session;
+    TRY(guard_check_path(session, part_name));
+    int descriptor = file_open_regular(part_name);
+    if (descriptor < 0)
+        return file_fail_if_exhausted(session, part_name);
+    struct stat file;
+    tbt_status status = TBT_OK;
+    /* A job marks its file after locking it, so one that was marked and then is free is left over.
+     */
+    bool is_marked = fstat(descriptor, &file) == 0 && mark_says_unfinished(part_name, &file);
+    bool is_free = flock(descriptor, LOCK_EX | LOCK_NB) == 0;
+    if (!is_free && errno == EWOULDBLOCK)
+        status = session_fail(session, TBT_BAD_REQUEST,
+                              "%s: another job is writing it; wait for that, or choose another "
+                              "name with -o",
+                              output->name);
+    else if (is_free && is_marked && session->settings.overwrite)
+        status = guard_remove_earlier(session, part_name, &file);
+    close(descriptor);
+    return status;
+}
+
+/* Leaves the descriptor at -1 if a file that has to stay is in the way. */
+static tbt_status try_part_name(struct output *output, unsigned attempt)
 {
     tbt_session *session = output->session;
     struct buffer text = {0};
-    buffer_printf(&text, "%s.part", output->name);
+    if (attempt)
+        buffer_printf(&text, "%s.%u.part", output->name, attempt);
+    else
+        buffer_printf(&text, "%s.part", output->name);
     const char *part_name = catalog_keep_text(&session->catalog, buffer_text(&text));
     buffer_release(&text);
     if (!*part_name)
         return session_out_of_memory(session);
 
-    TRY(require_replaceable(output, output->name));
-    TRY(require_replaceable(output, part_name));
-    if (session->settings.overwrite)
-        unlink(part_name);
-    output->descriptor =
-        open(part_name, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, session->inputs.permissions);
-    if (output->descriptor < 0)
+    TRY(clear_leftover(output, part_name));
+    TRY(guard_check_replaceable(session, part_name));
+    output->descriptor = guard_create(session, part_name);
+    if (output->descriptor < 0 && errno == EEXIST)
+        return TBT_OK;
+    if (output->descriptor < 0 || fstat(output->descriptor, &output->file) != 0)
         return session_fail_errno(session, output->name, "create");
     output->part_name = part_name;
+    mark_unfinished(part_name, &output->file);
     return TBT_OK;
 }
 
 static tbt_status open_path(struct output *output, const char *path, bool is_binary)
 {
-    if (strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0) {
-        output->name = "standard output";
-        return open_stream(output, fcntl(STDOUT_FILENO, F_DUPFD_CLOEXEC, 0), is_binary);
-    }
-    output->name = catalog_keep_text(&output->session->catalog, path);
+    bool is_standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
+    output->name =
+        is_standard ? STANDARD_OUTPUT_NAME : catalog_keep_text(&output->session->catalog, path);
     TRY(session_check(output->session));
-    struct stat file;
-    bool is_descriptor = bytes_start_with(bytes_of_text(path), "/dev/fd/");
-    if (is_descriptor || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
-        return open_stream(output, open(path, O_WRONLY | O_APPEND | O_CLOEXEC | O_NOCTTY),
-                           is_binary);
-    return open_part(output);
+    if (guard_is_stream(path))
+        return open_stream(output, path, is_binary);
+    TRY(guard_check_replaceable(output->session, path));
+    for (unsigned attempt = 0; output->descriptor < 0; attempt++)
+        TRY(try_part_name(output, attempt));
+    return TBT_OK;
 }
 
 tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
@@ -122,7 +128,7 @@ void output_free(struct output *output)
         if (irreplaceable && !output->is_disowned && lseek(output->descriptor, 0, SEEK_END) != 0)
             report_text(output->session->summary, "kept", output->part_name);
         else
-            unlink(output->part_name);
+            guard_remove_own(output->part_name, &output->file);
     }
     if (output->descriptor >= 0)
         close(output->descriptor);
@@ -184,9 +190,9 @@ tbt_status output_commit(struct output *output)
         return TBT_OK;
     if (!syncer_finish(&output->syncer, output->descriptor))
         return fail_to_write(output);
-    TRY(require_replaceable(output, output->name));
-    if (rename(output->part_name, output->name) != 0)
-        return session_fail_errno(output->session, output->name, "create");
+    TRY(guard_publish(output->session, output->part_name, &output->file, output->name,
+                      output->session->settings.overwrite));
+    mark_clear(output->descriptor);
     output->part_name = NULL;
     return TBT_OK;
 }

@@ -11,6 +11,7 @@ struct output {
     const char *name;      /* for messages; lives as long as the session */
     struct buffer pending; /* append here */
     bool is_stream;        /* standard output, a pipe or a device: it cannot be patched */
+    struct stat file;      /* which file it is */
 
     /* The rest is private. */
     const char *part_name; /* NULL for a stream, and after the commit */

@@ -17,6 +17,8 @@ tbt_session *tbt_session_new(void)
         return NULL;
     session->settings.selection.end = ABSENT;
     session->inputs.permissions = DEFFILEMODE;
+    session->guarded = &session->own_guarded;
+    session->guarded->permissions = DEFFILEMODE;
     session->summary = report_new();
     if (!session->summary || !catalog_init(&session->catalog) ||
         tbt_session_set_number(session, TBT_OPTION_THREADS, 0) != TBT_OK) {
@@ -37,6 +39,9 @@ void tbt_session_free(tbt_session *session)
     ARRAY_RELEASE(&selection->cpus);
     catalog_release(&session->catalog);
     map_release(&session->inputs.files);
+    map_release(&session->own_guarded.inputs);
+    map_release(&session->own_guarded.outputs);
+    buffer_release(&session->own_guarded.unlisted);
     strings_release(&session->said);
     tbt_report_free(session->summary);
     free(session);

@@ -58,11 +58,25 @@ struct input_facts {
     uint64_t done;
 };
 
+/* What no output may replace, beside the inputs that have been opened; see io/guard.h. */
+struct guarded_files {
+    struct map inputs;      /* by device and inode */
+    struct buffer unlisted; /* input directories, each with a NUL, whose files are not there yet */
+    struct map outputs;     /* the number of the job that wrote each */
+    uint64_t jobs;
+    mode_t permissions; /* those that all inputs grant */
+    const char *report;
+    bool has_reported;
+};
+
 struct tbt_session {
     struct settings settings;
     struct catalog catalog;
     struct input_facts inputs;
-    uint32_t own_run; /* that of the samples which the program itself adds */
+    struct guarded_files own_guarded;
+    struct guarded_files *guarded; /* those, or another session's */
+    uint64_t job_number;           /* from 1 among the sessions that share another's; else 0 */
+    uint32_t own_run;              /* that of the samples which the program itself adds */
     uint64_t own_samples;
     tbt_report *summary;
     tbt_status status;

@@ -1,4 +1,5 @@
 /* Checks options and stores them in a session's settings. */
+#include <inttypes.h>
 #include <unistd.h>
 
 #include "libtrace/model/items.h"
@@ -28,7 +29,9 @@ static tbt_status select_id(tbt_session *session, tbt_option option, uint64_t id
 {
     struct selection *selection = &session->settings.selection;
     if (id >= ABSENT_ID)
-        return session_fail(session, TBT_BAD_REQUEST, "a pid, tid or CPU must be below 2^32 - 1");
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "a pid, tid or CPU must be from 0 to %" PRIu32 ", not %" PRIu64,
+                            (uint32_t)ABSENT_ID - 1, id);
     bool added = option == TBT_OPTION_PID   ? ARRAY_PUSH(&selection->pids, (uint32_t)id)
                  : option == TBT_OPTION_TID ? ARRAY_PUSH(&selection->tids, (uint32_t)id)
                                             : ARRAY_PUSH(&selection->cpus, (uint32_t)id);
@@ -76,6 +79,12 @@ static tbt_status set_text(tbt_session *session, const char **text, const char *
     return session_check(session);
 }
 
+static tbt_status set_input(tbt_session *session, const char **path, const char *value)
+{
+    TRY(set_text(session, path, value));
+    return *path ? tbt_session_protect(session, *path) : TBT_OK;
+}
+
 static tbt_status select_event(tbt_session *session, const char *name)
 {
     uint32_t string = catalog_intern_text(&session->catalog, name);
@@ -101,13 +110,13 @@ tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const c
     case TBT_OPTION_FROM:
         return set_text(session, &settings->from, value);
     case TBT_OPTION_LIKE:
-        return set_text(session, &settings->like, value);
+        return set_input(session, &settings->like, value);
     case TBT_OPTION_METADATA:
-        return set_text(session, &settings->metadata, value);
+        return set_input(session, &settings->metadata, value);
     case TBT_OPTION_SYMFS:
         return set_text(session, &settings->symfs, value);
     case TBT_OPTION_KALLSYMS:
-        return set_text(session, &settings->kallsyms, value);
+        return set_input(session, &settings->kallsyms, value);
     case TBT_OPTION_CODEC:
         TRY(require_either(session, "codec", value, "zstd", "zlib"));
         return set_text(session, &settings->codec, value);

@@ -37,7 +37,7 @@ check "one bad input does not stop the others"
 exits 4 tbtool convert missing run.data
 exits 0 tbtool verify run.tb
 
-check "an output or its .part is replaced only with -f"
+check "only -f replaces an output, and writes past a .part that is somebody else's"
 echo precious | tee taken.tb >begun.tb.part
 refuses 2 "add -f" tbtool convert run.data -o taken.tb
 refuses 2 "begun.tb.part" tbtool convert run.data -o begun.tb
@@ -45,7 +45,8 @@ equal "$(cat taken.tb begun.tb.part | xargs)" "precious precious"
 exits 0 tbtool convert -f run.data -o taken.tb
 exits 0 tbtool convert -f run.data -o begun.tb
 same_files run.tb taken.tb
-absent begun.tb.part
+same_files run.tb begun.tb
+equal "$(echo begun.tb*) $(cat begun.tb.part)" "begun.tb begun.tb.part precious"
 
 check "an input is never an output, by any name"
 ln -s run.data symbolic.data

@@ -1,4 +1,5 @@
 /* Every reader, writer, stage and report, while each allocation, read and write fails in turn. */
+#include <glob.h>
 #include <unistd.h>
 
 #include "libtrace/io/output.h"
@@ -155,6 +156,41 @@ TEST(selecting_splitting_and_merging_fail_cleanly)
     TRY_JOB(CHAINS, .report = split_by_size);
     TRY_JOB("one.data", "two.data", .settings = {{TBT_OPTION_START, .number = 1000000}},
             .format = "perf");
+}
+
+static tbt_status split_again(uint64_t duration_ns)
+{
+    tbt_session *session = tbt_session_new();
+    tbt_reader *reader;
+    REQUIRE_OK(session, tbt_session_set_number(session, TBT_OPTION_OVERWRITE, 1));
+    REQUIRE_OK(session,
+               tbt_reader_open(session, fixture_path("text/good-chains.perf.txt"), &reader));
+    tbt_status status =
+        tbt_split(&reader, tbt_format_named("folded"), "parts", TBT_BY_NOTHING, 0, duration_ns);
+    tbt_reader_free(reader);
+    tbt_session_free(session);
+    return status;
+}
+
+static size_t count_files(const char *pattern)
+{
+    glob_t found;
+    size_t count = glob(pattern, 0, NULL, &found) == 0 ? found.gl_pathc : 0;
+    globfree(&found);
+    return count;
+}
+
+TEST(parts_are_replaced_on_a_file_system_without_attributes)
+{
+    fault_refuse_attributes(true);
+    REQUIRE(split_again(1000000) == TBT_OK, "the first split failed");
+    REQUIRE(count_files("parts/*") > 1, "too few parts");
+    write_file("parts/part-0009999.folded", bytes_of_text("mine 1\n"));
+    REQUIRE(split_again(0) == TBT_OK, "the second split failed");
+    fault_refuse_attributes(false);
+    REQUIRE(count_files("parts/*") == 2 && count_files("parts/*9999*") == 1,
+            "the wrong files are left");
+    REQUIRE(count_files("parts/.tbtrace-*") == 1, "there is not one mark for the one part");
 }
 
 static tbt_status write_large_file(void)

@@ -59,3 +59,23 @@ int wrapped_fsync(int file)
     (void)file;
     return is_due(FAULT_WRITE) ? -1 : 0;
 }
+
+static bool refuses_attributes;
+
+void fault_refuse_attributes(bool refuses)
+{
+    refuses_attributes = refuses;
+}
+
+int real_lsetxattr(const char *path, const char *name, const void *value, size_t size,
+                   int flags) __asm__("__real_lsetxattr");
+int wrapped_lsetxattr(const char *path, const char *name, const void *value, size_t size,
+                      int flags) __asm__("__wrap_lsetxattr");
+
+int wrapped_lsetxattr(const char *path, const char *name, const void *value, size_t size, int flags)
+{
+    if (!refuses_attributes)
+        return real_lsetxattr(path, name, value, size, flags);
+    errno = ENOTSUP;
+    return -1;
+}

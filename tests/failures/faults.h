@@ -17,4 +17,7 @@ void fault_arm(enum fault kind, long number);
 /* Says whether that call was made. */
 bool fault_disarm(void);
 
+/* Makes the file system look like one without extended attributes. */
+void fault_refuse_attributes(bool refuses);
+
 #endif

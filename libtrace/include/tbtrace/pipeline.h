@@ -47,7 +47,8 @@ const char *tbt_format_extension(const tbt_format *format);
  * Like the next two that open, it gives only the samples that the session selects. */
 tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **reader);
 
-/* Whether two files are copies of one, however damaged. What cannot be read is no copy. */
+/* Whether two files are copies of one, however damaged. What cannot be read is no copy.
+ * Afterwards errno is 0, unless the answer is unknown because handles or memory ran out. */
 bool tbt_are_copies(const char *path, const char *other_path);
 
 /* Opens damaged copies of one file as their union. */
@@ -82,7 +83,8 @@ tbt_status tbt_reader_downsample_to_size(tbt_reader **reader, const tbt_format *
 tbt_status tbt_write(tbt_reader **reader, const tbt_format *format, const char *path);
 
 /* Fills `directory` with parts that each open alone. A part holds one group, at most `size` bytes
- * and at most `duration_ns`; 0 is no limit. */
+ * and at most `duration_ns`; 0 is no limit. TBT_OPTION_OVERWRITE removes earlier parts, and no
+ * other file. */
 tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
                      tbt_grouping grouping, uint64_t size, uint64_t duration_ns);
 
@@ -97,7 +99,7 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
 /* A writer takes batches one by one, made by the program or taken from a resolved reader. The file
  * grows as PATH.part and gets its name from tbt_writer_finish. Freeing an unfinished writer removes
  * the .part, unless the session read a pipe or no input at all, since that data cannot be had
- * again. */
+ * again. A PATH.part that the library did not write stays, and PATH.1.part is used instead. */
 tbt_status tbt_writer_open(tbt_session *session, const tbt_format *format, const char *path,
                            tbt_writer **writer);
 tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch);

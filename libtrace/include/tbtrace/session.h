@@ -73,6 +73,25 @@ void tbt_session_free(tbt_session *session);
 tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint64_t value);
 tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value);
 
+/* No output ever replaces a file that its session has opened. This extends that to a file, or to
+ * all that is in a directory, which is read later or by another session. "-" is standard input. */
+tbt_status tbt_session_protect(tbt_session *session, const char *path);
+
+/* For jobs that make up one command: `session` then spares what `owner` protects, its report, and
+ * the outputs of the other sessions that share its files. Call this first. `owner` must outlive
+ * `session`, and only one of those that share may be at work at a time. */
+void tbt_session_share_files(tbt_session *session, tbt_session *owner);
+
+/* Fails now if an output at `path` would later be refused for being an input or the report. */
+tbt_status tbt_session_check_output(tbt_session *session, const char *path);
+
+/* The first names a file for summaries, which must be absent, empty or an earlier such file, and no
+ * input; "-" is standard output. The second adds a summary as a line of JSON, and empties the file
+ * the first time. It writes nothing without a file, or if an output was refused for having its
+ * name. Use an owner's session for both, so that a job that has failed can still be reported. */
+tbt_status tbt_session_set_report(tbt_session *session, const char *path);
+tbt_status tbt_session_write_report(tbt_session *session, const tbt_report *summary);
+
 /* Handlers are called on the thread that drives the session. */
 void tbt_session_on_message(tbt_session *session, tbt_message_handler *handler, void *context);
 void tbt_session_on_progress(tbt_session *session, tbt_progress_handler *handler, void *context);

@@ -1,86 +1,97 @@
-/* Names parts as part-NUMBER[-LABEL].EXTENSION, and touches no file that is named otherwise. */
+/* Names parts, and removes no file but those that a split wrote. */
 #include "libtrace/stages/split/part_directory.h"
 
-#include <dirent.h>
+#include <fcntl.h>
+#include <limits.h>
 #include <stdio.h>
+#include <sys/file.h>
 #include <unistd.h>
 
-#define PREFIX "part-"
+#include "libtrace/io/guard.h"
+#include "libtrace/io/mark.h"
+
 #define WAITING ".part"
 
 enum {
-    NUMBER_DIGITS = 7,
     MOST_PARTS = 9999999,
     LONGEST_LABEL = 64,
 };
-
-static bool is_part_name(const char *name)
-{
-    if (!bytes_start_with(bytes_of_text(name), PREFIX))
-        return false;
-    name += strlen(PREFIX);
-    return strspn(name, "0123456789") == NUMBER_DIGITS &&
-           (name[NUMBER_DIGITS] == '.' || name[NUMBER_DIGITS] == '-');
-}
 
 static const char *text_of(const struct part_directory *directory, uint32_t string)
 {
     return catalog_text(&directory->session->catalog, string);
 }
 
-static tbt_status intern_text(struct part_directory *directory, uint32_t *string)
+/* Memory may be what has run out, so this takes none. */
+static bool name_waiting(const struct part_directory *directory, uint32_t path,
+                         char waiting[PATH_MAX])
 {
-    *string = catalog_intern(&directory->session->catalog, buffer_bytes(&directory->text));
-    return directory->text.failed ? session_out_of_memory(directory->session)
-                                  : session_check(directory->session);
-}
-
-static tbt_status note_earlier(struct part_directory *directory, const char *name)
-{
-    tbt_session *session = directory->session;
-    directory->text.length = 0;
-    buffer_printf(&directory->text, "%s/%s", directory->path, name);
-    uint32_t path;
-    TRY(intern_text(directory, &path));
-    struct stat file;
-    if (stat(text_of(directory, path), &file) == 0 && session_has_input(session, &file))
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "%s: this is an input, and inputs are never changed; choose another "
-                            "directory with -o",
-                            text_of(directory, path));
-    return ARRAY_PUSH(&directory->earlier, path) ? TBT_OK : session_out_of_memory(session);
-}
-
-static tbt_status list_earlier(struct part_directory *directory)
-{
-    DIR *listing = opendir(directory->path);
-    if (!listing && errno == ENOTDIR)
-        return session_fail(directory->session, TBT_BAD_REQUEST,
-                            "%s: is not a directory; split needs one to put its parts in",
-                            directory->path);
-    if (!listing)
-        return session_fail_errno(directory->session, directory->path, "open");
-    tbt_status status = TBT_OK;
-    for (const struct dirent *entry; status == TBT_OK && (entry = readdir(listing));) {
-        if (is_part_name(entry->d_name))
-            status = note_earlier(directory, entry->d_name);
-    }
-    closedir(listing);
-    return status;
+    return snprintf(waiting, PATH_MAX, "%s" WAITING, text_of(directory, path)) < PATH_MAX;
 }
 
 /* What a killed split left behind has the names that this one's parts are to wait under. */
 static tbt_status remove_earlier(struct part_directory *directory, bool only_waiting)
 {
     size_t kept = 0;
-    ARRAY_EACH(earlier, &directory->earlier) {
-        const char *path = text_of(directory, *earlier);
-        if (only_waiting && strcmp(path + strlen(path) - strlen(WAITING), WAITING) != 0)
-            directory->earlier.items[kept++] = *earlier;
-        else if (unlink(path) != 0)
-            return session_fail_errno(directory->session, path, "remove");
+    ARRAY_EACH(part, &directory->earlier.of) {
+        if (only_waiting && !bytes_end_with(bytes_of_text(part->path), WAITING)) {
+            directory->earlier.of.items[kept++] = *part;
+        } else if (part->is_ours) {
+            TRY(guard_remove_earlier(directory->session, part->path, &part->file));
+            mark_forget_part(part->path, &part->file);
+        }
     }
-    directory->earlier.count = kept;
+    directory->earlier.of.count = kept;
+    return TBT_OK;
+}
+
+/* Two splits would mix their parts, and each remove the other's. */
+static tbt_status make_and_lock(struct part_directory *directory)
+{
+    tbt_session *session = directory->session;
+    const char *path = directory->path;
+    TRY(guard_check_path(session, path));
+    bool is_new = guard_make_directory(session, path);
+    if (!is_new && errno != EEXIST)
+        return session_fail_errno(session, path, "create");
+    directory->was_made = is_new && lstat(path, &directory->made) == 0;
+    directory->lock = open(path, O_RDONLY | O_DIRECTORY | O_CLOEXEC);
+    if (directory->lock < 0 && errno == ENOTDIR)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "%s: is not a directory; split needs one to put its parts in", path);
+    if (directory->lock < 0)
+        return session_fail_errno(session, path, "open");
+    if (flock(directory->lock, LOCK_EX | LOCK_NB) == 0 || errno != EWOULDBLOCK)
+        return TBT_OK;
+    directory->was_made = false;
+    return session_fail(session, TBT_BAD_REQUEST,
+                        "%s: another split is filling it; wait for that, or choose another "
+                        "directory with -o",
+                        path);
+}
+
+static tbt_status check_earlier(struct part_directory *directory)
+{
+    tbt_session *session = directory->session;
+    const char *stranger = NULL;
+    size_t strangers = 0;
+    ARRAY_EACH(part, &directory->earlier.of) {
+        TRY(guard_check_path(session, part->path));
+        if (!part->is_ours && strangers++ == 0)
+            stranger = part->path;
+    }
+    if (directory->earlier.of.count && !session->settings.overwrite)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "%s: holds parts already; add -f to replace them all, or choose "
+                            "another directory with -o",
+                            directory->path);
+    if (strangers == 1)
+        session_warn(session, "%s stays, as it is not known to be a part that tbtool wrote",
+                     stranger);
+    else if (strangers)
+        session_warn(session,
+                     "%s and %zu more stay, as they are not known to be parts that tbtool wrote",
+                     stranger, strangers - 1);
     return TBT_OK;
 }
 
@@ -90,44 +101,34 @@ tbt_status part_directory_open(struct part_directory *directory, tbt_session *se
     *directory = (struct part_directory){.session = session,
                                          .path = path,
                                          .extension = extension,
+                                         .lock = -1,
                                          .is_live = session->inputs.has_pipe};
     if (strcmp(path, "-") == 0)
         return session_fail(session, TBT_BAD_REQUEST,
                             "parts cannot go to standard output; name a directory with -o");
-    /* Whoever may read the parts may enter it. */
-    mode_t granted = session->inputs.permissions;
-    mode_t entry = (granted & S_IRGRP ? S_IXGRP : 0) | (granted & S_IROTH ? S_IXOTH : 0);
-    directory->was_made = mkdir(path, S_IRWXU | granted | entry) == 0;
-    if (!directory->was_made && errno != EEXIST)
-        return session_fail_errno(session, path, "create");
-    TRY(list_earlier(directory));
-    if (directory->earlier.count && !session->settings.overwrite)
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "%s: holds parts already; add -f to replace them all, or choose "
-                            "another directory with -o",
-                            path);
+    TRY(make_and_lock(directory));
+    TRY(earlier_parts_find(session, path, &directory->earlier));
+    TRY(check_earlier(directory));
     return remove_earlier(directory, true);
-}
-
-static const char *waiting_path(struct part_directory *directory, uint32_t path)
-{
-    directory->text.length = 0;
-    buffer_printf(&directory->text, "%s" WAITING, text_of(directory, path));
-    return buffer_text(&directory->text);
 }
 
 void part_directory_release(struct part_directory *directory)
 {
-    ARRAY_EACH(path, &directory->waiting) {
-        /* Memory may be what ran out. */
+    ARRAY_EACH(part, &directory->waiting) {
         char waiting[PATH_MAX];
-        if (snprintf(waiting, sizeof waiting, "%s" WAITING, text_of(directory, *path)) < PATH_MAX)
-            unlink(waiting);
+        struct stat file;
+        if (!name_waiting(directory, part->path, waiting) || lstat(waiting, &file) != 0 ||
+            file.st_ino != part->inode)
+            continue;
+        guard_remove_own(waiting, &file);
+        mark_forget_part(waiting, &file);
     }
     /* This fails, as it should, unless the directory is empty. */
     if (directory->was_made)
-        rmdir(directory->path);
-    ARRAY_RELEASE(&directory->earlier);
+        guard_remove_own(directory->path, &directory->made);
+    if (directory->session && directory->lock >= 0)
+        close(directory->lock);
+    ARRAY_RELEASE(&directory->earlier.of);
     ARRAY_RELEASE(&directory->waiting);
     buffer_release(&directory->text);
 }
@@ -142,38 +143,97 @@ static void put_label(struct buffer *text, struct bytes label)
     }
 }
 
+/* Leaves the next part's final path in `text`. */
+static tbt_status name_next(struct part_directory *directory, struct bytes label)
+{
+    if (directory->number == MOST_PARTS)
+        return session_fail(directory->session, TBT_BAD_REQUEST,
+                            "%s: would hold more than %d parts; make them larger", directory->path,
+                            MOST_PARTS);
+    directory->text.length = 0;
+    buffer_printf(&directory->text, "%s/" PART_PREFIX "%0*zu%s", directory->path, PART_DIGITS,
+                  ++directory->number, label.length ? "-" : "");
+    put_label(&directory->text, label);
+    buffer_put_text(&directory->text, directory->extension);
+    buffer_text(&directory->text);
+    return directory->text.failed ? session_out_of_memory(directory->session) : TBT_OK;
+}
+
+/* Whether a file that is to stay has the path in `text`. */
+static bool is_taken(struct part_directory *directory)
+{
+    struct stat file;
+    const char *path = buffer_text(&directory->text);
+    return lstat(path, &file) == 0 && !earlier_parts_include(&directory->earlier, path);
+}
+
+static tbt_status require_free(struct part_directory *directory)
+{
+    const char *path = buffer_text(&directory->text);
+    if (directory->text.failed)
+        return session_out_of_memory(directory->session);
+    TRY(guard_check_path(directory->session, path));
+    if (!is_taken(directory))
+        return TBT_OK;
+    return session_fail(directory->session, TBT_BAD_REQUEST,
+                        "%s: is in the way, and is not known to be a part that tbtool wrote; move "
+                        "or delete it, or choose another directory with -o",
+                        path);
+}
+
+/* A pipe cannot be read again, so a name that is taken is passed over and ends nothing. */
+static tbt_status name_live_part(struct part_directory *directory, struct bytes label)
+{
+    TRY(remove_earlier(directory, false));
+    do
+        TRY(name_next(directory, label));
+    while (is_taken(directory));
+    return TBT_OK;
+}
+
+static tbt_status name_waiting_part(struct part_directory *directory, struct bytes label)
+{
+    tbt_session *session = directory->session;
+    TRY(name_next(directory, label));
+    TRY(require_free(directory));
+    struct waiting_part part = {
+        .path = catalog_intern(&session->catalog, buffer_bytes(&directory->text))};
+    TRY(session_check(session));
+    buffer_put_text(&directory->text, WAITING);
+    TRY(require_free(directory));
+    return ARRAY_PUSH(&directory->waiting, part) ? TBT_OK : session_out_of_memory(session);
+}
+
 tbt_status part_directory_next(struct part_directory *directory, struct bytes label,
                                const char **path)
 {
-    tbt_session *session = directory->session;
-    if (directory->count == MOST_PARTS)
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "%s: would hold more than %d parts; make them larger", directory->path,
-                            MOST_PARTS);
-    if (directory->is_live)
-        TRY(remove_earlier(directory, false));
-    directory->text.length = 0;
-    buffer_printf(&directory->text, "%s/" PREFIX "%0*zu%s", directory->path, NUMBER_DIGITS,
-                  ++directory->count, label.length ? "-" : "");
-    put_label(&directory->text, label);
-    buffer_put_text(&directory->text, directory->extension);
-    uint32_t final;
-    TRY(intern_text(directory, &final));
-    if (!directory->is_live && !ARRAY_PUSH(&directory->waiting, final))
-        return session_out_of_memory(session);
-    *path = directory->is_live ? text_of(directory, final) : waiting_path(directory, final);
-    return directory->text.failed ? session_out_of_memory(session) : TBT_OK;
+    TRY(directory->is_live ? name_live_part(directory, label)
+                           : name_waiting_part(directory, label));
+    directory->count++;
+    *path = buffer_text(&directory->text);
+    return TBT_OK;
+}
+
+void part_directory_adopt(struct part_directory *directory, const struct output *output)
+{
+    struct stat file;
+    if (!directory->is_live)
+        ARRAY_LAST(&directory->waiting)->inode = output->file.st_ino;
+    if (lstat(output->name, &file) == 0 && is_same_file(&file, &output->file))
+        mark_part(directory->session, output->name, &file);
 }
 
 tbt_status part_directory_publish(struct part_directory *directory)
 {
-    /* No allocation may fail halfway. */
-    if (!buffer_reserve(&directory->text, PATH_MAX))
-        return session_out_of_memory(directory->session);
     TRY(remove_earlier(directory, false));
-    ARRAY_EACH(path, &directory->waiting) {
-        if (rename(waiting_path(directory, *path), text_of(directory, *path)) != 0)
-            return session_fail_errno(directory->session, text_of(directory, *path), "create");
+    ARRAY_EACH(part, &directory->waiting) {
+        const char *path = text_of(directory, part->path);
+        char waiting[PATH_MAX];
+        struct stat file;
+        if (!name_waiting(directory, part->path, waiting) || lstat(waiting, &file) != 0)
+            return session_fail_errno(directory->session, path, "create");
+        file.st_ino = part->inode;
+        TRY(guard_publish(directory->session, waiting, &file, path, false));
     }
     directory->waiting.count = 0;
     return TBT_OK;

@@ -86,6 +86,8 @@ static tbt_status write_part(struct parts *parts, struct series *series, uint64_
     tbt_writer *writer;
     TRY(open_part(parts, series, &writer));
     tbt_status status = write_items(series, items, writer);
+    if (status == TBT_OK)
+        part_directory_adopt(&parts->directory, writer->output);
     parts->samples += parts->format->flags & FORMAT_NO_SAMPLES ? 0 : writer->samples;
     parts->size += output_size(writer->output);
     parts->largest_size = MAX(parts->largest_size, output_size(writer->output));

@@ -1,0 +1,27 @@
+/* Marks by which a later job knows the files that this library wrote, and so may remove.
+ *
+ * A mark is an extended attribute, so a directory lists only the files themselves. It holds a hash
+ * of the file's name, so it says nothing about a file that the user has copied or renamed. A mark
+ * that cannot be set is no failure: the file then only stays. */
+#ifndef LIBTRACE_IO_MARK_H
+#define LIBTRACE_IO_MARK_H
+
+#include "libtrace/pipeline/session.h"
+
+/* For a .part file, whatever it comes to hold. */
+void mark_unfinished(const char *path, const struct stat *file);
+bool mark_says_unfinished(const char *path, const struct stat *file);
+void mark_clear(int descriptor);
+
+/* For a finished part of a split, until it is changed. Its name may gain or lose the ending .part.
+ * On a file system without attributes, the mark is an empty hidden file beside it. */
+void mark_part(const tbt_session *session, const char *path, const struct stat *file);
+bool mark_says_part(const char *path, const struct stat *file);
+
+/* Whether the file has any mark, also one that no longer fits it. */
+bool mark_is_present(const char *path);
+
+/* Removes a part's hidden file, once the part is gone. */
+void mark_forget_part(const char *path, const struct stat *file);
+
+#endif
