@@ -79,7 +79,7 @@ while read -r default command; do
     for option in -o --report; do
         # shellcheck disable=SC2086,SC2094
         refused $command -f $option in/first.data <in/first.data
-        # shellcheck disable=SC2086
+        # shellcheck disable=SC2086,SC2094
         through_each_link in/first.data link $command $option link <in/first.data
     done
     unchanged "$command on standard input"
