@@ -34,6 +34,20 @@ struct words say_lost_samples(const tbt_report *summary)
     return words;
 }
 
+/* The one input that is damaged; NULL if several are. A merge goes by the name of its first. */
+static const char *damaged_input(const tbt_report *summary)
+{
+    const tbt_report *places = tbt_report_get(summary, "damage");
+    if (number_at(summary, "inputs") < 2 || tbt_report_count(places) == 0)
+        return text_at(summary, "file");
+    const char *first = text_at(tbt_report_at(places, 0), "file");
+    for (size_t i = 1; i < tbt_report_count(places); i++) {
+        if (strcmp(text_at(tbt_report_at(places, i), "file"), first) != 0)
+            return NULL;
+    }
+    return first;
+}
+
 /* As --start and --end count. */
 static double seconds_into_run(const tbt_report *summary, const tbt_report *place, const char *key)
 {
@@ -66,7 +80,8 @@ static void print_consequence(FILE *stream, const tbt_report *summary, const tbt
 static void print_place(FILE *stream, const tbt_report *summary, const tbt_report *place)
 {
     print_text(stream, "  %s", text_at(place, "kind"));
-    if (is_known(place, "file") && strcmp(text_at(place, "file"), text_at(summary, "file")) != 0)
+    const char *input = damaged_input(summary);
+    if (is_known(place, "file") && (!input || strcmp(text_at(place, "file"), input) != 0))
         print_text(stream, " in %s", text_at(place, "file"));
     if (is_known(place, "offset"))
         print_text(stream, " at byte %s", say_count(number_at(place, "offset")).text);
@@ -116,12 +131,18 @@ void damage_print(FILE *stream, const tbt_report *summary)
 {
     uint64_t samples = number_at(summary, "samples");
     uint64_t places = number_at(summary, "damaged_places");
-    print_text(stream, "%s: %s, ", text_at(summary, "file"), text_at(summary, "format"));
+    const char *input = damaged_input(summary);
+    bool is_merged = number_at(summary, "inputs") > 1;
+    if (is_merged)
+        print_text(stream, "%s: ", input ? input : "several inputs");
+    else
+        print_text(stream, "%s: %s, ", input, text_at(summary, "format"));
     if (places) {
-        print_line(stream, "damaged in %s place%s; %s sample%s can be read; lost: %s",
+        print_line(stream, "damaged in %s place%s; %s sample%s can be read%s; lost: %s",
                    say_count(places).text, plural(places), say_count(samples).text, plural(samples),
-                   say_lost_samples(summary).text);
-        print_map(stream, summary);
+                   is_merged ? " from all inputs" : "", say_lost_samples(summary).text);
+        if (!is_merged)
+            print_map(stream, summary);
         print_places(stream, summary, "damage");
     } else {
         print_line(stream, "sound, %s sample%s", say_count(samples).text, plural(samples));
@@ -138,9 +159,13 @@ void damage_print(FILE *stream, const tbt_report *summary)
 
 void damage_warn_of_loss(const tbt_report *summary)
 {
-    if (has_lost_samples(summary))
-        complain(TBT_OK, "warning: %s is damaged; samples lost: %s", text_at(summary, "file"),
-                 say_lost_samples(summary).text);
+    if (!has_lost_samples(summary))
+        return;
+    const char *input = damaged_input(summary);
+    complain(TBT_OK, "warning: %s %s damaged; samples lost: %s", input ? input : "several inputs",
+             input ? "is" : "are", say_lost_samples(summary).text);
+    if (!input)
+        print_places(stderr, summary, "damage");
 }
 
 void damage_print_next(FILE *stream, const char *command, const char *path)

@@ -6,7 +6,10 @@ static void skip(struct scanner *scanner, struct bytes bytes)
     struct debris *debris = &scanner->debris;
     for (size_t i = 0; i < bytes.length; i++) {
         debris->zeros = bytes.data[i] ? 0 : debris->zeros + 1;
-        debris->longest_zeros = MAX(debris->longest_zeros, debris->zeros);
+        if (debris->zeros > debris->longest_zeros) {
+            debris->longest_zeros = debris->zeros;
+            debris->zeros_end = debris->length + i + 1;
+        }
     }
     debris->has_marker |= bytes_start_with(bytes, CHUNK_MARKER);
     debris->length += bytes.length;
@@ -72,6 +75,7 @@ enum scan scanner_next(struct scanner *scanner, struct chunk *chunk)
                 chunk_is_intact(bytes, &chunk->header))
                 return take_chunk(scanner, chunk);
             scanner->is_wary = true;
+            scanner->debris.stump = bytes.length < chunk_size(&chunk->header) ? bytes.length : 0;
         }
         /* After a deletion, the next chunk starts before the end that this header claims. */
         skip(scanner, bytes_head(bytes, 1 + chunk_find_marker(bytes_after(bytes, 1))));

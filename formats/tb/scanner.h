@@ -9,7 +9,9 @@
 struct debris {
     uint64_t length;
     uint64_t longest_zeros;
-    uint64_t zeros; /* at its end */
+    uint64_t zeros;     /* at its end */
+    uint64_t zeros_end; /* of the longest, counted from its start */
+    uint64_t stump; /* the length of a last chunk whose header is good, and whose end is missing */
     bool has_marker;
 };
 

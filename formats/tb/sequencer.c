@@ -260,6 +260,33 @@ static void deliver(struct sequencer *sequencer, size_t index, struct delivery *
         sequencer->pool.session->status == TBT_OK ? ARRAY_LAST(&sequencer->used.of) : NULL;
 }
 
+/* With no whole chunk between a hole and the cut, both are in the last debris. This reports the
+ * hole, if there is one, and gives the length of the debris up to its end. */
+static uint64_t report_last_hole(const struct member *member, const struct input *input,
+                                 struct debris debris, tbt_batch *losses)
+{
+    uint64_t start = 0;
+    uint64_t end = debris.stump && debris.stump < debris.length ? debris.length - debris.stump : 0;
+    bool is_zeroed = debris.longest_zeros >= ZEROED_FROM && debris.zeros_end < debris.length;
+    if (end == 0 && is_zeroed && !member->is_closing) {
+        start = debris.zeros_end - debris.longest_zeros;
+        end = debris.zeros_end;
+    }
+    if (end == 0)
+        return 0;
+    struct record loss = loss_in(input, is_zeroed ? LOSS_ZEROED : LOSS_CORRUPT,
+                                 member->input_offset + start, end - start);
+    if (!member->is_closing) {
+        loss.loss.samples = ABSENT;
+        loss.loss.repaired = false;
+        loss.time = member->time;
+    }
+    batch_add_loss(losses, loss,
+                   member->is_closing ? "only parity, restated names or the index stood here"
+                                      : "chunks are damaged, and their parity is missing");
+    return end;
+}
+
 static void report_cut(struct sequencer *sequencer, tbt_batch *losses)
 {
     struct member *member = &sequencer->member;
@@ -267,8 +294,10 @@ static void report_cut(struct sequencer *sequencer, tbt_batch *losses)
     struct debris *debris = sequencer->pool.chunks.of.count
                                 ? &sequencer->pool.chunks.of.items[0].before
                                 : &scanner->debris;
-    struct record loss = loss_in(member->input ? member->input : scanner->input, LOSS_TRUNCATED,
-                                 member->input_offset, debris->length);
+    const struct input *input = member->input ? member->input : scanner->input;
+    uint64_t passed = report_last_hole(member, input, *debris, losses);
+    struct record loss =
+        loss_in(input, LOSS_TRUNCATED, member->input_offset + passed, debris->length - passed);
     *debris = (struct debris){0};
     if (!member->is_closing) {
         loss.loss.samples = ABSENT;

@@ -6,8 +6,10 @@
 enum {
     MOST_LISTED_PROCESSES = 10,
     TIMELINE_COLUMNS = 64,
-    ADVISED_RATE = 1000,     /* samples a second */
-    SAMPLE_FIELD_BYTES = 40, /* a header, address, ids, time and weight */
+    ADVISED_RATE = 1000,      /* samples a second */
+    FEWEST_TO_ADVISE_ON = 20, /* samples */
+    IDLE_PART = 5,            /* a run that is busy for less than one part in so many has slept */
+    SAMPLE_FIELD_BYTES = 40,  /* a header, address, ids, time and weight */
 };
 
 #define NANOSECONDS 1e9
@@ -146,16 +148,42 @@ static double natural_speed(const struct info *info, const struct event *event)
     return counts_cycles ? (double)property_number(info, PROPERTY_CPU_HZ) : 0;
 }
 
+/* These formats come from profilers whose rate is not set as that of the advised recorders is. */
+static bool has_rate(const struct info *info, const struct event *event)
+{
+    const char *format =
+        catalog_text(info->catalog, catalog_run(info->catalog, event->run)->format);
+    return strcmp(format, "pprof") != 0 && strcmp(format, "gperftools") != 0 &&
+           strcmp(format, "folded") != 0;
+}
+
+/* The mean speed over a run that mostly slept would give far too short a period for its work. */
+static bool has_slept(const struct info *info, const struct event *event, double speed)
+{
+    const struct tally *tally = &info->tally;
+    if (speed * IDLE_PART < natural_speed(info, event))
+        return true;
+    if (tally->time.first == ABSENT)
+        return false;
+    uint64_t buckets = (tally->time.last >> tally->timeline.shift) - tally->timeline.first + 1;
+    uint64_t busy = 0;
+    for (size_t i = 0; i < TIMELINE_BUCKETS; i++)
+        busy += tally->timeline.samples[i] > 0;
+    return tally->samples < FEWEST_TO_ADVISE_ON || busy * IDLE_PART < MIN(buckets, tally->samples);
+}
+
 /* The period that would have given ADVISED_RATE; 0 where there is no choice, or no telling. */
 static uint64_t advise_period(const struct info *info, const struct event_sum *sum)
 {
     const struct event *event = sum->first;
     bool is_weighed = sum->weight != sum->samples || event->period || event->frequency;
-    if (sum->samples < 2 || !is_weighed || event->flags & (EVENT_TRACE | EVENT_AUXILIARY))
+    if (sum->samples < 2 || !is_weighed || !has_rate(info, event) ||
+        event->flags & (EVENT_TRACE | EVENT_AUXILIARY))
         return 0;
     double speed = info->duration ? (double)sum->weight * NANOSECONDS / (double)info->duration
                                   : natural_speed(info, event);
-    return speed > 0 ? MAX(round_amount(speed / ADVISED_RATE), 1U) : 0;
+    return speed > 0 && !has_slept(info, event, speed) ? MAX(round_amount(speed / ADVISED_RATE), 1U)
+                                                       : 0;
 }
 
 static void report_event(const struct info *info, const struct event_sum *sum, tbt_report *entry)

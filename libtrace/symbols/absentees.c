@@ -10,6 +10,7 @@ enum {
 struct absentee {
     const char *path;
     uint64_t samples;
+    size_t arrival;
 };
 
 void absentees_release(struct absentees *absentees)
@@ -33,7 +34,7 @@ static int compare_absentees(const void *left, const void *right)
     const struct absentee *one = left;
     const struct absentee *other = right;
     return one->samples != other->samples ? COMPARE(other->samples, one->samples)
-                                          : strcmp(one->path, other->path);
+                                          : COMPARE(one->arrival, other->arrival);
 }
 
 const char *absentees_report(struct absentees *absentees, struct catalog *catalog,
@@ -41,7 +42,8 @@ const char *absentees_report(struct absentees *absentees, struct catalog *catalo
 {
     ARRAY(struct absentee) ranked = {0};
     ARRAY_EACH(entry, &absentees->paths.entries) {
-        struct absentee absentee = {catalog_text(catalog, (uint32_t)entry->first), entry->value};
+        struct absentee absentee = {catalog_text(catalog, (uint32_t)entry->first), entry->value,
+                                    ranked.count};
         catalog->failed |= !ARRAY_PUSH(&ranked, absentee);
     }
     ARRAY_SORT(&ranked, compare_absentees);

@@ -54,3 +54,7 @@ echo "main;work 5" >plain.folded
 exits 0 tbtool info plain.folded
 contains out "5 samples"
 lacks out "Next time"
+for input in good-cpu.pprof good-heap.pprof good-64-bit.cpu; do
+    exits 0 tbtool info "$fixtures/pprof/$input"
+    lacks out "Next time"
+done

@@ -108,3 +108,23 @@ cp spot.tb "it's here.tb"
 exits 1 tbtool verify "it's here.tb"
 exits 0 sh -c "$(sed -n 's/^next: //p' out)"
 exits 0 tbtool verify "it's here.salvaged.tb"
+
+check "a hole and a cut are both named, wherever they lie"
+size=$(size_of run.tb)
+for hole in 20 30 40; do
+    head -c $((size * 65 / 100)) run.tb >both.tb
+    dd if=/dev/zero of=both.tb bs=1 seek=$((size * hole / 100)) count=600 conv=notrunc 2>/dev/null
+    tbtool verify --json both.tb >out || true
+    says out '[.damage[].kind] == ["zeroed", "truncated"]'
+done
+
+check "merge blames the damaged input, and not its neighbour"
+for quiet in "" -q; do
+    exits 0 tbtool merge -f $quiet --salvage run.tb holed.tb -o merged.tb
+    contains err holed.tb
+    lacks err run.tb
+    exits 0 tbtool merge -f $quiet --salvage run.tb holed.tb front.tb -o merged.tb
+    contains err "in holed.tb"
+    contains err "in front.tb"
+    lacks err run.tb
+done

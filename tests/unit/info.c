@@ -50,6 +50,18 @@ TEST(a_trace_gets_no_advice_and_a_thinned_event_shows_its_new_period)
     REQUIRE_JSON(scene, "\"advised_period\": null", "\"period\": 10000", "\"factor\": 10");
 }
 
+TEST(a_process_that_slept_gets_no_advice)
+{
+    struct scene scene = steady_scene();
+    catalog_event(scene.catalog, scene.event)->unit =
+        catalog_intern_text(scene.catalog, "nanoseconds");
+    REQUIRE_JSON(scene, "\"advised_period\": null");
+
+    scene = steady_scene();
+    ARRAY_LAST(&scene.batch->samples)->time += 60 * (uint64_t)SECOND;
+    REQUIRE_JSON(scene, "\"advised_period\": null");
+}
+
 TEST(the_busiest_process_comes_first)
 {
     REQUIRE_JSON(steady_scene(),

@@ -131,6 +131,8 @@ TEST(a_debug_file_is_found_in_each_usual_place)
         "root/.debug/" FIXTURE_ID_PATH "/debug",
         "root/usr/lib/debug/lib/demo.debug",
         "root/usr/lib/debug/lib/demo",
+        "root/lib/demo.debug",
+        "root/demo.debug",
         "root/lib/good-x86-64-lld.debug",
         "root/lib/.debug/good-x86-64-lld.debug",
         "root/usr/lib/debug/lib/good-x86-64-lld.debug",
@@ -142,6 +144,35 @@ TEST(a_debug_file_is_found_in_each_usual_place)
         REQUIRE(finds_private(scene_under_root(), "/lib/demo", FIXTURE_BUILD_ID), "%s", places[i]);
         unlink(places[i]);
     }
+}
+
+TEST(a_loose_debug_file_of_another_build_is_not_used)
+{
+    place_fixture("good-x86-64-lld.debug", "root/demo.debug");
+    ck_assert(finds_private(scene_under_root(), "/lib/demo", FIXTURE_BUILD_ID));
+    ck_assert(!finds_private(scene_under_root(), "/lib/demo", "another build's id.."));
+    place_fixture("good-stripped-no-id.so", "root/lib/demo");
+    ck_assert(!finds_private(scene_under_root(), "/lib/demo", NULL));
+}
+
+static bool hints_at_debug_files(uint64_t distance)
+{
+    struct scene scene = scene_under_root();
+    scene_add_hit(&scene, scene_map(&scene, "/lib/demo", FIXTURE_BUILD_ID),
+                  fixture_offset(LIBRARY, ".text") + distance);
+    scene_read_stacks(&scene);
+    bool has_hinted = scene_has_said(&scene, "notes", "no debug file for the stripped /lib/demo");
+    scene_release(&scene);
+    return has_hinted;
+}
+
+TEST(a_stripped_binary_draws_a_hint_where_it_costs_a_name)
+{
+    place_fixture("good-stripped.so", "root/lib/demo");
+    ck_assert(hints_at_debug_files(PRIVATE));
+    ck_assert(!hints_at_debug_files(FIRST));
+    place_fixture("good-x86-64-lld.debug", "root/demo.debug");
+    ck_assert(!hints_at_debug_files(GAP));
 }
 
 TEST(a_debug_file_serves_without_its_binary)
