@@ -1,7 +1,11 @@
 /* The run and its events, as far as `perf script` text describes them. */
+#include <inttypes.h>
+
 #include "formats/perf_script/perf_script.h"
 #include "libtrace/base/line_name.h"
 #include "libtrace/base/words.h"
+
+#define RUN_ID_START "# tbtool run : "
 
 static const struct {
     const char *start;
@@ -15,6 +19,7 @@ static const struct {
 void script_events_release(struct script_events *events)
 {
     map_release(&events->numbers);
+    map_release(&events->runs);
     map_release(&events->periods);
     map_release(&events->frequencies);
     *events = (struct script_events){0};
@@ -32,6 +37,30 @@ void script_write_header(struct buffer *out, const struct catalog *catalog, uint
         buffer_put_u8(out, '\n');
     }
     buffer_put_text(out, SCRIPT_HEADER_RULE "\n#\n");
+}
+
+void script_write_run_id(struct buffer *out, uint64_t id)
+{
+    buffer_printf(out, RUN_ID_START "%" PRIu64 "\n", id);
+}
+
+/* The first id after a header is that of the run which the header describes. */
+static void enter_run(struct text_reader *reader, struct script_events *events, uint64_t id)
+{
+    uint32_t known = (uint32_t)map_get(&events->runs, id, 0);
+    if (known) {
+        reader->run = known;
+        return;
+    }
+    if (events->runs.entries.count == LIMIT_EVENTS)
+        return;
+    if (events->runs.entries.count || events->numbers.entries.count)
+        text_reader_begin_run(reader);
+    if (!reader->run)
+        return;
+    catalog_run(&reader->base.session->catalog, reader->run)->id = id;
+    batch_announce_run(reader->batch, reader->run);
+    reader->batch->failed |= !map_set(&events->runs, id, 0, reader->run);
 }
 
 /* "cycles, , size = 112, { sample_period, sample_freq } = 4000, ..., freq = 1, ..." */
@@ -59,6 +88,10 @@ void script_read_comment(struct text_reader *reader, struct script_events *event
         script_events_release(events);
         text_reader_begin_run(reader);
     }
+    uint64_t id;
+    if (bytes_start_with(text, RUN_ID_START) &&
+        word_as_decimal(bytes_after(text, strlen(RUN_ID_START)), &id))
+        enter_run(reader, events, id);
     if (bytes_start_with(text, event_start))
         read_event(reader, events, bytes_after(text, strlen(event_start)));
     for (size_t i = 0; i < COUNT_OF(header_lines); i++) {
@@ -73,7 +106,7 @@ void script_read_comment(struct text_reader *reader, struct script_events *event
 bool script_knows_event(struct text_reader *reader, const struct script_events *events,
                         struct bytes name)
 {
-    return map_get(&events->numbers, text_reader_name(reader, name), 0) != 0;
+    return map_get(&events->numbers, text_reader_name(reader, name), reader->run) != 0;
 }
 
 /* "sched:sched_switch" is one; "cycles:ppp" has only modifiers. */
@@ -94,7 +127,7 @@ uint32_t script_event_of(struct text_reader *reader, struct script_events *event
     if (!event.name && events->periods.entries.count == 1)
         event.name = (uint32_t)events->periods.entries.items[0].first;
     uint32_t key = event.name;
-    uint32_t known = (uint32_t)map_get(&events->numbers, key, 0);
+    uint32_t known = (uint32_t)map_get(&events->numbers, key, reader->run);
     if (known || events->numbers.entries.count == LIMIT_EVENTS)
         return known;
 
@@ -110,6 +143,6 @@ uint32_t script_event_of(struct text_reader *reader, struct script_events *event
         event.flags = EVENT_NAME_GUESSED;
     }
     uint32_t added = text_reader_add_event(reader, event);
-    reader->batch->failed |= !map_set(&events->numbers, key, 0, added);
+    reader->batch->failed |= !map_set(&events->numbers, key, reader->run, added);
     return added;
 }

@@ -10,7 +10,8 @@ extern const struct writer_ops script_writer_ops;
 
 /* The events of the current run, and what `perf script --header` said about them. */
 struct script_events {
-    struct map numbers; /* by name */
+    struct map numbers; /* by name and run */
+    struct map runs;    /* by the ids that the text has stated */
     struct map periods; /* by name: a fixed one, or 0 */
     struct map frequencies;
 };
@@ -21,6 +22,10 @@ void script_events_release(struct script_events *events);
 void script_read_comment(struct text_reader *reader, struct script_events *events,
                          struct bytes text);
 void script_write_header(struct buffer *out, const struct catalog *catalog, uint32_t run);
+
+/* A comment which says that the next samples are of this recording, as those in other parts may be.
+ */
+void script_write_run_id(struct buffer *out, uint64_t id);
 
 bool script_knows_event(struct text_reader *reader, const struct script_events *events,
                         struct bytes name);

@@ -285,7 +285,7 @@ static bool is_heading_whole(struct script_reader *script)
     if (script->layout.has_chains || script->is_terminated)
         return !script->layout.has_chains;
     uint32_t name = text_reader_name(&script->base, heading.event);
-    uint32_t event = (uint32_t)map_get(&script->events.numbers, name, 0);
+    uint32_t event = (uint32_t)map_get(&script->events.numbers, name, script->base.run);
     return event &&
            (!script->has_single_frames ||
             catalog_event(&script->base.base.session->catalog, event)->flags & EVENT_TRACE);

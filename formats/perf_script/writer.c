@@ -25,6 +25,7 @@ enum name_kind {
 struct script_writer {
     tbt_writer base;
     bool has_header;
+    uint64_t run_id;       /* of the last sample */
     struct map recordings; /* by id */
     struct map id_owners;  /* by pid or tid: 1 + the first recording that used it */
     struct strings names;  /* escaped */
@@ -116,7 +117,8 @@ static struct bytes lines_of_frame(struct script_writer *script, const tbt_batch
     return bytes_head(bytes_after(buffer_bytes(out), span->offset), span->length);
 }
 
-/* The text has no runs, so an id that another recording has used is moved out of its way. */
+/* Other tools know no runs in this text, so an id that another recording has used is moved out of
+ * its way. */
 static void put_id(struct script_writer *script, const struct sample *sample, uint32_t id)
 {
     const struct catalog *catalog = &script->base.session->catalog;
@@ -212,9 +214,13 @@ static tbt_status script_write(tbt_writer *writer, const tbt_batch *batch)
     if (!ARRAY_EXTEND_TO(&script->frame_lines, batch->frames.count))
         return session_out_of_memory(writer->session);
     ARRAY_EACH(sample, &batch->samples) {
+        uint32_t run = catalog_event(catalog, sample->event)->run;
+        uint64_t run_id = catalog_run(catalog, run)->id;
         if (!script->has_header)
-            script_write_header(&writer->output->pending, catalog,
-                                catalog_event(catalog, sample->event)->run);
+            script_write_header(&writer->output->pending, catalog, run);
+        if (!script->has_header || run_id != script->run_id)
+            script_write_run_id(&writer->output->pending, run_id);
+        script->run_id = run_id;
         script->has_header = true;
         TRY(put_row(script, batch, sample));
     }
