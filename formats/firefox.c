@@ -108,9 +108,9 @@ static void put_weight(struct track_writer *writer, const struct track_point *po
 {
     struct firefox_writer *firefox = (struct firefox_writer *)writer;
     if (firefox->is_duration)
-        put_milliseconds(out_of(firefox), point->value);
+        put_milliseconds(out_of(firefox), track_value(writer, point->amount));
     else
-        buffer_put_decimal(out_of(firefox), point->value);
+        buffer_put_decimal(out_of(firefox), track_value(writer, point->amount));
 }
 
 static tbt_status put_samples(struct firefox_writer *firefox, const struct track *track)
@@ -261,7 +261,8 @@ static tbt_status put_tables(struct firefox_writer *firefox)
                       &(struct column){"stringArray", .put = put_string});
 }
 
-/* Ids are text. A suffix keeps apart those of other runs, and a thread's tracks of other events. */
+/* Ids are text. A suffix keeps apart those of other runs, later owners of an id, and a thread's
+ * tracks of other events. */
 static void put_id(struct buffer *out, const char *key, uint32_t id, size_t suffix)
 {
     buffer_printf(out, ",\"%s\":\"%" PRIu32, key, id == ABSENT_ID ? 0 : id);
@@ -276,14 +277,16 @@ static tbt_status put_thread(struct firefox_writer *firefox, const struct track 
     const struct track_writer *writer = &firefox->base;
     struct buffer *out = out_of(firefox);
     uint32_t pid = track->pid == ABSENT_ID ? track->tid : track->pid;
-    bool is_first_kind = track->recording == 0 && track->event == 0 && track->tid != ABSENT_ID;
+    bool is_first_kind = track->recording == 0 && track->event == 0 && track->tid != ABSENT_ID &&
+                         !track->process_life && !track->thread_life;
     buffer_put_text(out, number ? ",\n{\"name\":" : "\n{\"name\":");
     track_put_title(writer, track, false);
     if (track->process_name) {
         buffer_put_text(out, ",\"processName\":");
         put_string(firefox, track->process_name);
     }
-    put_id(out, "pid", pid, track->recording);
+    put_id(out, "pid", pid,
+           track->recording + track->process_life * writer->recordings.entries.count);
     put_id(out, "tid", track->tid, is_first_kind ? 0 : number + 1);
     buffer_printf(out,
                   ",\"isMainThread\":%s,\"processType\":\"default\",\"processStartupTime\":0,"
@@ -314,7 +317,8 @@ static uint64_t find_interval(const struct track_writer *writer)
         return NS_PER_MS;
     const struct event_sum *event = &writer->events.of.items[event_sums_busiest(&writer->events)];
     bool is_time = strcmp(catalog_text(writer->tree.catalog, event->unit), "nanoseconds") == 0;
-    uint64_t mean = event->total.weight / MAX(event->total.samples, 1);
+    uint64_t mean =
+        event->total.weight / MAX(writer->counts_samples ? event->total.samples : event->kept, 1);
     return is_time && mean ? mean : NS_PER_MS;
 }
 
@@ -346,6 +350,7 @@ static void put_meta(struct firefox_writer *firefox)
 static tbt_status firefox_finish(tbt_writer *base)
 {
     struct firefox_writer *firefox = (struct firefox_writer *)base;
+    track_writer_choose_unit(&firefox->base);
     firefox->interval = find_interval(&firefox->base);
     put_meta(firefox);
     for (size_t i = 0; i < firefox->base.tracks.count; i++)
@@ -377,5 +382,5 @@ const tbt_format firefox_format = {
     .name = "firefox",
     .extensions = {".firefox.json"},
     .writer = &firefox_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED | STREAM_WEIGHED,
 };

@@ -45,7 +45,7 @@ static void put_stack(struct track_writer *writer, const struct track_point *poi
 
 static void put_weight(struct track_writer *writer, const struct track_point *point)
 {
-    buffer_put_decimal(&writer->base.output->pending, point->value);
+    buffer_put_decimal(&writer->base.output->pending, track_value(writer, point->amount));
 }
 
 static tbt_status put_profile(struct track_writer *writer, const struct track *track)
@@ -55,7 +55,7 @@ static tbt_status put_profile(struct track_writer *writer, const struct track *t
     buffer_put_text(out, "\n{\"type\":\"sampled\",\"name\":");
     track_put_title(writer, track, true);
     buffer_printf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":", *unit ? unit : "none");
-    buffer_put_decimal(out, track->total);
+    buffer_put_decimal(out, track_value(writer, track->total));
     buffer_put_text(out, ",\"samples\":");
     TRY(track_writer_list(writer, track, put_stack));
     buffer_put_text(out, ",\"weights\":");
@@ -69,6 +69,7 @@ static tbt_status speedscope_finish(tbt_writer *base)
     struct track_writer *writer = (struct track_writer *)base;
     struct buffer *out = &base->output->pending;
     struct bytes command = run_bytes(writer->tree.catalog, writer->run, PROPERTY_COMMAND);
+    track_writer_choose_unit(writer);
     buffer_put_text(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                          "\"exporter\":\"tbtool\",\"name\":");
     escape_json(out, command.length ? command : bytes_of_text("profile"));
@@ -102,5 +103,5 @@ const tbt_format speedscope_format = {
     .name = "speedscope",
     .extensions = {".speedscope.json"},
     .writer = &speedscope_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED | STREAM_WEIGHED,
 };

@@ -59,7 +59,7 @@ static tbt_status folded_finish(tbt_writer *base)
     if (events->of.count == 0)
         return TBT_OK;
     uint32_t event = event_sums_choose(events, base);
-    bool counts_samples = values_are_samples(base->session, !events->of.items[event].is_uneven);
+    bool counts_samples = values_are_samples(base->session, events->of.items[event].name);
     TRY(summing_writer_outline(&folded->base, event));
     if (!escape_labels(folded))
         return session_out_of_memory(base->session);

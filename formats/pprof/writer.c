@@ -30,6 +30,8 @@ static tbt_status pprof_start(tbt_writer *base)
     if (deflateInit2(&pprof->deflater, Z_DEFAULT_COMPRESSION, Z_DEFLATED, GZIP_WINDOW_BITS,
                      GZIP_MEMORY_LEVEL, Z_DEFAULT_STRATEGY) != Z_OK)
         return session_out_of_memory(base->session);
+    /* The file states the period after thinning, which goes with the kept samples. */
+    ((struct summing_writer *)base)->events.counts_kept = true;
     return summing_writer_start(base, CALL_ADDRESS);
 }
 

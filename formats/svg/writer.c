@@ -186,7 +186,8 @@ static tbt_status svg_finish(tbt_writer *base)
     uint32_t event = event_sums_choose(&svg->base.events, base);
     if (svg->base.events.of.count)
         svg->event = svg->base.events.of.items[event];
-    svg->counts_samples = values_are_samples(base->session, svg->event.total.weight == 0);
+    svg->counts_samples = values_are_samples(base->session, svg->event.name) ||
+                          (svg->event.total.weight == 0 && !base->session->settings.values);
     svg->total = value_of(svg, svg->event.total);
     TRY(summing_writer_outline(&svg->base, event));
     svg->rows = 1;
@@ -227,5 +228,5 @@ const tbt_format svg_format = {
     .name = "svg",
     .extensions = {".svg"},
     .writer = &svg_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_WEIGHED,
 };

@@ -60,7 +60,8 @@ static void put_column_header(struct buffer *payload, enum column column, enum c
                               size_t length)
 {
     buffer_put_varint(payload,
-                      (uint64_t)column << 1 | (column == COLUMN_PADDING ? TAG_OPTIONAL : 0));
+                      (uint64_t)column << 1 |
+                          (column == COLUMN_PADDING || column == COLUMN_LIVES ? TAG_OPTIONAL : 0));
     buffer_put_u8(payload, (uint8_t)codec);
     buffer_put_varint(payload, length);
 }

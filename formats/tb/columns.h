@@ -41,6 +41,7 @@ enum column {
     COLUMN_SEGMENTS = 30,
     COLUMN_SEGMENT_TOTALS = 31,
     COLUMN_TOTALS = 32,
+    COLUMN_LIVES = 33,
     KNOWN_COLUMNS,
 };
 

@@ -34,6 +34,8 @@ struct chunk_task {
     uint32_t tid;
     uint32_t thread_name;
     uint32_t process_name;
+    uint16_t process_life;
+    uint16_t thread_life;
     struct task_history last; /* in writing */
 };
 

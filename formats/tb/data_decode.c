@@ -46,6 +46,19 @@ static bool take_tasks(struct data_coder *coder, tbt_batch *batch)
     return !cursor.failed;
 }
 
+static bool take_lives(struct data_coder *coder)
+{
+    struct cursor cursor = column_cursor(coder->columns, COLUMN_LIVES);
+    while (cursor_left(&cursor)) {
+        uint64_t index = cursor_varint(&cursor);
+        if (index >= coder->tasks.count)
+            return false;
+        coder->tasks.items[index].process_life = (uint16_t)cursor_varint(&cursor);
+        coder->tasks.items[index].thread_life = (uint16_t)cursor_varint(&cursor);
+    }
+    return !cursor.failed;
+}
+
 static bool complete_frames(const struct dictionary *dictionary, tbt_batch *batch)
 {
     bool lacks_symbols = false;
@@ -74,6 +87,8 @@ static bool complete_samples(const struct data_coder *coder, tbt_batch *batch)
         sample->tid = task->tid;
         sample->thread_name = task->thread_name;
         sample->process_name = task->process_name;
+        sample->process_life = task->process_life;
+        sample->thread_life = task->thread_life;
     }
     return true;
 }
@@ -99,6 +114,7 @@ bool data_decode(struct data_coder *coder, struct columns *columns, tbt_batch *b
 {
     coder->columns = columns;
     return take_strings(coder, batch) && take_mappings(coder, batch) && take_tasks(coder, batch) &&
-           complete_frames(coder->dictionary, batch) && complete_samples(coder, batch) &&
-           take_counters(coder, batch) && records_decode(coder, batch);
+           take_lives(coder) && complete_frames(coder->dictionary, batch) &&
+           complete_samples(coder, batch) && take_counters(coder, batch) &&
+           records_decode(coder, batch);
 }

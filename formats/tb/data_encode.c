@@ -83,7 +83,8 @@ static void put_stack(struct data_coder *coder, const tbt_batch *batch, uint32_t
 static bool is_task_of(const struct chunk_task *task, const struct sample *sample)
 {
     return task->tid == sample->tid && task->event == sample->event && task->pid == sample->pid &&
-           task->thread_name == sample->thread_name && task->process_name == sample->process_name;
+           task->thread_name == sample->thread_name && task->process_name == sample->process_name &&
+           task->process_life == sample->process_life && task->thread_life == sample->thread_life;
 }
 
 static struct chunk_task *find_task(struct data_coder *coder, const struct sample *sample)
@@ -99,7 +100,9 @@ static struct chunk_task *find_task(struct data_coder *coder, const struct sampl
                                 .pid = sample->pid,
                                 .tid = sample->tid,
                                 .thread_name = sample->thread_name,
-                                .process_name = sample->process_name};
+                                .process_name = sample->process_name,
+                                .process_life = sample->process_life,
+                                .thread_life = sample->thread_life};
 
     struct dictionary *dictionary = coder->dictionary;
     struct buffer *out = &coder->columns->of[COLUMN_TASKS];
@@ -111,6 +114,12 @@ static struct chunk_task *find_task(struct data_coder *coder, const struct sampl
     put_optional_id(out, sample->tid);
     data_put_string(coder, sample->thread_name, out);
     data_put_string(coder, sample->process_name, out);
+    if (sample->process_life || sample->thread_life) {
+        struct buffer *lives = &coder->columns->of[COLUMN_LIVES];
+        buffer_put_varint(lives, coder->tasks.count - 1);
+        buffer_put_varint(lives, sample->process_life);
+        buffer_put_varint(lives, sample->thread_life);
+    }
     return task;
 }
 

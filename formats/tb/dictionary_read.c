@@ -93,6 +93,7 @@ static bool learn_event(struct catalog *catalog, struct cursor fields, uint32_t 
     event.register_mask = cursor_varint(&fields);
     event_set_earlier_factor(&event, cursor_double(&fields));
     event.source = take_string(catalog, &fields);
+    event.weighing.stated = cursor_left(&fields) ? cursor_varint(&fields) : 0;
     if (!fields.failed && number)
         *catalog_event(catalog, number) = event;
     return !fields.failed;

@@ -1,6 +1,8 @@
 /* States runs and symbols. */
 #include "formats/tb/dictionary.h"
 
+#include "libtrace/model/weighing.h"
+
 void dictionary_release(struct dictionary *dictionary)
 {
     ARRAY_RELEASE(&dictionary->runs);
@@ -91,6 +93,10 @@ static void describe_event(const struct catalog *catalog, const struct event *ev
     buffer_put_varint(&fields, event->register_mask);
     buffer_put_double(&fields, event_factor(event));
     put_string(&fields, catalog, event->source);
+    uint64_t each =
+        event->weighing.has_samples ? event_sample_weight(event) : event->weighing.stated;
+    if (event_factor(event) > 1 && each)
+        buffer_put_varint(&fields, each);
     buffer_put_blob(out, buffer_bytes(&fields));
     out->failed |= fields.failed;
     buffer_release(&fields);

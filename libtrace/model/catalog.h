@@ -34,6 +34,15 @@ enum event_flag {
     EVENT_AUXILIARY = 1 << 5, /* its data is a hardware trace, in native records */
 };
 
+/* What the input's samples of an event weigh: see weighing.h. */
+struct weighing {
+    uint64_t each;   /* the first one's weight, before any thinning */
+    uint64_t stated; /* the same, as an input that was thinned gives it; 0 if it does not */
+    bool has_samples;
+    bool is_uneven;
+    bool is_of_input; /* or else a program hands the samples straight to a writer */
+};
+
 /* Events of different runs are the same event to the user when their names are equal. */
 struct event {
     uint32_t run;
@@ -46,6 +55,7 @@ struct event {
     double earlier_factor;  /* by how much the input had been thinned; 0 if not */
     double factor;          /* by how much this session thins it; 0 if not */
     uint32_t source;        /* string: the source format's own description */
+    struct weighing weighing;
 };
 
 /* Keys of the run's properties that all formats share. Numbers are decimal text. A format keeps
@@ -84,6 +94,7 @@ struct catalog {
     ARRAY(struct run) runs;
     struct table module_table;
     struct table symbol_table;
+    bool is_weighed; /* later samples change no event's weighing */
     bool failed;
 };
 

@@ -23,13 +23,29 @@ static bool place_event(struct event_sums *sums, const struct catalog *catalog, 
     return true;
 }
 
-static void count_share(struct event_sum *sum, struct amount amount)
+static void count_kept(struct event_sum *sum, struct amount amount)
 {
     uint64_t each = amount.samples > 1 ? amount.weight / amount.samples : amount.weight;
-    if (sum->total.samples == 0)
+    if (sum->kept == 0)
         sum->first_weight = each;
     sum->is_uneven |= each != sum->first_weight || each * amount.samples != amount.weight;
-    amount_add(&sum->total, amount);
+    sum->kept += amount.samples;
+}
+
+/* How many recorded samples the row stands for. Where an earlier job thinned samples of different
+ * weights, only the factor is known, and this is an estimate. */
+static uint64_t recorded_samples(struct event_sum *sum, const struct event *event,
+                                 const struct sample *sample)
+{
+    if (event->earlier_factor <= 1 && sample->absorbed < UINT32_MAX)
+        return sample->count + sample->absorbed;
+    uint64_t each = event_sample_weight(event);
+    if (each && sample->weight % each == 0)
+        return sample->weight / each;
+    sum->carry += (double)(sample->count + sample->absorbed) * MAX(event->earlier_factor, 1.0);
+    uint64_t samples = (uint64_t)MIN(MAX(sum->carry + 0.5, 0.0), (double)INT64_MAX);
+    sum->carry -= (double)samples;
+    return samples;
 }
 
 bool event_sums_add(struct event_sums *sums, const tbt_batch *batch, const struct sample *sample,
@@ -47,7 +63,14 @@ bool event_sums_add(struct event_sums *sums, const tbt_batch *batch, const struc
         (!sums->places.items[event] && !place_event(sums, &batch->session->catalog, event)))
         return false;
     share->event = sums->places.items[event] - 1;
-    count_share(&sums->of.items[share->event], share->amount);
+    struct event_sum *sum = &sums->of.items[share->event];
+    const struct event *described = catalog_event(&batch->session->catalog, event);
+    if (!described->weighing.is_of_input)
+        weighing_note(batch->session, event, share->amount.samples, share->amount.weight);
+    count_kept(sum, share->amount);
+    if (number == 0 && !sums->counts_kept)
+        share->amount.samples = recorded_samples(sum, described, sample);
+    amount_add(&sum->total, share->amount);
     return true;
 }
 
@@ -72,10 +95,4 @@ uint32_t event_sums_choose(const struct event_sums *sums, const tbt_writer *writ
                      writer->format->name, catalog_text(catalog, sums->of.items[chosen].name),
                      catalog_text(catalog, sums->of.items[chosen == 0].name));
     return chosen;
-}
-
-bool values_are_samples(const tbt_session *session, bool otherwise)
-{
-    const char *values = session->settings.values;
-    return values ? strcmp(values, "samples") == 0 : otherwise;
 }

@@ -2,10 +2,11 @@
 #ifndef LIBTRACE_MODEL_EVENT_SUMS_H
 #define LIBTRACE_MODEL_EVENT_SUMS_H
 
+#include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/writer.h"
 
 struct amount {
-    uint64_t samples; /* 0 for a member of a counter group */
+    uint64_t samples; /* as recorded, before any thinning; 0 for a member of a counter group */
     uint64_t weight;
 };
 
@@ -14,13 +15,16 @@ struct event_sum {
     uint32_t unit; /* string */
     uint64_t period;
     struct amount total;
-    uint64_t first_weight; /* of one sample */
-    bool is_uneven;        /* its samples differ in weight */
+    uint64_t first_weight; /* of one kept sample */
+    bool is_uneven;        /* the kept samples differ in weight */
+    uint64_t kept;         /* the samples that thinning has left */
+    double carry;          /* the fraction of a sample that is still to be counted */
 };
 
 struct event_sums {
     ARRAY(struct event_sum) of;
     ARRAY(uint32_t) places; /* by event in the catalog: 1 + its place in `of` */
+    bool counts_kept;       /* set it for amounts that count a kept sample as one */
 };
 
 /* What a sample counts for one event. */
@@ -47,8 +51,5 @@ uint32_t event_sums_busiest(const struct event_sums *sums);
 
 /* The same for a writer that holds only one, with a warning if there are others. */
 uint32_t event_sums_choose(const struct event_sums *sums, const tbt_writer *writer);
-
-/* Whether the option TBT_OPTION_VALUES asks for sample counts; `otherwise` if it is not set. */
-bool values_are_samples(const tbt_session *session, bool otherwise);
 
 #endif

@@ -81,6 +81,9 @@ struct sample {
     uint32_t stack;        /* node */
     uint32_t thread_name;  /* string, as of the sample's time */
     uint32_t process_name; /* string */
+    uint32_t absorbed;     /* further samples that this session's thinning put into the row */
+    uint16_t process_life; /* how many processes of the run had this pid before */
+    uint16_t thread_life;  /* likewise threads, and the tid */
     struct span counters;
     struct span source; /* bytes that only the source format understands */
     /* Bytes in the run's order, laid out as Linux does: a u64 ABI; unless that is 0, a u64 for each

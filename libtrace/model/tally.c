@@ -58,12 +58,14 @@ static struct process_tally *find_process(struct tally *tally, const struct cata
                                           const struct sample *sample)
 {
     uint32_t run = catalog_event(catalog, sample->event)->run;
-    struct map_entry *entry =
-        map_entry(&tally->process_numbers, catalog_run(catalog, run)->id, sample->pid);
+    struct map_entry *entry = map_entry(&tally->process_numbers, catalog_run(catalog, run)->id,
+                                        (uint64_t)sample->process_life << 32 | sample->pid);
     if (!entry)
         return NULL;
     if (!entry->value) {
-        if (!ARRAY_PUSH(&tally->processes, (struct process_tally){.run = run, .pid = sample->pid}))
+        if (!ARRAY_PUSH(&tally->processes, (struct process_tally){.run = run,
+                                                                  .pid = sample->pid,
+                                                                  .life = sample->process_life}))
             return NULL;
         entry->value = ++tally->process_count;
     }
@@ -77,7 +79,8 @@ static bool add_processes(struct tally *tally, const tbt_batch *batch)
     ARRAY_EACH(sample, &batch->samples) {
         if (sample->pid == ABSENT_ID)
             continue;
-        if (!process || process->pid != sample->pid || event != sample->event)
+        if (!process || process->pid != sample->pid || process->life != sample->process_life ||
+            event != sample->event)
             process = find_process(tally, &batch->session->catalog, sample);
         if (!process)
             return false;
@@ -140,7 +143,9 @@ static int compare_processes(const void *left, const void *right)
     const struct process_tally *other = right;
     if (one->samples != other->samples)
         return COMPARE(other->samples, one->samples);
-    return one->run != other->run ? COMPARE(one->run, other->run) : COMPARE(one->pid, other->pid);
+    if (one->run != other->run)
+        return COMPARE(one->run, other->run);
+    return one->pid != other->pid ? COMPARE(one->pid, other->pid) : COMPARE(one->life, other->life);
 }
 
 void tally_rank_processes(struct tally *tally)

@@ -20,6 +20,7 @@ struct process_tally {
     uint32_t run;
     uint32_t pid;
     uint32_t name; /* string: its latest */
+    uint16_t life;
 };
 
 /* Bucket i counts the samples for which time >> shift is first + i. */

@@ -37,6 +37,7 @@ enum stream_trait {
     STREAM_UNWOUND = 1 << 1, /* symbols/unwind.h */
     STREAM_NAMED = 1 << 2,   /* symbols/name.h */
     STREAM_ORDERED = 1 << 3, /* stages/order/order.h */
+    STREAM_WEIGHED = 1 << 4, /* stages/weigh.h; a single output has seen all when it is finished */
 };
 
 struct tbt_reader {

@@ -12,7 +12,6 @@ tbt_status track_writer_start(tbt_writer *base)
     struct track_writer *writer = (struct track_writer *)base;
     writer->descriptor = -1;
     writer->time = NO_TIME_RANGE;
-    writer->counts_samples = values_are_samples(base->session, false);
     return call_tree_init(&writer->tree, &base->session->catalog, CALL_FUNCTION)
                ? TBT_OK
                : session_out_of_memory(base->session);
@@ -49,12 +48,17 @@ static struct track *find_track(struct track_writer *writer, const struct sample
 
     /* Without a tid, only names tell threads apart. */
     uint32_t thread = sample->tid == ABSENT_ID ? ~sample->thread_name : sample->tid;
-    struct map_entry *entry = map_entry(&writer->track_numbers, (uint64_t)recording << 32 | event,
-                                        (uint64_t)sample->pid << 32 | thread);
+    uint64_t kind = (uint64_t)recording << 32 | event;
+    if (sample->process_life || sample->thread_life)
+        kind = hash_pair(kind, (uint64_t)sample->process_life << 16 | sample->thread_life);
+    struct map_entry *entry =
+        map_entry(&writer->track_numbers, kind, (uint64_t)sample->pid << 32 | thread);
     if (entry && !entry->value &&
         ARRAY_PUSH(&writer->tracks, (struct track){.recording = recording,
                                                    .pid = sample->pid,
                                                    .tid = sample->tid,
+                                                   .process_life = sample->process_life,
+                                                   .thread_life = sample->thread_life,
                                                    .event = event,
                                                    .time = NO_TIME_RANGE}))
         entry->value = writer->tracks.count;
@@ -64,15 +68,16 @@ static struct track *find_track(struct track_writer *writer, const struct sample
 static bool add_point(struct track_writer *writer, const struct sample *sample, uint32_t node,
                       struct share share)
 {
-    uint64_t value = writer->counts_samples ? share.amount.samples : share.amount.weight;
-    if (value == 0 && share.amount.samples == 0)
+    const tbt_session *session = writer->base.session;
+    if (share.amount.samples == 0 &&
+        (share.amount.weight == 0 || (session->settings.values && values_are_samples(session, 0))))
         return true;
     struct track *track = find_track(writer, sample, share.event);
-    if (!track || !ARRAY_PUSH(&track->held, (struct track_point){sample->time, value, node}))
+    if (!track || !ARRAY_PUSH(&track->held, (struct track_point){sample->time, share.amount, node}))
         return false;
     track->thread_name = sample->thread_name;
     track->process_name = sample->process_name;
-    track->total += value;
+    amount_add(&track->total, share.amount);
     track->point_count++;
     time_range_include(&track->time, sample->time);
     time_range_include(&writer->time, sample->time);
@@ -116,6 +121,11 @@ tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch)
         }
     }
     return writer->held >= TRACK_POINTS_IN_MEMORY ? store_points(writer) : TBT_OK;
+}
+
+void track_writer_choose_unit(struct track_writer *writer)
+{
+    writer->counts_samples = values_are_samples(writer->base.session, 0);
 }
 
 static tbt_status load_points(struct track_writer *writer, struct stored_points stored)
@@ -185,7 +195,8 @@ size_t track_writer_main_track(const struct track_writer *writer)
     uint32_t event = event_sums_busiest(&writer->events);
     const struct track *heaviest = NULL;
     ARRAY_EACH(track, &writer->tracks) {
-        if (track->event == event && (!heaviest || track->total > heaviest->total))
+        if (track->event == event &&
+            (!heaviest || track_value(writer, track->total) > track_value(writer, heaviest->total)))
             heaviest = track;
     }
     return heaviest ? (size_t)(heaviest - writer->tracks.items) : 0;

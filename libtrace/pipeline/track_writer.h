@@ -12,7 +12,7 @@ enum {
 
 struct track_point {
     uint64_t time;
-    uint64_t value; /* the weight, unless sample counts were asked for */
+    struct amount amount;
     uint64_t node;
 };
 
@@ -29,7 +29,9 @@ struct track {
     uint32_t event;        /* a place in the event sums */
     uint32_t thread_name;  /* string: the latest */
     uint32_t process_name; /* string */
-    uint64_t total;        /* of the values */
+    uint16_t process_life;
+    uint16_t thread_life;
+    struct amount total;
     uint64_t point_count;
     struct time_range time;
     ARRAY(struct stored_points) stored;
@@ -43,7 +45,7 @@ struct track_writer {
     ARRAY(struct track) tracks; /* in order of first appearance */
     uint32_t run;               /* of the first sample */
     struct time_range time;
-    bool counts_samples;
+    bool counts_samples; /* from track_writer_choose_unit on */
 
     /* The rest is private. */
     struct map recordings;
@@ -57,6 +59,14 @@ struct track_writer {
 tbt_status track_writer_start(tbt_writer *base);
 tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch);
 void track_writer_release(tbt_writer *base);
+
+/* Call it once all samples are in, and before the functions below. */
+void track_writer_choose_unit(struct track_writer *writer);
+
+static inline uint64_t track_value(const struct track_writer *writer, struct amount amount)
+{
+    return writer->counts_samples ? amount.samples : amount.weight;
+}
 
 /* Appends one element of a JSON list to the output. */
 typedef void track_point_printer(struct track_writer *writer, const struct track_point *point);

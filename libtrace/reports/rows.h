@@ -8,7 +8,8 @@
 
 /* Fields that a grouping does not use are 0. */
 struct row_key {
-    uint64_t place; /* an offset or address, which may be ABSENT; or a run's id */
+    uint64_t
+        place; /* an offset or address, which may be ABSENT; or a run's id plus a task's life */
     uint32_t event; /* string */
     uint32_t path;  /* string: the module's */
     uint32_t name;  /* string: the function's */

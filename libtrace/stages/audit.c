@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libtrace/model/loss.h"
+#include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/format.h"
 
 /* Past this many places, losses are only counted. */
@@ -77,6 +78,7 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
             break;
         }
     }
+    weighing_note_batch(batch);
     report_increase(session->summary, "samples", batch_sample_count(batch));
     if (batch->samples.count && !tbt_report_get(session->summary, "start_ns"))
         report_if_known(session->summary, "start_ns", batch_time_range(batch).first);

@@ -3,6 +3,7 @@
 
 #include "libtrace/io/spool.h"
 #include "libtrace/model/tally.h"
+#include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/reader.h"
 #include "libtrace/stages/watermarks.h"
 
@@ -216,6 +217,16 @@ static uint64_t time_after(uint64_t origin, uint64_t since)
     return origin + MIN(since, ABSENT - 1 - origin);
 }
 
+/* The samples that the reader skips have a say in the output's unit too. */
+static void weigh_totals(tbt_session *session, const struct tally *tally)
+{
+    for (uint32_t event = 1; event < tally->events.count; event++) {
+        struct event_tally total = tally->events.items[event];
+        if (total.samples || total.weight)
+            weighing_note(session, event, total.samples, total.weight);
+    }
+}
+
 /* An index knows the earliest sample, and lets the reader skip what is outside the window. */
 static tbt_status consult_index(struct select *select)
 {
@@ -224,6 +235,7 @@ static tbt_status consult_index(struct select *select)
     bool recalled;
     tbt_status status = reader_recall_tally(select->base.source, &tally, &recalled);
     if (status == TBT_OK && recalled && tally.time.first != ABSENT) {
+        weigh_totals(select->base.session, &tally);
         select->origin = tally.time.first;
         select->awaits_origin = false;
         reader_narrow(select->base.source,

@@ -55,7 +55,7 @@ tbtool downsample -q --factor 10 "$recording" -o thin.data
 [ "$(samples_in thin.data)" -lt $(($(samples_in full.data) / 5)) ] || fail "nothing was thinned"
 for run in full thin; do
     for extension in perf.txt pb.gz speedscope.json firefox.json svg; do
-        tbtool convert -q --symfs "$symfs" $run.data -o $run.$extension
+        tbtool convert -q --symfs "$symfs" --values weight $run.data -o $run.$extension
     done
     tbtool convert -q --symfs "$symfs" --values weight $run.data -o $run.folded
 done
@@ -111,7 +111,7 @@ fi
 if viewer svg node "${CHROMIUM:-chromium}"; then
     for run in full thin; do
         exits 0 node "$drivers/flame-graph.js" $run.svg main
-        equal "$(head -n 1 out | tr -d ,)" "all ($(samples_in $run.data) samples $weight ns 100.00%)"
+        equal "$(head -n 1 out | tr -d ,)" "all ($(samples_in full.data) samples $weight ns 100.00%)"
     done
     exits 0 node "$drivers/flame-graph.js" hostile.svg "</title><script>document.title='hit'</script>"
     contains out "Matched 12.90%"

@@ -5,7 +5,9 @@
 #include "libtrace/stages/bind/binder.h"
 
 enum {
-    MEMORY_BUDGET = 48 * MIB
+    MEMORY_BUDGET = 48 * MIB,
+    /* A recorder empties its buffers one after the other, so its files overlap a little. */
+    MOST_OVERLAP_NS = 100000000,
 };
 
 /* A context record, cut down, since a stream without watermarks keeps all of them waiting. */
@@ -38,6 +40,10 @@ struct bind_stage {
     bool has_gap; /* context has been lost */
     struct process_table table;
     struct binder binder;
+
+    struct bequest *bequest;   /* may be NULL */
+    struct time_range samples; /* of the run, so far */
+    bool has_inherited;
 };
 
 static int compare_changes(const void *left, const void *right)
@@ -46,6 +52,23 @@ static int compare_changes(const void *left, const void *right)
     const struct change *other = right;
     return one->time != other->time ? COMPARE(one->time, other->time)
                                     : COMPARE(one->arrival, other->arrival);
+}
+
+/* Whether the table has something in the place of what the record states. In each file of a
+ * rotation, perf states anew how things stood before the run, and that must not undo what happened
+ * since. */
+static bool is_known(const struct process_table *table, const struct record *record)
+{
+    if (record->kind == RECORD_MAPPING) {
+        const struct mapping *mapping = &record->mapping;
+        const struct address_space *space =
+            mapping->flags & MAPPING_KERNEL
+                ? &table->kernel
+                : process_table_view(table, mapping->pid, mapping->pid, ABSENT - 1).space;
+        return space && space_find(space, mapping->start, ABSENT - 1);
+    }
+    return record->kind == RECORD_NAME &&
+           process_table_view(table, record->task.pid, record->task.tid, ABSENT - 1).thread_name;
 }
 
 static tbt_status apply_changes(struct bind_stage *stage, uint64_t until)
@@ -62,6 +85,8 @@ static tbt_status apply_changes(struct bind_stage *stage, uint64_t until)
             break;
         struct record record = {
             .kind = change->kind, .time = change->time, .mapping = change->mapping};
+        if (stage->has_inherited && record.time == 0 && is_known(&stage->table, &record))
+            continue;
         if (!process_table_apply(&stage->table, &record))
             return session_out_of_memory(stage->base.session);
     }
@@ -128,11 +153,53 @@ static bool lacks_mappings(const tbt_batch *batch)
     return false;
 }
 
+void bequest_release(struct bequest *bequest)
+{
+    process_table_release(&bequest->table);
+    *bequest = (struct bequest){0};
+}
+
+static uint64_t run_id_of(const struct bind_stage *stage)
+{
+    return catalog_run(&stage->base.session->catalog, stage->run)->id;
+}
+
+/* Parts that lie side by side in time, such as those of different threads, inherit nothing. */
+static void inherit(struct bind_stage *stage, uint64_t first)
+{
+    struct bequest *bequest = stage->bequest;
+    if (!bequest || !bequest->is_set || bequest->run_id != run_id_of(stage) || first == ABSENT)
+        return;
+    struct time_range before = bequest->samples;
+    if (first < before.last - MIN((before.last - before.first) / 2, (uint64_t)MOST_OVERLAP_NS))
+        return;
+    process_table_release(&stage->table);
+    stage->table = bequest->table;
+    stage->has_inherited = true;
+    *bequest = (struct bequest){0};
+}
+
+/* An input without samples, such as the last of a rotation, leaves the bequest as it is. */
+static tbt_status bequeath(struct bind_stage *stage)
+{
+    struct bequest *bequest = stage->bequest;
+    if (!bequest || stage->samples.first == ABSENT)
+        return TBT_OK;
+    bequest_release(bequest);
+    if (stage->has_gap)
+        return TBT_OK;
+    TRY(apply_changes(stage, ABSENT));
+    *bequest = (struct bequest){stage->table, run_id_of(stage), stage->samples, true};
+    stage->table = (struct process_table){0};
+    stage->bequest = NULL;
+    return TBT_OK;
+}
+
 static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
 {
     struct time_range time = stage->held.entries.items[stage->next_held].time;
-    uint64_t horizon =
-        MIN(stage->horizons.items[stage->next_held], stage->watermark ? stage->watermark : ABSENT);
+    uint64_t first = stage->horizons.items[stage->next_held];
+    uint64_t horizon = MIN(first, stage->watermark ? stage->watermark : ABSENT);
     TRY(spool_take(&stage->held, stage->next_held++, batch));
     stage->must_release -= stage->must_release > 0;
     if ((*batch)->samples.count == 0) {
@@ -140,10 +207,14 @@ static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
         return TBT_OK;
     }
     stage->has_gap |= ((*batch)->flags & BATCH_DETACHED) != 0;
+    if (stage->samples.first == ABSENT && !stage->has_gap)
+        inherit(stage, first);
+    time_range_include(&stage->samples, time.first);
+    time_range_include(&stage->samples, time.last);
     if (!stage->has_gap) {
         TRY(apply_changes(stage, time.last));
-        if (horizon != ABSENT)
-            process_table_prune(&stage->table, horizon);
+        if (horizon != ABSENT && !process_table_prune(&stage->table, horizon))
+            return session_out_of_memory(stage->base.session);
     }
     if (!((*batch)->flags & BATCH_UNBOUND))
         return TBT_OK;
@@ -171,6 +242,8 @@ static void forget_run(struct bind_stage *stage)
     stage->table = (struct process_table){0};
     stage->changes.count = stage->applied = 0;
     stage->watermark = 0;
+    stage->has_inherited = false;
+    stage->samples = NO_TIME_RANGE;
     stage->has_gap = false;
 }
 
@@ -199,7 +272,7 @@ static tbt_status bind_next(tbt_reader *reader, tbt_batch **batch)
     struct bind_stage *stage = (struct bind_stage *)reader;
     while (!can_release(stage) && !stage->source_ended)
         TRY(take_more(stage));
-    return stage->held.held ? release(stage, batch) : TBT_OK;
+    return stage->held.held ? release(stage, batch) : bequeath(stage);
 }
 
 static void bind_release(tbt_reader *reader)
@@ -213,7 +286,7 @@ static void bind_release(tbt_reader *reader)
     binder_release(&stage->binder);
 }
 
-tbt_status stage_bind(tbt_reader **reader)
+tbt_status stage_bind_next_input(tbt_reader **reader, struct bequest *bequest)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct bind_stage), .next = bind_next, .release = bind_release};
@@ -222,6 +295,13 @@ tbt_status stage_bind(tbt_reader **reader)
     struct bind_stage *stage = stage_new(reader, &ops, STREAM_BOUND);
     if (!stage)
         return session_out_of_memory((*reader)->session);
+    stage->bequest = bequest;
+    stage->samples = NO_TIME_RANGE;
     spool_init(&stage->held, stage->base.session, MEMORY_BUDGET);
     return TBT_OK;
+}
+
+tbt_status stage_bind(tbt_reader **reader)
+{
+    return stage_bind_next_input(reader, NULL);
 }

@@ -7,7 +7,21 @@
 #define LIBTRACE_STAGES_BIND_BIND_H
 
 #include "libtrace/pipeline/reader.h"
+#include "libtrace/stages/bind/process_table.h"
 
 tbt_status stage_bind(tbt_reader **reader);
+
+/* What an input leaves to the next, which may go on with the same run: a recorder that rotates its
+ * files does not repeat the context in each. Zeroed, it holds nothing. */
+struct bequest {
+    struct process_table table;
+    uint64_t run_id;
+    struct time_range samples;
+    bool is_set;
+};
+
+/* The same stage, which takes the bequest where it fits, and leaves its own there at the end. */
+tbt_status stage_bind_next_input(tbt_reader **reader, struct bequest *bequest);
+void bequest_release(struct bequest *bequest);
 
 #endif

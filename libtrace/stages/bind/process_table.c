@@ -4,6 +4,9 @@
 /* A task is still sampled for a moment after its exit is recorded. */
 #define AFTERLIFE_NS 100000000
 
+/* Linux gives out no higher id. */
+#define LAST_TASK_ID 4194304
+
 static void free_tasks(struct task *task)
 {
     while (task) {
@@ -21,6 +24,7 @@ static void release_list(struct task_list *list)
     ARRAY_EACH(task, &list->newest)
         free_tasks(*task);
     ARRAY_RELEASE(&list->newest);
+    ARRAY_RELEASE(&list->next_lives);
     map_release(&list->numbers);
 }
 
@@ -50,6 +54,11 @@ static struct task *add_task(struct task_list *list, uint32_t id, uint32_t pid, 
     }
     struct task **slot = &list->newest.items[entry->value - 1];
     *task = (struct task){.earlier = *slot, .born = born, .ended = ABSENT, .pid = pid};
+    /* A fork that is recorded twice starts one life. */
+    if (*slot)
+        task->life = (uint16_t)((*slot)->life + ((*slot)->born < born));
+    else if (id < list->next_lives.count)
+        task->life = list->next_lives.items[id];
     return *slot = task;
 }
 
@@ -87,13 +96,29 @@ static bool apply_mapping(struct process_table *table, const struct mapping *map
     return space_map(space, mapping) && mark_change(table, space, mapping->since);
 }
 
+static bool is_long_gone(const struct task *task, uint64_t time)
+{
+    return task->ended < time && time - task->ended > AFTERLIFE_NS;
+}
+
 static bool apply_name(struct process_table *table, const struct record *record)
 {
     const struct task_change *change = &record->task;
     struct task *thread = newest(&table->threads, change->tid);
+    /* Only a name may tell that a pid is in use again, if the fork was not recorded. */
+    const struct task *owner = newest(&table->processes, change->pid);
+    if (owner && is_long_gone(owner, record->time) &&
+        !add_task(&table->processes, change->pid, change->pid, record->time))
+        return false;
     /* When another thread execs, it takes the id of the leader, whose exit has been recorded. */
-    if (!thread || thread->ended != ABSENT)
-        thread = add_thread(table, change->pid, change->tid, thread ? record->time : 0);
+    if (!thread || thread->ended != ABSENT) {
+        const struct task *ended = thread;
+        thread = add_thread(table, change->pid, change->tid, ended ? record->time : 0);
+        /* A name so soon after the exit, with no fork between, is for the same thread's last
+         * samples. */
+        if (thread && ended && !is_long_gone(ended, record->time))
+            thread->life = ended->life;
+    }
     if (!thread || !ARRAY_PUSH(&thread->names, (struct naming){record->time, change->name}))
         return false;
     if (record->kind != RECORD_EXEC)
@@ -182,10 +207,8 @@ static const struct task *task_at(const struct task_list *list, uint32_t id, uin
     return task;
 }
 
-static uint32_t name_at(const struct process_table *table, uint32_t tid, uint64_t time,
-                        struct time_range *valid)
+static uint32_t name_at(const struct task *thread, uint64_t time, struct time_range *valid)
 {
-    const struct task *thread = task_at(&table->threads, tid, time, valid);
     for (size_t i = thread ? thread->names.count : 0; i > 0; i--) {
         const struct naming *naming = &thread->names.items[i - 1];
         bound_by(valid, time, naming->since);
@@ -199,11 +222,15 @@ struct task_view process_table_view(const struct process_table *table, uint32_t 
                                     uint64_t time)
 {
     struct task_view view = {.valid = {0, UINT64_MAX}};
-    view.thread_name = name_at(table, tid, time, &view.valid);
-    view.process_name = name_at(table, pid, time, &view.valid);
+    const struct task *thread = task_at(&table->threads, tid, time, &view.valid);
+    view.thread_life = thread ? thread->life : 0;
+    view.thread_name = name_at(thread, time, &view.valid);
+    view.process_name =
+        name_at(task_at(&table->threads, pid, time, &view.valid), time, &view.valid);
     uint64_t user_epoch = 0;
     const struct task *process = task_at(&table->processes, pid, time, &view.valid);
     if (process) {
+        view.process_life = process->life;
         view.space = &process->space;
         user_epoch = space_epoch(&process->space, time, &view.valid);
         ARRAY_EACH(exec_time, &process->exec_times) {
@@ -219,7 +246,7 @@ struct task_view process_table_view(const struct process_table *table, uint32_t 
 /* False if nothing is left of the task. */
 static bool prune_task(struct task *task, uint64_t horizon)
 {
-    if (task->ended < horizon && horizon - task->ended > AFTERLIFE_NS) {
+    if (is_long_gone(task, horizon)) {
         free_tasks(task);
         return false;
     }
@@ -235,12 +262,26 @@ static bool prune_task(struct task *task, uint64_t horizon)
     return true;
 }
 
-static void prune_list(struct task_list *list, uint64_t horizon)
+/* False when out of memory. */
+static bool remember_life(struct task_list *list, uint64_t id, const struct task *task)
+{
+    if (id > LAST_TASK_ID)
+        return true;
+    if (!ARRAY_EXTEND_TO(&list->next_lives, (size_t)id + 1))
+        return false;
+    list->next_lives.items[id] = (uint16_t)(task->life + 1);
+    return true;
+}
+
+static bool prune_list(struct task_list *list, uint64_t horizon)
 {
     size_t kept = 0;
+    bool has_memory = true;
     ARRAY_EACH(entry, &list->numbers.entries) {
         struct task *task = entry->value ? list->newest.items[entry->value - 1] : NULL;
         entry->value = 0;
+        if (task && is_long_gone(task, horizon))
+            has_memory &= remember_life(list, entry->first, task);
         if (task && prune_task(task, horizon)) {
             list->newest.items[kept++] = task;
             entry->value = kept;
@@ -248,14 +289,14 @@ static void prune_list(struct task_list *list, uint64_t horizon)
     }
     list->newest.count = kept;
     map_compact(&list->numbers);
+    return has_memory;
 }
 
-void process_table_prune(struct process_table *table, uint64_t horizon)
+bool process_table_prune(struct process_table *table, uint64_t horizon)
 {
     if (table->changes < 1024 + table->threads.newest.count)
-        return;
+        return true;
     table->changes = 0;
     space_prune(&table->kernel, horizon);
-    prune_list(&table->processes, horizon);
-    prune_list(&table->threads, horizon);
+    return prune_list(&table->processes, horizon) && prune_list(&table->threads, horizon);
 }

@@ -17,6 +17,7 @@ struct task {
     uint64_t born;
     uint64_t ended; /* ABSENT while it lives */
     uint32_t pid;
+    uint16_t life;              /* how many had its id before */
     uint32_t thread_count;      /* of a process: those that have not ended */
     ARRAY(struct naming) names; /* of a thread */
     ARRAY(uint64_t) exec_times; /* of a process */
@@ -26,6 +27,7 @@ struct task {
 struct task_list {
     struct map numbers; /* from an id to an index plus 1 */
     ARRAY(struct task *) newest;
+    ARRAY(uint16_t) next_lives; /* by id, of the tasks that have been forgotten */
 };
 
 struct process_table {
@@ -43,6 +45,8 @@ struct task_view {
     uint64_t epoch;                    /* equal for views in which every address means the same */
     uint32_t thread_name;
     uint32_t process_name;
+    uint16_t process_life;
+    uint16_t thread_life;
     struct time_range valid;
 };
 
@@ -55,7 +59,8 @@ bool process_table_apply(struct process_table *table, const struct record *recor
 struct task_view process_table_view(const struct process_table *table, uint32_t pid, uint32_t tid,
                                     uint64_t time);
 
-/* Forgets, from time to time, what only samples before `horizon` would need. */
-void process_table_prune(struct process_table *table, uint64_t horizon);
+/* Forgets, from time to time, what only samples before `horizon` would need. False when out of
+ * memory. */
+bool process_table_prune(struct process_table *table, uint64_t horizon);
 
 #endif

@@ -4,6 +4,7 @@
 #include <math.h>
 
 #include "libtrace/base/workers.h"
+#include "libtrace/model/weighing.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/thinner.h"
 #include "libtrace/symbols/unwind.h"
@@ -69,6 +70,10 @@ static tbt_status admit(struct downsample *stage, tbt_batch *batch)
     }
     ARRAY_EACH(sample, &batch->samples)
         meet_event(stage, sample->event)->samples += sample->count;
+    /* Where no audit has weighed the input, this is the last chance. */
+    if (batch->samples.count &&
+        !catalog_event(&session->catalog, batch->samples.items[0].event)->weighing.is_of_input)
+        weighing_note_batch(batch);
     return TBT_OK;
 }
 

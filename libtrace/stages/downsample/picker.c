@@ -22,6 +22,7 @@ struct pooled_row {
     struct span features;
     uint32_t function; /* string */
     bool has_counters;
+    bool has_absorbed;
 };
 
 void pool_shrink(struct pool *pool)
@@ -62,6 +63,7 @@ bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sampl
         .batch = batch,
         .function = picker->functions[batch->nodes.items[sample->stack].frame],
         .has_counters = sample->counters.length > 0,
+        .has_absorbed = sample->absorbed > 0,
     };
     pool->samples += sample->count;
     pool->weight += sample->weight;
@@ -111,6 +113,11 @@ static double find_step(const struct pool *pool, uint64_t wanted)
     return step;
 }
 
+static void absorb(struct sample *sample, uint64_t samples)
+{
+    sample->absorbed += (uint32_t)MIN(samples, UINT32_MAX - sample->absorbed);
+}
+
 /* A row of a whole step or more keeps its weight, and leaves the ranking. Gives the samples kept.
  */
 static uint64_t keep_heavy_rows(struct pool *pool, double step, double *light_mass)
@@ -128,6 +135,7 @@ static uint64_t keep_heavy_rows(struct pool *pool, double step, double *light_ma
         uint64_t count = due >= (double)row->count ? row->count : (uint64_t)MAX(due, 1.0);
         due -= (double)count;
         row->sample->count = count;
+        absorb(row->sample, row->count - count);
         row->count = 0;
         kept += count;
     }
@@ -205,18 +213,21 @@ static bool settle(struct picker *picker, struct pool *pool, struct stratum stra
 {
     struct pooled_row *heir = choose(picker, pool, stratum);
     uint64_t weight = 0;
+    uint64_t samples = 0;
     bool has_counters = false;
     for (size_t rank = stratum.first; rank < stratum.end; rank++) {
         struct pooled_row *row = row_at(pool, rank);
         double loss = mass_of(pool, row) - (row == heir ? stratum.mass : 0);
         balance_owe(&picker->balance, row->features, (float)(loss / step));
         has_counters |= row->has_counters;
+        samples += row->count + (row->has_absorbed && row != heir ? row->sample->absorbed : 0);
         weight += row->weight;
         row->weight = 0 - row->weight;
     }
     heir->weight += weight;
     heir->sample->weight = weight;
     heir->sample->count = 1;
+    absorb(heir->sample, samples - 1);
     return !has_counters || sum_counters(picker, pool, stratum, heir);
 }
 

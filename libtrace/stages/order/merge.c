@@ -14,6 +14,7 @@ struct merge {
     struct sorter sorter;
     struct map runs;
     struct map contents; /* the name of the first input to have each digest */
+    struct bequest bequest;
     bool has_read;
 };
 
@@ -66,7 +67,7 @@ static tbt_status warn_of_repeat(struct merge *merge, uint64_t digest)
 
 static tbt_status read_input(struct merge *merge)
 {
-    TRY(stage_bind(&merge->base.source));
+    TRY(stage_bind_next_input(&merge->base.source, &merge->bequest));
     uint64_t digest = 0;
     for (;;) {
         tbt_batch *batch;
@@ -120,6 +121,7 @@ static void merge_release(tbt_reader *reader)
     struct merge *merge = (struct merge *)reader;
     ARRAY_RELEASE(&merge->paths);
     sorter_release(&merge->sorter);
+    bequest_release(&merge->bequest);
     map_release(&merge->runs);
     map_release(&merge->contents);
 }
