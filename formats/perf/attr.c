@@ -109,6 +109,31 @@ uint64_t attr_period(const struct perf_attr *attr)
     return attr_is_clock(attr) && attr->period ? 1000000000 / attr->period : 0;
 }
 
+/* In words from a sample's start, plus 1; 0 if it has no id. */
+static int sample_id_place(uint64_t type)
+{
+    if (type & SAMPLE_IDENTIFIER)
+        return 1;
+    uint64_t before = type & (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_ADDR);
+    return type & SAMPLE_ID ? 1 + __builtin_popcountll(before) : 0;
+}
+
+size_t attr_trailer_id_distance(const struct perf_attr *attr)
+{
+    uint64_t type = attr->flags & ATTR_SAMPLE_ID_ALL ? attr->sample_type : 0;
+    if (type & SAMPLE_IDENTIFIER)
+        return WORD;
+    uint64_t from_id = type & (SAMPLE_ID | SAMPLE_STREAM_ID | SAMPLE_CPU);
+    return type & SAMPLE_ID ? WORD * (size_t)__builtin_popcountll(from_id) : 0;
+}
+
+bool attrs_can_mix(const struct perf_attr *one, const struct perf_attr *other)
+{
+    return sample_id_place(one->sample_type) != 0 &&
+           sample_id_place(one->sample_type) == sample_id_place(other->sample_type) &&
+           attr_trailer_id_distance(one) == attr_trailer_id_distance(other);
+}
+
 static bool put_cache_name(uint64_t config, struct buffer *out)
 {
     static const char *const caches[] = {"L1-dcache", "L1-icache", "LLC", "dTLB",

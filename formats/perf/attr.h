@@ -51,6 +51,12 @@ static inline size_t attr_trailer_size(const struct perf_attr *attr)
     return WORD * (size_t)__builtin_popcountll(fields);
 }
 
+/* How many bytes before the end of such a record its id begins; 0 if it has none. */
+size_t attr_trailer_id_distance(const struct perf_attr *attr);
+
+/* Whether the records of two events can be told apart: their ids must be at the same places. */
+bool attrs_can_mix(const struct perf_attr *one, const struct perf_attr *other);
+
 static inline bool attr_has_snapshots(const struct perf_attr *attr)
 {
     return (attr->sample_type & SAMPLE_SNAPSHOT) == SAMPLE_SNAPSHOT;

@@ -3,6 +3,7 @@
 
 #include <stdio.h>
 
+#include "formats/perf/shapes.h"
 #include "libtrace/model/items.h"
 
 #define TRACING_MAGIC "\027\010Dtracing"
@@ -187,9 +188,9 @@ bool build_id_take(struct cursor *cursor, struct build_id_entry *entry)
         entry->id = bytes_head(entry->id, length);
     cursor_seek(&fields, BUILD_ID_FIXED_PART);
     entry->path = bytes_before_nul(cursor_rest(&fields));
-    if (fields.failed)
+    if (fields.failed || (misc & MISC_BUILD_ID_SIZE && length > BUILD_ID_MOST))
         cursor_fail(cursor);
-    return !fields.failed;
+    return !cursor->failed;
 }
 
 void build_id_put(struct buffer *out, const struct build_id_entry *entry)
@@ -221,7 +222,8 @@ static bool take_described(struct cursor *cursor, uint32_t attr_size, struct des
     event->name = feature_take_string(cursor);
     event->ids = cursor_items(cursor, id_count, WORD);
     struct perf_attr attr;
-    return !cursor->failed && attr_decode(event->attr, cursor->order, &attr);
+    return !cursor->failed && attr_decode(event->attr, cursor->order, &attr) &&
+           attr.size <= attr_size;
 }
 
 static bool events_are_well_formed(struct cursor cursor)
@@ -276,45 +278,6 @@ void layout_describe(const struct perf_layout *layout, const struct catalog *cat
     }
 }
 
-/* In a shape, s is a string, 4 and 8 are numbers, and [...] is a u32 count of what it encloses. */
-static const char *const shapes[] = {
-    [FEATURE_HOST] = "s",
-    [FEATURE_OS_RELEASE] = "s",
-    [FEATURE_VERSION] = "s",
-    [FEATURE_ARCHITECTURE] = "s",
-    [FEATURE_CPU_COUNT] = "44",
-    [FEATURE_CPU] = "s",
-    [FEATURE_CPU_ID] = "s",
-    [FEATURE_MEMORY] = "8",
-    [FEATURE_COMMAND] = "[s]",
-    [FEATURE_CPU_TOPOLOGY] = "[s][s]",
-    [FEATURE_NUMA_TOPOLOGY] = "[488s]",
-    [FEATURE_PMU_NAMES] = "[4s]",
-    [FEATURE_GROUPS] = "[s44]",
-    [FEATURE_CACHES] = "4[4444sss]",
-    [FEATURE_SAMPLE_TIME] = "88",
-};
-
-static bool has_shape(struct cursor cursor, const char *shape)
-{
-    const char *loop = shape;
-    uint32_t rounds = 0;
-    for (; *shape && !cursor.failed; shape++) {
-        if (*shape == 's') {
-            feature_take_string(&cursor);
-        } else if (*shape == '[') {
-            rounds = cursor_u32(&cursor);
-            loop = shape;
-            shape = rounds ? shape : strchr(shape, ']');
-        } else if (*shape == ']') {
-            shape = --rounds ? loop : shape;
-        } else {
-            cursor_skip(&cursor, (uint64_t)(*shape - '0'));
-        }
-    }
-    return !cursor.failed;
-}
-
 static bool build_ids_are_well_formed(struct cursor cursor)
 {
     struct build_id_entry entry;
@@ -333,9 +296,7 @@ enum feature_check feature_check(unsigned feature, struct bytes content, enum by
         is_good = build_ids_are_well_formed(cursor);
     else if (feature == FEATURE_EVENTS)
         is_good = events_are_well_formed(cursor);
-    else if (feature < COUNT_OF(shapes) && shapes[feature] && content.length)
-        is_good = has_shape(cursor, shapes[feature]);
     else
-        return FEATURE_OPAQUE;
+        return feature_check_shape(feature, content, order);
     return is_good ? FEATURE_WELL_FORMED : FEATURE_MALFORMED;
 }

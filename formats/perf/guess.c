@@ -1,7 +1,8 @@
 /* Guesses at a lost layout. */
 #include "formats/perf/guess.h"
 
-#include "formats/perf/record.h"
+#include "formats/perf/features.h"
+#include "formats/perf/plausibility.h"
 #include "libtrace/model/items.h"
 
 enum {
@@ -24,11 +25,6 @@ struct specimens {
     size_t trailer_size; /* SIZE_MAX if no record has shown it */
 };
 
-struct outline {
-    uint32_t type;
-    struct bytes whole;
-};
-
 static bool take_outline(struct bytes bytes, enum byte_order order, struct outline *outline)
 {
     struct cursor cursor = cursor_over(bytes, order);
@@ -39,6 +35,10 @@ static bool take_outline(struct bytes bytes, enum byte_order order, struct outli
     uint16_t misc = cursor_u16(&cursor);
     uint16_t size = cursor_u16(&cursor);
     outline->whole = bytes_head(bytes, size);
+    /* Old perfs leave an attr record's misc uninitialised. */
+    struct perf_record record;
+    if (outline->type == TYPE_ATTR)
+        return record_parse(&(struct perf_layout){.order = order}, bytes, &record) == VERDICT_VALID;
     return (misc & 0x0ff8) == 0 && size >= RECORD_HEADER_SIZE && size <= bytes.length &&
            (outline->type >= TYPE_ATTR || size % WORD == 0);
 }
@@ -52,19 +52,62 @@ static size_t row_length(struct bytes bytes, enum byte_order order, size_t most)
     return count;
 }
 
-/* Gives each record that stands in a row of several. */
-static bool next_outline(struct bytes *evidence, bool *in_row, enum byte_order order,
-                         struct outline *outline)
+bool starts_with_row(struct bytes evidence, enum byte_order order)
+{
+    return row_length(evidence, order, HEADERS_IN_A_ROW) == HEADERS_IN_A_ROW;
+}
+
+bool next_outline(struct bytes *evidence, bool *in_row, enum byte_order order,
+                  struct outline *outline)
 {
     for (; evidence->length; *evidence = bytes_after(*evidence, 1)) {
         *in_row = take_outline(*evidence, order, outline) &&
-                  (*in_row || row_length(*evidence, order, HEADERS_IN_A_ROW) == HEADERS_IN_A_ROW);
+                  (*in_row || starts_with_row(*evidence, order));
         if (*in_row) {
             *evidence = bytes_after(*evidence, outline->whole.length);
             return true;
         }
     }
     return false;
+}
+
+size_t longest_row(struct bytes evidence, enum byte_order order)
+{
+    size_t longest = 0;
+    size_t length = 0;
+    const uint8_t *end = NULL;
+    bool in_row = false;
+    for (struct outline outline; next_outline(&evidence, &in_row, order, &outline);) {
+        length = outline.whole.data == end ? length + 1 : 1;
+        longest = MAX(longest, length);
+        end = outline.whole.data + outline.whole.length;
+    }
+    return longest;
+}
+
+static bool holds_samples(uint32_t type)
+{
+    return type == TYPE_SAMPLE || type_is_compressed(type);
+}
+
+size_t count_samples(struct bytes evidence, enum byte_order order, size_t most)
+{
+    size_t count = 0;
+    bool in_row = false;
+    for (struct outline outline; count < most && next_outline(&evidence, &in_row, order, &outline);)
+        count += holds_samples(outline.type);
+    return count;
+}
+
+struct bytes first_body_of(struct bytes evidence, enum byte_order order, uint32_t type)
+{
+    bool in_row = false;
+    for (struct outline outline;
+         next_outline(&evidence, &in_row, order, &outline) && !holds_samples(outline.type);) {
+        if (outline.type == type)
+            return bytes_after(outline.whole, RECORD_HEADER_SIZE);
+    }
+    return bytes_of(NULL, 0);
 }
 
 static void collect(struct bytes evidence, enum byte_order order, struct specimens *specimens)
@@ -96,7 +139,7 @@ static bool holds_records_in(struct bytes evidence, enum byte_order order)
         struct outline outline;
         if (!take_outline(evidence, order, &outline) || outline.whole.length <= 2 * WORD)
             continue;
-        bool is_compressed = outline.type == TYPE_COMPRESSED || outline.type == TYPE_COMPRESSED2;
+        bool is_compressed = type_is_compressed(outline.type);
         size_t wanted = is_compressed ? HEADERS_IN_A_ROW : CONVINCING_ROW;
         if ((is_compressed || outline.type == TYPE_SAMPLE || outline.type == TYPE_MMAP2 ||
              outline.type == TYPE_MMAP) &&
@@ -126,28 +169,51 @@ bool layout_fits(const struct perf_layout *layout, struct bytes evidence)
     size_t readable = 0;
     for (size_t i = 0; i < specimens.count; i++) {
         struct perf_record record;
-        readable += record_parse(layout, specimens.samples[i], &record) == VERDICT_VALID;
+        readable += record_parse(layout, specimens.samples[i], &record) == VERDICT_VALID &&
+                    period_suits_event(&record);
     }
     return readable * 4 >= specimens.count * 3 || (specimens.count < HEADERS_IN_A_ROW);
 }
 
-bool guess_from_attr_records(struct perf_layout *layout, tbt_session *session,
-                             struct bytes evidence)
+static void take_declaration(struct perf_layout *layout, tbt_session *session,
+                             struct outline outline, struct preamble *preamble)
 {
-    bool in_row = false;
+    struct bytes body = bytes_after(outline.whole, RECORD_HEADER_SIZE);
+    struct cursor cursor = cursor_over(body, layout->order);
+    struct perf_attr attr;
+    preamble->is_of_pipe |= outline.type == TYPE_ATTR || outline.type == TYPE_FEATURE;
+    if (outline.type == TYPE_FEATURE && cursor_u64(&cursor) == FEATURE_EVENTS)
+        preamble->described = cursor_rest(&cursor);
+    if (outline.type != TYPE_ATTR || !attr_decode(body, layout->order, &attr) ||
+        attr.size > body.length)
+        return;
+    struct bytes ids = bytes_after(body, attr.size);
+    cursor_seek(&cursor, attr.size);
+    const struct perf_event *known = layout_find(layout, cursor_u64(&cursor));
+    if (!known || !bytes_equal(known->ids, ids) ||
+        !bytes_equal(known->attr.raw, bytes_head(body, attr.size)))
+        layout_add(layout, session, bytes_head(body, attr.size), ids, 0);
+}
+
+struct preamble preamble_read(struct perf_layout *layout, tbt_session *session,
+                              struct bytes evidence, bool starts_with_record)
+{
+    struct preamble preamble = {.evidence = evidence};
+    bool in_row = starts_with_record;
+    bool has_sample = false;
     struct bytes rest = evidence;
-    for (struct outline outline;
-         next_outline(&rest, &in_row, layout->order, &outline) && outline.type != TYPE_SAMPLE;) {
-        struct bytes body = bytes_after(outline.whole, RECORD_HEADER_SIZE);
-        struct perf_attr attr;
-        if (outline.type == TYPE_ATTR && attr_decode(body, layout->order, &attr))
-            layout_add(layout, session, bytes_head(body, attr.size), bytes_after(body, attr.size),
-                       0);
+    for (struct outline outline; next_outline(&rest, &in_row, layout->order, &outline);) {
+        size_t end = evidence.length - rest.length;
+        has_sample |= holds_samples(outline.type);
+        if (!has_sample) {
+            take_declaration(layout, session, outline, &preamble);
+            preamble.length = end;
+        } else if (outline.type == TYPE_ATTR) {
+            preamble.evidence.length = end - outline.whole.length;
+            break;
+        }
     }
-    if (layout->events.count > 0 && layout_fits(layout, evidence))
-        return true;
-    layout_release(layout);
-    return false;
+    return preamble;
 }
 
 /* What one candidate attr makes of the specimens. */

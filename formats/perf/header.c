@@ -2,13 +2,16 @@
 #include "formats/perf/header.h"
 
 #include "formats/perf/guess.h"
+#include "formats/perf/rivals.h"
 #include "formats/perf/sections.h"
 #include "formats/perf/walker.h"
 #include "libtrace/model/loss.h"
 
 /* Enough records to tell whether a layout is theirs. */
 enum {
-    EVIDENCE_SIZE = 4 * MIB
+    EVIDENCE_SIZE = 4 * MIB,
+    PIPE_EVIDENCE_SIZE = MIB,
+    FEW_SAMPLES = 8,
 };
 
 static struct section take_section(struct cursor *cursor)
@@ -86,6 +89,24 @@ static struct bytes read_evidence(struct input *input, const struct perf_header 
     return input_read_at(input, header->data_start, (size_t)MIN(length, (uint64_t)EVIDENCE_SIZE));
 }
 
+struct bytes header_look_ahead(struct input *input, enum byte_order order, size_t most)
+{
+    if (!input->is_pipe)
+        return bytes_head(input_peek(input, most), most);
+    for (size_t length = 0; length < input_buffered(input).length && length < most;) {
+        length = input_buffered(input).length;
+        if (count_samples(input_buffered(input), order, FEW_SAMPLES) == FEW_SAMPLES ||
+            input_stalls(input, length + 1))
+            break;
+    }
+    return bytes_head(input_buffered(input), most);
+}
+
+static bool layout_is_usable(const struct perf_layout *layout, struct bytes evidence)
+{
+    return layout_is_coherent(layout) && layout_fits(layout, evidence);
+}
+
 static bool take_described_events(struct input *input, struct perf_header *header)
 {
     const struct catalog *catalog = &input->session->catalog;
@@ -93,7 +114,7 @@ static bool take_described_events(struct input *input, struct perf_header *heade
         sections_search_events(input, header);
     struct bytes feature = feature_get(&header->features, catalog, FEATURE_EVENTS);
     return layout_add_described(&header->layout, input->session, feature) &&
-           layout_fits(&header->layout, read_evidence(input, header));
+           layout_is_usable(&header->layout, read_evidence(input, header));
 }
 
 static tbt_status open_like(tbt_session *session, const char *like, struct input **input)
@@ -119,8 +140,6 @@ static tbt_status read_model(tbt_session *session, struct perf_header *model)
     tbt_status status =
         ignored ? header_read(input, NULL, model, ignored) : session_out_of_memory(session);
     session->settings.like = like;
-    if (status == TBT_OK && model->is_pipe)
-        guess_from_attr_records(&model->layout, session, input_peek(input, EVIDENCE_SIZE));
     layout_take_names(&model->layout, session,
                       feature_get(&model->features, &session->catalog, FEATURE_EVENTS));
     tbt_batch_free(ignored);
@@ -129,14 +148,15 @@ static tbt_status read_model(tbt_session *session, struct perf_header *model)
 }
 
 /* Takes from the --like file what the header lacks: its events, or only their names and formats. */
-static tbt_status borrow_from_model(struct input *input, struct perf_header *header)
+static tbt_status borrow_from_model(struct input *input, struct perf_header *header,
+                                    struct bytes evidence)
 {
     tbt_session *session = input->session;
     struct perf_layout *layout = &header->layout;
     struct perf_header model;
     tbt_status status = read_model(session, &model);
     if (status == TBT_OK && layout->events.count == 0 &&
-        !guess_like(layout, session, &model.layout, read_evidence(input, header)))
+        !guess_like(layout, session, &model.layout, evidence))
         status = session_fail(session, TBT_UNUSABLE,
                               "%s: its samples are not laid out like those of %s; give --like a "
                               "recording made with the same options, or leave it out",
@@ -155,37 +175,47 @@ static tbt_status borrow_from_model(struct input *input, struct perf_header *hea
     return status;
 }
 
-/* Sets `*source` to where the events came from. */
-static tbt_status rebuild_events(struct input *input, struct perf_header *header,
-                                 const char **source)
+/* The last resort. Like the next, it sets `*source` to where the events came from. */
+static tbt_status guess_events(struct input *input, struct perf_header *header,
+                               struct bytes evidence, const char **source)
 {
     tbt_session *session = input->session;
     layout_release(&header->layout);
-    *source = "the events were taken from their copy at the file's end";
-    if (take_described_events(input, header))
-        return TBT_OK;
-    layout_release(&header->layout);
     header->features.of[FEATURE_EVENTS] = header->features.of[FEATURE_GROUPS] = 0;
-
-    *source = "the events were taken from the records that follow";
-    header->is_pipe =
-        guess_from_attr_records(&header->layout, session, read_evidence(input, header));
-    if (header->is_pipe)
-        return TBT_OK;
     header->is_guessed = true;
     *source = "the events were taken from the --like file, so their names are a guess";
     if (session->settings.like)
-        return borrow_from_model(input, header);
+        return borrow_from_model(input, header, evidence);
     *source =
         "the samples' layout was inferred, and the event's name is a guess (--like FILE takes "
         "both from a similar recording)";
-    if (guess_layout(&header->layout, session, read_evidence(input, header)))
+    if (guess_layout(&header->layout, session, evidence))
         return TBT_OK;
     return session_fail(session, TBT_UNUSABLE,
                         "%s: the header is destroyed, and no samples of a known layout follow; try "
                         "--like with a sound recording made with the same options (but what -z "
                         "compressed cannot be read without its start)",
                         input->name);
+}
+
+static tbt_status rebuild_events(struct input *input, struct perf_header *header,
+                                 const char **source)
+{
+    struct perf_layout *layout = &header->layout;
+    layout_release(layout);
+    struct preamble preamble =
+        preamble_read(layout, input->session, read_evidence(input, header), false);
+    header->is_pipe = preamble.is_of_pipe;
+    header->preamble_end = header->is_pipe ? header->data_start + preamble.length : 0;
+    *source = "the events were taken from the records that follow";
+    layout_meet_rivals(layout, input->session, preamble.described, preamble.evidence);
+    if (layout_is_usable(layout, preamble.evidence))
+        return TBT_OK;
+    layout_release(layout);
+    *source = "the events were taken from their copy at the file's end";
+    if (take_described_events(input, header))
+        return TBT_OK;
+    return guess_events(input, header, read_evidence(input, header), source);
 }
 
 static void report_header(tbt_batch *losses, uint64_t offset, uint64_t length, const char *what,
@@ -196,6 +226,73 @@ static void report_header(tbt_batch *losses, uint64_t offset, uint64_t length, c
     batch_add_loss(losses, loss, "%s; %s", what, remedy);
 }
 
+/* The data follows the sections before it at once, or after zeros. */
+static void mend_data_offset(struct input *input, struct file_header *file,
+                             const struct perf_header *header, tbt_batch *losses)
+{
+    uint64_t start = file->attrs.offset + file->attrs.size;
+    if (file->event_types.offset == start)
+        start += file->event_types.size;
+    if (start == file->data.offset || start > MIB)
+        return;
+    enum byte_order order = header->layout.order;
+    if (start > file->data.offset &&
+        starts_with_row(input_read_at(input, header->base + file->data.offset, MIB), order))
+        return;
+    struct bytes rest = input_read_at(input, header->base + start, MIB);
+    for (; rest.length && bytes_are_zero(bytes_head(rest, WORD)); rest = bytes_after(rest, WORD)) {
+        if ((start += WORD) == file->data.offset)
+            return;
+    }
+    if (!starts_with_row(rest, order))
+        return;
+    file->data.offset = start;
+    report_header(losses, header->base, FILE_HEADER_SIZE, "the header misplaces the data",
+                  "its start was found again");
+}
+
+/* Whether the attrs can be used, as they are or with the help of a rival. */
+static bool settle_attrs(struct input *input, const struct file_header *file,
+                         struct perf_header *header, tbt_batch *losses)
+{
+    tbt_session *session = input->session;
+    struct bytes evidence = read_evidence(input, header);
+    const char *remedy = layout_meet_rivals(
+        &header->layout, session, feature_get(&header->features, &session->catalog, FEATURE_EVENTS),
+        evidence);
+    if (!layout_is_usable(&header->layout, evidence))
+        return false;
+    header->is_rebuilt |= remedy != NULL;
+    if (remedy)
+        report_header(losses, header->base, file->data.offset, "the attrs are damaged", remedy);
+    return true;
+}
+
+static tbt_status read_pipe_mode(struct input *input, struct perf_header *header, tbt_batch *losses)
+{
+    struct perf_layout *layout = &header->layout;
+    input_take(input, PIPE_HEADER_SIZE);
+    header->data_start = input->offset;
+    struct bytes ahead = header_look_ahead(input, layout->order, PIPE_EVIDENCE_SIZE);
+    struct preamble preamble =
+        preamble_read(layout, input->session, before_next_recording(ahead), true);
+    header->preamble_end = header->data_start + preamble.length;
+    const char *remedy =
+        layout_meet_rivals(layout, input->session, preamble.described, preamble.evidence);
+    if (!layout_is_usable(layout, preamble.evidence) &&
+        count_samples(preamble.evidence, layout->order, 1) > 0) {
+        TRY(guess_events(input, header, preamble.evidence, &remedy));
+    } else if (!layout_is_coherent(layout)) {
+        /* With no samples to judge by, the attrs are left to be judged one by one. */
+        layout_release(layout);
+        header->preamble_end = 0;
+    }
+    header->is_rebuilt = remedy != NULL;
+    if (remedy)
+        report_header(losses, header->data_start, preamble.length, "the attrs are damaged", remedy);
+    return session_check(input->session);
+}
+
 static tbt_status read_file_mode(struct input *input, struct perf_header *header, bool has_magic,
                                  tbt_batch *losses)
 {
@@ -204,25 +301,27 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
     if (!has_magic)
         header->layout.order =
             decode_file_header(start, ORDER_BIG, &file) ? ORDER_BIG : ORDER_LITTLE;
-    if (decode_file_header(start, header->layout.order, &file))
+    if (decode_file_header(start, header->layout.order, &file)) {
+        mend_data_offset(input, &file, header, losses);
         header->data_start += file.data.offset;
-    else if (has_magic)
+    } else if (has_magic) {
         header->data_start += WORD;
-    else
+    } else {
         header->layout.order = guess_order(read_evidence(input, header));
+    }
     header->start_is_lost = !file.is_valid;
     sections_read(input, &file, header, losses);
 
     struct bytes types;
     if (file.is_valid && section_read(input, header->base, file.event_types, &types))
         header->event_types = catalog_intern(&input->session->catalog, types);
-    bool has_attrs = file.is_valid && read_attrs(input, &file, header);
-    if (has_attrs && layout_fits(&header->layout, read_evidence(input, header))) {
+    if (file.is_valid && read_attrs(input, &file, header) &&
+        settle_attrs(input, &file, header, losses)) {
         if (!has_magic)
             report_header(losses, header->base, WORD, "the magic number is damaged",
                           "it was restored");
         return header->is_rebuilt && input->session->settings.like
-                   ? borrow_from_model(input, header)
+                   ? borrow_from_model(input, header, read_evidence(input, header))
                    : TBT_OK;
     }
     const char *source;
@@ -245,11 +344,8 @@ tbt_status header_read(struct input *input, struct input *witness, struct perf_h
     bool has_magic = starts_with_magic(start, &header->layout.order);
     struct cursor cursor = cursor_over(bytes_after(start, WORD), header->layout.order);
     header->is_pipe = has_magic && cursor_u64(&cursor) == PIPE_HEADER_SIZE;
-    if (header->is_pipe) {
-        input_take(input, PIPE_HEADER_SIZE);
-        header->data_start = input->offset;
-        return TBT_OK;
-    }
+    if (header->is_pipe)
+        return read_pipe_mode(input, header, losses);
     if (input->size == ABSENT && input->offset > 0)
         return session_fail(input->session, TBT_UNUSABLE,
                             "%s: a perf.data file follows a pipe-mode stream; give them to "

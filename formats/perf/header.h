@@ -33,6 +33,8 @@ struct perf_header {
     uint64_t data_end;
     uint64_t end;
     uint64_t missing_data; /* bytes cut off the data section */
+    uint64_t surplus_data; /* bytes that it has more than the header says */
+    uint64_t preamble_end; /* attr records before this offset are in the layout already */
 };
 
 /* Reads the recording that starts at the input's offset, and leaves the input at its records.
@@ -40,5 +42,9 @@ struct perf_header {
  * is added to `losses`. Release the layout afterwards. */
 tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header,
                        tbt_batch *losses);
+
+/* Peeks at up to `most` bytes. From a pipe it takes no more than a few samples need, and does not
+ * wait long for those. */
+struct bytes header_look_ahead(struct input *input, enum byte_order order, size_t most);
 
 #endif

@@ -61,6 +61,16 @@ static bool decompress(struct inflater *inflater, struct bytes payload, tbt_sess
     return true;
 }
 
+bool inflater_unpack(struct inflater *inflater, struct bytes record, enum byte_order order,
+                     tbt_session *session)
+{
+    if (!inflater->stream && !(inflater->stream = ZSTD_createDCtx())) {
+        session_out_of_memory(session);
+        return false;
+    }
+    return decompress(inflater, payload_of(record, order), session);
+}
+
 /* Wrong output usually shows only some way after it starts, so all of it is checked before any of
  * it is used. */
 static bool check_records(struct inflater *inflater, const struct perf_layout *layout)
@@ -87,18 +97,15 @@ enum inflation inflater_feed(struct inflater *inflater, struct bytes record,
     struct cursor start = cursor_over(payload, ORDER_LITTLE);
     if (inflater->is_broken && cursor_u32(&start) != ZSTD_MAGICNUMBER)
         return INFLATION_SKIPPED;
-    if (!inflater->stream && !(inflater->stream = ZSTD_createDCtx())) {
-        session_out_of_memory(session);
-        return INFLATION_SKIPPED;
-    }
-    if (inflater->is_broken)
+    if (inflater->is_broken && inflater->stream)
         ZSTD_DCtx_reset(inflater->stream, ZSTD_reset_session_only);
     inflater->is_broken = false;
 
     buffer_drop(&inflater->records, inflater->taken);
     inflater->checked -= inflater->taken;
     inflater->taken = 0;
-    if (decompress(inflater, payload, session) && check_records(inflater, layout))
+    if (inflater_unpack(inflater, record, layout->order, session) &&
+        check_records(inflater, layout))
         return INFLATION_GOOD;
     inflater_break(inflater);
     return INFLATION_DAMAGED;

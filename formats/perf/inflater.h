@@ -30,6 +30,10 @@ void inflater_release(struct inflater *inflater);
 enum inflation inflater_feed(struct inflater *inflater, struct bytes record,
                              const struct perf_layout *layout, tbt_session *session);
 
+/* Only appends what the record holds to inflater_following, unchecked. False if it cannot. */
+bool inflater_unpack(struct inflater *inflater, struct bytes record, enum byte_order order,
+                     tbt_session *session);
+
 /* Gives the next whole record, if there is one. */
 bool inflater_next(struct inflater *inflater, const struct perf_layout *layout,
                    struct perf_record *record);

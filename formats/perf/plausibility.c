@@ -73,6 +73,12 @@ static bool period_is_possible(const struct plausibility *plausibility,
            (may_leap && period < IMPOSSIBLE_PERIOD);
 }
 
+bool period_suits_event(const struct perf_record *record)
+{
+    return record->event->attr.type == EVENT_TYPE_RAW ||
+           period_is_possible(&FRESH_PLAUSIBILITY, &record->event->attr, record->sample.period);
+}
+
 const char *plausibility_judge(struct plausibility *plausibility, const struct perf_layout *layout,
                                const struct perf_record *record, const struct bytes *following)
 {

@@ -24,4 +24,7 @@ struct plausibility {
 const char *plausibility_judge(struct plausibility *plausibility, const struct perf_layout *layout,
                                const struct perf_record *record, const struct bytes *following);
 
+/* Whether the sample's period could be that of a recording's first. */
+bool period_suits_event(const struct perf_record *record);
+
 #endif

@@ -7,6 +7,7 @@
 
 #include "formats/perf/guess.h"
 #include "formats/perf/recording.h"
+#include "formats/perf/transfer.h"
 #include "libtrace/model/loss.h"
 #include "libtrace/pipeline/read_ahead.h"
 
@@ -17,6 +18,7 @@ enum {
 struct perf_reader {
     tbt_reader base;
     struct input *input;
+    struct input *restored; /* owned; what `input` is after a text transfer has been undone */
     struct recording recording;
     bool is_recording;
     bool has_ended;
@@ -34,7 +36,7 @@ enum bid perf_bid(struct bytes head, const char *name)
 {
     (void)name;
     enum byte_order order;
-    if (starts_with_magic(head, &order))
+    if (starts_with_magic(head, &order) || is_widened_recording(head))
         return BID_CERTAIN;
     return holds_records(head) ? BID_REMAINS : BID_NONE;
 }
@@ -108,6 +110,10 @@ static tbt_status open_witness(struct perf_reader *perf, struct input **witness)
 static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
 {
     recording_release(&perf->recording);
+    if (!perf->directory && perf->input->offset == 0 && !perf->restored) {
+        TRY(transfer_undo(perf->input, &perf->restored, batch));
+        perf->input = perf->restored ? perf->restored : perf->input;
+    }
     struct input *witness = NULL;
     if (perf->directory)
         TRY(open_witness(perf, &witness));
@@ -186,6 +192,7 @@ static void perf_release(tbt_reader *reader)
     recording_release(&perf->recording);
     if (perf->directory)
         input_free(perf->input);
+    input_free(perf->restored);
     input_free(perf->member);
     ARRAY_RELEASE(&perf->numbers);
 }

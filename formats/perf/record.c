@@ -8,6 +8,7 @@ enum {
     LARGEST_PID = 1 << 22,
     LARGEST_CPU = 1 << 16,
     SIMPLEPERF_TYPES = 256,
+    ID_BITS = 48,
 };
 
 static size_t count_bits(uint64_t bits)
@@ -176,6 +177,14 @@ static bool take_trailer(const struct perf_layout *layout, struct perf_record *r
     return true;
 }
 
+uint64_t record_trailer_id(const struct perf_layout *layout, const struct perf_record *record)
+{
+    size_t distance = record->event ? attr_trailer_id_distance(&layout->events.items[0].attr) : 0;
+    struct cursor cursor =
+        cursor_over(bytes_after(record->whole, record->whole.length - distance), layout->order);
+    return cursor_u64(&cursor);
+}
+
 /* A name ends within the record, after a fixed part. */
 static bool has_name_at(struct bytes body, size_t offset)
 {
@@ -208,13 +217,25 @@ static bool kernel_body_fits(uint32_t type, struct bytes body)
     }
 }
 
+/* The kernel counts ids up from 1. Records that a damaged size has swallowed are no such numbers.
+ */
+static bool are_ids(struct bytes ids, enum byte_order order)
+{
+    struct cursor cursor = cursor_over(ids, order);
+    uint64_t bits = 0;
+    while (cursor_left(&cursor) >= WORD)
+        bits |= cursor_u64(&cursor);
+    return bits >> ID_BITS == 0;
+}
+
 static bool user_body_fits(uint32_t type, struct bytes body, enum byte_order order)
 {
     struct cursor cursor = cursor_over(body, order);
     struct perf_attr attr;
     switch (type) {
     case TYPE_ATTR:
-        return attr_decode(body, order, &attr) && attr.size <= body.length;
+        return attr_decode(body, order, &attr) && attr.size <= body.length &&
+               are_ids(bytes_after(body, attr.size), order);
     case TYPE_FINISHED_ROUND:
     case TYPE_FINISHED_INIT:
         return body.length == 0;

@@ -49,6 +49,14 @@ enum verdict record_parse(const struct perf_layout *layout, struct bytes bytes,
 bool sample_parse(const struct perf_attr *attr, enum byte_order order, struct bytes body,
                   struct perf_record *record);
 
+/* The id in the trailer of a valid record that is not a sample; 0 if it has none. */
+uint64_t record_trailer_id(const struct perf_layout *layout, const struct perf_record *record);
+
+static inline bool type_is_compressed(uint32_t type)
+{
+    return type == TYPE_COMPRESSED || type == TYPE_COMPRESSED2;
+}
+
 /* Whether a valid record is of a kind, and has values, that chance would hardly produce. */
 bool record_is_convincing(const struct perf_record *record);
 

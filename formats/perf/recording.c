@@ -2,6 +2,8 @@
 #include "formats/perf/recording.h"
 
 #include "formats/perf/identity.h"
+#include "formats/perf/mender.h"
+#include "formats/perf/shapes.h"
 #include "libtrace/model/loss.h"
 
 static struct time_range declared_times(const struct perf_run *run)
@@ -12,6 +14,17 @@ static struct time_range declared_times(const struct perf_run *run)
     struct time_range range = {.first = cursor_u64(&cursor)};
     range.last = cursor_u64(&cursor);
     return range.first > 0 && range.first <= range.last ? range : NO_TIME_RANGE;
+}
+
+static void drop_discordant_features(struct perf_run *run, tbt_batch *batch)
+{
+    struct perf_header *header = &run->header;
+    if (!features_reconcile(&header->features, &run->session->catalog, &header->layout) ||
+        header->is_rebuilt)
+        return;
+    struct record loss = loss_found(LOSS_HEADER, ABSENT, ABSENT);
+    loss.loss.samples = 0;
+    batch_add_loss(batch, loss, "a feature contradicts the others, and was left out");
 }
 
 tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness,
@@ -26,6 +39,10 @@ tbt_status recording_begin(struct recording *recording, struct input *input, str
                                         .layout = &header->layout,
                                         .end = header->data_end,
                                         .is_lost = header->start_is_lost};
+    recording->repeats.surplus = header->surplus_data;
+    ARRAY_EACH(event, &header->layout.events)
+        recording->has_counters |= (event->attr.sample_type & SAMPLE_READ) != 0;
+    drop_discordant_features(&recording->run, batch);
     recording->plausibility.declared = declared_times(&recording->run);
     /* A round in one of directory mode's files promises nothing about the others. */
     recording->context.ignores_rounds = header->features.of[FEATURE_DIRECTORY] != 0;
@@ -40,6 +57,9 @@ void recording_release(struct recording *recording)
     perf_run_release(&recording->run);
     inflater_release(&recording->inflater);
     sample_decoder_release(&recording->samples);
+    repeats_release(&recording->repeats);
+    counter_order_release(&recording->counters);
+    buffer_release(&recording->mended);
 }
 
 void recording_continue_in(struct recording *recording, struct input *input)
@@ -75,6 +95,87 @@ static void estimate(const struct recording *recording, struct record *loss, uin
     loss->loss.estimated = true;
 }
 
+static void report_omission(struct recording *recording, tbt_batch *batch)
+{
+    if (recording->omission.detail)
+        batch_add_loss(batch, recording->omission.loss, "%s", recording->omission.detail);
+    recording->omission.detail = NULL;
+}
+
+static void omit(struct recording *recording, const struct perf_record *record, enum loss_kind kind,
+                 const char *detail, tbt_batch *batch)
+{
+    struct omission *omission = &recording->omission;
+    if (omission->detail != detail) {
+        report_omission(recording, batch);
+        *omission =
+            (struct omission){loss_here(recording, kind, recording->walker.offset, 0), detail};
+        omission->loss.loss.samples = 0;
+        omission->loss.loss.repaired = kind == LOSS_DUPLICATE;
+    }
+    omission->loss.loss.length += record->length;
+    omission->loss.loss.samples += kind != LOSS_DUPLICATE;
+}
+
+static void report_record(struct recording *recording, const struct perf_record *record,
+                          struct mending mending, tbt_batch *batch)
+{
+    struct record loss =
+        loss_here(recording, LOSS_CORRUPT, recording->walker.offset, record->length);
+    loss.loss.samples = 0;
+    report_omission(recording, batch);
+    batch_add_loss(batch, loss, "%s; it was %s", mending.fault,
+                   mending.is_dropped ? "left out" : "mended");
+}
+
+static bool admit_counters(struct recording *recording, const struct perf_record *record,
+                           struct bytes following, tbt_batch *batch)
+{
+    enum counter_verdict verdict =
+        counters_judge(&recording->counters, &recording->run.header.layout, record, following);
+    batch->failed |= recording->counters.failed;
+    if (verdict == COUNTERS_FELL && !recording->has_fallen_counter)
+        report_record(recording, record,
+                      (struct mending){"a group's counter runs backwards", false}, batch);
+    recording->has_fallen_counter = verdict == COUNTERS_FELL;
+    if (verdict <= COUNTERS_FELL)
+        return true;
+    if (verdict == COUNTERS_OUT_OF_ORDER)
+        omit(recording, record, LOSS_REORDERED, "samples of a counter group are out of order",
+             batch);
+    else
+        omit(recording, record, LOSS_IMPLAUSIBLE, "a sample's counters are impossible", batch);
+    sample_decoder_skip(&recording->samples);
+    return false;
+}
+
+/* A stream's features come one by one, so each is held against those before it. */
+static bool feature_is_discordant(struct perf_run *run, struct bytes body)
+{
+    struct cursor cursor = cursor_over(body, run->header.layout.order);
+    unsigned feature = (unsigned)cursor_u64(&cursor);
+    return !feature_agrees(feature, cursor_rest(&cursor), &run->header.features,
+                           &run->session->catalog, &run->header.layout);
+}
+
+/* For a record that is not a sample, but may turn out to be one. */
+static bool admit_other(struct recording *recording, struct perf_record *record, tbt_batch *batch)
+{
+    const struct perf_header *header = &recording->run.header;
+    if (record->type == TYPE_ATTR && recording->walker.offset < header->preamble_end)
+        return false;
+    struct mending mending =
+        record_mend(header, record, recording->plausibility.previous_time, &recording->mended);
+    batch->failed |= recording->mended.failed;
+    if (header->is_pipe && record->type == TYPE_FEATURE && !mending.is_dropped &&
+        feature_is_discordant(&recording->run, record->body))
+        mending = (struct mending){"a feature contradicts the others", true};
+    if (mending.fault)
+        report_record(recording, record, mending, batch);
+    return !mending.is_dropped &&
+           (record->type != TYPE_ATTR || recording->walker.offset >= header->preamble_end);
+}
+
 static void take_sample(struct recording *recording, const struct perf_record *record,
                         const struct bytes *following, tbt_batch *batch)
 {
@@ -83,12 +184,17 @@ static void take_sample(struct recording *recording, const struct perf_record *r
     recording->plausibility.watermark = recording->context.watermark;
     const char *fault = plausibility_judge(&recording->plausibility, layout, record, following);
     if (fault) {
+        report_omission(recording, batch);
         struct record loss =
             loss_here(recording, LOSS_IMPLAUSIBLE, recording->walker.offset, record->length);
         loss.loss.samples = 1;
         batch_add_loss(batch, loss, "a sample's %s is impossible", fault);
         return;
     }
+    if (record->sample.read.length && !admit_counters(recording, record, *following, batch))
+        return;
+    if (recording->omission.detail)
+        report_omission(recording, batch);
     sample_decode(&recording->samples, layout, record, batch);
     stack_job_add(recording->job, record, layout->order);
     recording->sample_count++;
@@ -104,9 +210,18 @@ static void take_sample(struct recording *recording, const struct perf_record *r
     }
 }
 
-static inline void take_record(struct recording *recording, const struct perf_record *record,
+static inline void take_record(struct recording *recording, struct perf_record *record,
                                const struct bytes *following, tbt_batch *batch)
 {
+    const struct perf_header *header = &recording->run.header;
+    if (record->type != TYPE_SAMPLE && !admit_other(recording, record, batch))
+        return;
+    if (header->is_pipe && record->type == TYPE_SAMPLE && header->layout.events.count == 1)
+        sample_mend_lone_id(&header->layout, record);
+    if (repeats_judge(&recording->repeats, &header->layout, record, following)) {
+        omit(recording, record, LOSS_DUPLICATE, "records are repeated, and were taken once", batch);
+        return;
+    }
     if (record->type != TYPE_SAMPLE && perf_run_absorb(&recording->run, record))
         return;
     if (recording->run.is_stale)
@@ -136,17 +251,13 @@ static void inflate(struct recording *recording, struct bytes record, uint64_t o
     }
 }
 
-static bool is_compressed(uint32_t type)
-{
-    return type == TYPE_COMPRESSED || type == TYPE_COMPRESSED2;
-}
-
 static void take_hole(struct recording *recording, const struct hole *hole, tbt_batch *batch)
 {
     const struct perf_layout *layout = &recording->run.header.layout;
+    report_omission(recording, batch);
     if (hole->kind == LOSS_TRUNCATED) {
         struct cursor cut = cursor_over(hole->cut, layout->order);
-        if (is_compressed(cursor_u32(&cut)))
+        if (type_is_compressed(cursor_u32(&cut)))
             inflate(recording, hole->cut, hole->offset, batch);
         recording->was_cut = true;
         recording->walker.offset = hole->offset;
@@ -170,7 +281,10 @@ static void take_hole(struct recording *recording, const struct hole *hole, tbt_
     estimate(recording, &loss, hole->length, has_next ? next.length : 0);
     batch_add_loss(batch, loss, "%s",
                    hole->kind == LOSS_ZEROED ? "records were overwritten with zeros"
+                   : hole->lacks_returns     ? "a record is cut short at a line feed, as by a "
+                                               "text-mode transfer that turns CR LF into LF"
                                              : "these bytes are not records");
+    recording->repeats.follows_hole = true;
     inflater_break(&recording->inflater);
     sample_decoder_skip(&recording->samples);
 }
@@ -212,16 +326,21 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
             take_record(recording, &record, &following, batch);
             continue;
         }
+        /* A live recorder is not waited for. */
+        if (recording->has_counters && !recording->walker.input->is_pipe)
+            input_peek(recording->walker.input, COUNTERS_LOOK_AHEAD);
         step = walker_next(&recording->walker, &record, &hole);
         if (step == WALK_HOLE)
             take_hole(recording, &hole, batch);
-        else if (step == WALK_RECORD && is_compressed(record.type))
+        else if (step == WALK_RECORD && type_is_compressed(record.type))
             inflate(recording, record.whole, recording->walker.offset, batch);
         else if (step == WALK_RECORD)
             take_record(recording, &record, &recording->walker.following, batch);
     }
     recording->last_rows = batch->samples.count;
+    batch->failed |= recording->repeats.failed;
     if (step >= WALK_END) {
+        report_omission(recording, batch);
         perf_run_publish(&recording->run, batch);
         /* After a hole, the header's time range need not cover all that came back. */
         if (!recording->samples.has_gap)

@@ -3,11 +3,19 @@
 #define FORMATS_PERF_RECORDING_H
 
 #include "formats/perf/context.h"
+#include "formats/perf/counters.h"
 #include "formats/perf/inflater.h"
 #include "formats/perf/plausibility.h"
+#include "formats/perf/repeats.h"
 #include "formats/perf/sample.h"
 #include "formats/perf/stacks.h"
 #include "formats/perf/walker.h"
+
+/* Records in a row that were left out for one reason, and have yet to be told of. */
+struct omission {
+    struct record loss;
+    const char *detail; /* NULL if there are none */
+};
 
 struct recording {
     struct perf_run run;
@@ -16,10 +24,16 @@ struct recording {
     struct sample_decoder samples;
     struct context_decoder context;
     struct plausibility plausibility;
+    struct repeats repeats;
+    struct counter_order counters;
+    struct omission omission;
+    struct buffer mended;  /* the record at hand, if it had to be changed */
     struct stack_job *job; /* of the batch that is being filled */
     size_t last_rows;      /* of the previous batch */
     uint64_t sample_count;
     uint64_t sample_bytes;
+    bool has_counters;
+    bool has_fallen_counter; /* in the last sample */
     bool has_compressed;
     bool has_skipped; /* compressed records, and has said so */
     bool was_cut;

@@ -45,7 +45,8 @@ struct map_entry *running_counter(struct map *counters, const struct perf_attr *
 /* Zero both before first use. */
 struct sample_decoder {
     struct map counters;
-    bool has_gap; /* a counter that is not in the map need not have started from 0 */
+    struct map since_gap; /* the counters that have had a sample since the last gap */
+    bool has_gap;
 };
 
 struct sample_encoder {

@@ -27,17 +27,26 @@ struct map_entry *running_counter(struct map *counters, const struct perf_attr *
 
 void sample_decoder_skip(struct sample_decoder *decoder)
 {
-    map_clear(&decoder->counters);
+    map_clear(&decoder->since_gap);
     decoder->has_gap = true;
 }
 
 void sample_decoder_release(struct sample_decoder *decoder)
 {
     map_release(&decoder->counters);
+    map_release(&decoder->since_gap);
+}
+
+static bool is_first_since_gap(struct sample_decoder *decoder, const struct perf_attr *attr,
+                               uint64_t id, uint32_t tid, tbt_batch *batch)
+{
+    struct map_entry *samples = running_counter(&decoder->since_gap, attr, id, tid);
+    batch->failed |= !samples;
+    return samples && samples->value++ == 0;
 }
 
 /* Stores the READ field with each value replaced by what its difference leaves unexplained, which
- * is 0 unless the counter has stepped back or belongs to no event. */
+ * is 0 unless the buffer was written backwards or the counter belongs to no event. */
 static void take_counters(struct sample_decoder *decoder, const struct perf_layout *layout,
                           const struct perf_record *record, tbt_batch *batch, struct sample *row)
 {
@@ -47,21 +56,25 @@ static void take_counters(struct sample_decoder *decoder, const struct perf_layo
     size_t start = source->length - record->sample.read.length;
     struct read_value value;
     bool has_own = false;
+    bool restarts = false;
+    bool runs_backwards = attr->flags & ATTR_WRITE_BACKWARD;
     source->order = layout->order;
     for (size_t i = 0; read_value_at(attr, record->sample.read, layout->order, i, &value); i++) {
-        size_t known = decoder->counters.entries.count;
         struct map_entry *last = running_counter(&decoder->counters, attr, value.id, row->tid);
         const struct perf_event *event = layout_find(layout, value.id);
         batch->failed |= !last;
         if (!last || !event)
             continue;
+        /* counters.h lets the first counter fall only where the group has begun again. */
+        restarts |= i == 0 && value.value < last->value && !runs_backwards;
+        last->value = restarts ? 0 : last->value;
+        uint64_t weight = value.value - MIN(value.value, last->value);
+        uint64_t unexplained = runs_backwards ? value.value - last->value - weight : 0;
+        buffer_patch_u64(source, start + value.position, unexplained);
+        last->value += weight + unexplained;
         /* After a gap, the period is all that is known to belong to this sample. */
-        if (decoder->has_gap && decoder->counters.entries.count > known)
-            last->value = value.value -
-                          (event == record->event ? MIN(record->sample.period, value.value) : 0);
-        uint64_t weight = value.value >= last->value ? value.value - last->value : 0;
-        buffer_patch_u64(source, start + value.position, value.value - last->value - weight);
-        last->value = value.value;
+        if (decoder->has_gap && is_first_since_gap(decoder, attr, value.id, row->tid, batch))
+            weight = event == record->event ? MIN(record->sample.period, weight) : 0;
         if (event == record->event && !has_own)
             row->weight = weight;
         else

@@ -5,6 +5,8 @@
  */
 #include "formats/perf/sections.h"
 
+#include "formats/perf/guess.h"
+#include "formats/perf/walker.h"
 #include "libtrace/model/loss.h"
 
 enum {
@@ -166,7 +168,9 @@ static uint64_t load_features(struct input *input, const struct feature_table *t
         enum feature_check check = section_read(input, table->base, table->entries[i], &content)
                                        ? feature_check(feature, content, header->layout.order)
                                        : FEATURE_MALFORMED;
-        if (check == FEATURE_MALFORMED)
+        /* Some recorders leave a feature empty, but then the next begins at the same place. */
+        if (check == FEATURE_MALFORMED || (content.length == 0 && i + 1 < table->count &&
+                                           table->entries[i + 1].offset > table->entries[i].offset))
             damage = MIN(damage, MIN(table->base + table->entries[i].offset, input->size));
         else if (feature &&
                  (damage == ABSENT || (check == FEATURE_WELL_FORMED && content.length > 2 * WORD)))
@@ -200,7 +204,7 @@ static void adopt_table(struct input *input, const struct feature_table *table,
                         "a feature section is damaged, and was left out");
 }
 
-static void report_shift(const struct file_header *file, const struct perf_header *header,
+static void report_shift(const struct file_header *file, struct perf_header *header,
                          tbt_batch *losses)
 {
     uint64_t length = header->data_end - header->data_start;
@@ -213,10 +217,16 @@ static void report_shift(const struct file_header *file, const struct perf_heade
         loss.loss.length = file->data.size - length;
         batch_add_loss(losses, loss, "the data is shorter than the header says");
     } else {
-        loss.loss.length = length - file->data.size;
+        loss.loss.length = header->surplus_data = length - file->data.size;
         loss.loss.samples = 0;
         batch_add_loss(losses, loss, "the data is longer than the header says");
     }
+}
+
+static bool samples_follow(struct input *input, const struct perf_header *header, uint64_t offset)
+{
+    struct bytes rest = before_next_recording(input_read_at(input, offset, MIB));
+    return count_samples(rest, header->layout.order, 1) > 0;
 }
 
 static void do_without_table(struct input *input, const struct file_header *file,
@@ -230,6 +240,9 @@ static void do_without_table(struct input *input, const struct file_header *file
         header->is_unfinished = true;
     } else if (declared_end > input->size) {
         header->missing_data = declared_end - input->size;
+    } else if (samples_follow(input, header, declared_end)) {
+        report_features(losses, LOSS_HEADER, header->base,
+                        "the records go on past the end that the header gives them");
     } else {
         header->data_end = declared_end;
         bool is_cut = input->size - declared_end < FEATURE_COUNT * SECTION_SIZE / 4;
@@ -247,7 +260,8 @@ void sections_read(struct input *input, const struct file_header *file, struct p
     table.count = file->is_valid ? list_features(file, table.features) : 0;
     /* With no table to confirm it, only the file's own end does. */
     bool is_confirmed = table.count > 0 || table.offset == input->size;
-    if (file->is_valid && (is_confirmed || file->data.size > 0) &&
+    if (file->is_valid &&
+        (is_confirmed || (file->data.size > 0 && !samples_follow(input, header, table.offset))) &&
         read_declared_table(input, header, &table)) {
         adopt_table(input, &table, header, losses);
     } else if (search_table(input, file, header, &table)) {

@@ -33,6 +33,22 @@ static bool starts_recording(struct bytes bytes)
     return size == PIPE_HEADER_SIZE || size == FILE_HEADER_SIZE;
 }
 
+struct bytes before_next_recording(struct bytes bytes)
+{
+    static const char *const magics[] = {"PERFILE2", "2ELIFREP"};
+    for (size_t i = 0; i < COUNT_OF(magics); i++) {
+        const uint8_t *found = NULL;
+        for (struct bytes rest = bytes;
+             rest.length && (found = memmem(rest.data, rest.length, magics[i], WORD));) {
+            size_t position = (size_t)(found - bytes.data);
+            if (starts_recording(bytes_after(bytes, position)))
+                bytes.length = position;
+            rest = bytes_after(bytes, position + 1);
+        }
+    }
+    return bytes;
+}
+
 static inline struct bytes within_section(const struct walker *walker, struct bytes bytes)
 {
     uint64_t left = walker->end > walker->input->offset ? walker->end - walker->input->offset : 0;
@@ -153,10 +169,28 @@ static bool is_followed_well(struct walker *walker, size_t length)
     return stray_text_follows(walker, length);
 }
 
+/* Whether the record here is short by no more bytes than it has line feeds. */
+static bool lacks_returns(struct walker *walker)
+{
+    struct perf_record record;
+    if (walker->is_lost || parse_ahead(walker, 0, &record) == VERDICT_INCOMPLETE ||
+        record.type > TYPE_LAST_KNOWN)
+        return false;
+    struct bytes bytes = bytes_head(peek(walker, 0), MIN(record.length, (size_t)KIB));
+    size_t feeds = 0;
+    for (size_t i = RECORD_HEADER_SIZE; i < bytes.length; i++)
+        feeds += bytes.data[i] == '\n';
+    for (size_t missing = 1; missing <= MIN(feeds, (size_t)WORD - 1); missing++) {
+        if (records_start_at(walker, record.length - missing))
+            return true;
+    }
+    return false;
+}
+
 /* `suspect` bytes at the start belong to a record that is distrusted. */
 static enum walk cross_hole(struct walker *walker, size_t suspect, struct hole *hole)
 {
-    *hole = (struct hole){.offset = walker->input->offset};
+    *hole = (struct hole){.offset = walker->input->offset, .lacks_returns = lacks_returns(walker)};
     uint64_t zeros = 0;
     uint64_t text = 0;
     for (struct bytes bytes; (bytes = peek(walker, PIPE_HEADER_SIZE)).length;) {
@@ -187,7 +221,7 @@ static enum walk cross_cut_record(struct walker *walker, struct hole *hole)
             return cross_hole(walker, 0, hole);
     }
     *hole = (struct hole){walker->input->offset, left, is_text ? LOSS_STRAY : LOSS_TRUNCATED,
-                          peek(walker, 0)};
+                          peek(walker, 0), false};
     input_take(walker->input, left);
     return WALK_HOLE;
 }

@@ -18,6 +18,7 @@ struct hole {
     uint64_t length;
     enum loss_kind kind; /* corrupt, zeroed, stray or truncated */
     struct bytes cut;    /* the beginning of a truncated record */
+    bool lacks_returns;  /* it is a record in which CR LF seems to have become LF */
 };
 
 /* Set the first four fields, and zero the rest. */
@@ -36,5 +37,8 @@ enum walk walker_next(struct walker *walker, struct perf_record *record, struct 
 
 /* Whether the bytes start with a perf.data's magic, and in which order. */
 bool starts_with_magic(struct bytes bytes, enum byte_order *order);
+
+/* What comes before the header of a further recording, or all the bytes. */
+struct bytes before_next_recording(struct bytes bytes);
 
 #endif

@@ -154,3 +154,10 @@ keeps_at_least "$total" result.data "$directory"
 rm threads.data/data
 salvages threads.data result.data --like "$directory"
 keeps_at_least "$total" result.data "$directory"
+
+check "a text-mode transfer that cannot be undone is named"
+LC_ALL=C tr '\200-\377' '\000-\177' <"$fixtures/perf/good-callchains.data" >seven-bits.data
+exits 3 tbtool verify seven-bits.data
+contains err "a text-mode transfer has cleared the top bit"
+LC_ALL=C tr '\n' '\r' <"$fixtures/perf/good-callchains.data" >returns.data
+finds_damage returns.data 'any(.damage[]; .detail | contains("each LF into CR"))'

@@ -117,7 +117,7 @@ TEST(unknown_records_and_traces_are_carried_along)
     require_exact_round_trip(maker_finish(&maker), COUNT_OF(types));
 }
 
-TEST(a_group_gives_each_member_its_difference_even_when_a_counter_steps_back)
+TEST(a_group_gives_each_member_its_difference_even_when_the_counters_are_reset)
 {
     struct perf_maker maker = {.fields = USUAL_FIELDS | SAMPLE_READ | SAMPLE_ID,
                                .event_count = 2,
@@ -128,13 +128,17 @@ TEST(a_group_gives_each_member_its_difference_even_when_a_counter_steps_back)
     maker.counter = 0;
     maker_sample(&maker, (struct made_sample){.pid = 9, .ip = 0x1000, .period = 100});
     maker_sample(&maker, (struct made_sample){.pid = 9, .ip = 0x1000, .period = 70});
-    require_exact_round_trip(maker_finish(&maker), 4);
+    struct buffer file = maker_finish(&maker);
+    write_file("reset.data", buffer_bytes(&file));
+    buffer_release(&file);
+    ck_assert_int_eq(convert_file("reset.data", "perf", "mended.data"), TBT_OK);
+    require_exact_round_trip(read_file("mended.data"), 4);
 
     ck_assert_int_eq(convert_file("run.tb", "csv", "run.csv"), TBT_OK);
     struct buffer csv = read_file("run.csv");
     const char *rest = buffer_text(&csv);
     const char *const expected[] = {",500,1,", "the-faults=1000", ",300,1,", "the-faults=600",
-                                    ",0,1,",   "the-faults=0",    ",70,1,",  "the-faults=140"};
+                                    ",100,1,", "the-faults=200",  ",70,1,",  "the-faults=140"};
     for (size_t i = 0; i < COUNT_OF(expected); i++)
         REQUIRE((rest = strstr(rest, expected[i])), "%s is not in %s", expected[i],
                 buffer_text(&csv));
