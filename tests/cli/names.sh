@@ -29,7 +29,7 @@ refusals=0
 for limit in $(seq 4 24); do
     code=0
     # shellcheck disable=SC3045
-    (ulimit -n $limit && LD_LIBRARY_PATH=$BUILD_DIR/.libs exec "$program" convert -f "$run" \
+    (ulimit -n "$limit" && LD_LIBRARY_PATH=$BUILD_DIR/.libs exec "$program" convert -f "$run" \
         --symfs root -o few.folded) 2>err || code=$?
     case $code in
     0) same_files few.folded all.folded ;;
