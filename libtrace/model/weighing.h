@@ -6,8 +6,8 @@
 
 #include "libtrace/model/batch.h"
 
-/* Takes note of samples of the input that have so much weight together. */
-void weighing_note(tbt_session *session, uint32_t event, uint64_t samples, uint64_t weight);
+/* Takes note of input samples of the event `number` that have so much weight together. */
+void weighing_note(tbt_session *session, uint32_t number, uint64_t samples, uint64_t weight);
 void weighing_note_batch(const tbt_batch *batch);
 
 /* What each recorded sample of the event weighs, as far as is known; 0 if they differ. */
