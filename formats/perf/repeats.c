@@ -110,6 +110,11 @@ static bool is_repeat(struct repeats *repeats, const struct perf_layout *layout,
     /* After the last record that came whole, an equal one is merely equal. */
     if (repeats->awaited == repeats->mark_count && !repeats->follows_hole)
         return false;
+    /* A stretch as long as one sample leaves a splice of two, with the time of either. */
+    if (repeats->surplus == record->length && record->time == repeats->previous_time) {
+        repeats->surplus = 0;
+        return true;
+    }
     uint64_t found = search(repeats, record);
     if (!found && repeats->has_seam && repeats->awaited + 1 == repeats->mark_count)
         found = repeats->mark_count;
