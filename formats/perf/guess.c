@@ -205,7 +205,8 @@ struct preamble preamble_read(struct perf_layout *layout, tbt_session *session,
     for (struct outline outline; next_outline(&rest, &in_row, layout->order, &outline);) {
         size_t end = evidence.length - rest.length;
         has_sample |= holds_samples(outline.type);
-        if (!has_sample) {
+        preamble.is_late |= has_sample && layout->events.count == 0 && outline.type == TYPE_ATTR;
+        if (!has_sample || preamble.is_late) {
             take_declaration(layout, session, outline, &preamble);
             preamble.length = end;
         } else if (outline.type == TYPE_ATTR) {

@@ -38,7 +38,9 @@ struct preamble {
     size_t length;          /* up to the first sample */
     struct bytes evidence;  /* ends where a further event is declared */
     struct bytes described; /* FEATURE_EVENTS, or nothing */
-    bool is_of_pipe;        /* it holds attrs or features */
+    bool
+        is_late; /* all attrs follow samples, as with --tail-synthesize, and it reaches past them */
+    bool is_of_pipe; /* it holds attrs or features */
 };
 
 /* Adds the events of the preamble's attr records to the layout. */

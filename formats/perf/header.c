@@ -279,6 +279,8 @@ static tbt_status read_pipe_mode(struct input *input, struct perf_header *header
     header->preamble_end = header->data_start + preamble.length;
     const char *remedy =
         layout_meet_rivals(layout, input->session, preamble.described, preamble.evidence);
+    if (!remedy && preamble.is_late)
+        remedy = "they were found after the samples, where perf cannot use them";
     if (!layout_is_usable(layout, preamble.evidence) &&
         count_samples(preamble.evidence, layout->order, 1) > 0) {
         TRY(guess_events(input, header, preamble.evidence, &remedy));

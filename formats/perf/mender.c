@@ -80,9 +80,19 @@ static bool may_have_tracer(const struct perf_header *header)
     return has_tracer;
 }
 
+/* The current perf refuses all but three of these, but older recorders did write them. */
+static bool may_be_unaligned(uint32_t type)
+{
+    return type == TYPE_TRACING_DATA || type == TYPE_BUILD_ID || type == TYPE_AUXTRACE ||
+           type == TYPE_CPU_MAP || type == TYPE_EVENT_UPDATE || type == TYPE_FEATURE ||
+           type < TYPE_ATTR || type >= TYPE_SIMPLEPERF;
+}
+
 static bool is_well_formed(const struct perf_header *header, const struct perf_record *record)
 {
     struct cursor body = cursor_over(record->body, header->layout.order);
+    if (record->length % WORD != 0 && !may_be_unaligned(record->type))
+        return false;
     switch (record->type) {
     case TYPE_MMAP2:
         cursor_seek(&body, 4 * WORD);
@@ -170,7 +180,7 @@ static bool is_unknown_type(uint32_t type)
 static bool mend_type(const struct perf_header *header, struct perf_record *record, uint64_t time,
                       struct buffer *copy)
 {
-    bool is_unknown = is_unknown_type(record->type);
+    bool is_unknown = is_unknown_type(record->type) || record->type > TYPE_COMPRESSED2;
     bool may_be_sample = time != ABSENT && __builtin_popcount(record->type ^ TYPE_SAMPLE) == 1;
     if ((is_unknown || may_be_sample) && try_type(header, record, TYPE_SAMPLE, time, copy))
         return true;

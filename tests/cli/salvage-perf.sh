@@ -161,3 +161,13 @@ exits 3 tbtool verify seven-bits.data
 contains err "a text-mode transfer has cleared the top bit"
 LC_ALL=C tr '\n' '\r' <"$fixtures/perf/good-callchains.data" >returns.data
 finds_damage returns.data 'any(.damage[]; .detail | contains("each LF into CR"))'
+
+check "a record that has lost the CR before an LF is told as such"
+# In a path, such a pair does no harm until it is changed.
+at=$(grep -abo 'libc\.so' "$fixtures/perf/good-callchains.data" | sed 's/:.*//; q')
+{
+    head -c "$at" "$fixtures/perf/good-callchains.data"
+    echo
+    bytes_from "$fixtures/perf/good-callchains.data" $((at + 2))
+} >feeds.data
+finds_damage feeds.data 'any(.damage[]; .detail | contains("turns CR LF into LF"))'

@@ -248,3 +248,21 @@ TEST(added_returns_and_utf8_are_undone)
         buffer_release(&file);
     }
 }
+
+TEST(attrs_at_a_streams_end_still_describe_its_samples)
+{
+    struct perf_maker maker = {
+        .fields = USUAL_FIELDS | SAMPLE_ID, .event_count = 2, .is_pipe = true};
+    struct buffer file = busy_recording(maker, 50);
+    struct rescue original = rescue_bytes(buffer_bytes(&file));
+    size_t length = maker.event_count * (RECORD_HEADER_SIZE + 128 + WORD);
+    struct buffer attrs = copy_of(bytes_of(file.data + PIPE_HEADER_SIZE, length));
+    splice_bytes(&file, PIPE_HEADER_SIZE, length, bytes_of(NULL, 0));
+    buffer_put(&file, buffer_bytes(&attrs));
+    struct rescue rescue = rescue_bytes(buffer_bytes(&file));
+    ck_assert(is_whole(&rescue, &original));
+    require_repair(file, "header", 50);
+    rescue_release(&rescue);
+    rescue_release(&original);
+    buffer_release(&attrs);
+}
