@@ -15,6 +15,7 @@ enum {
     SECTION_SIZE = 16,
     RECORD_HEADER_SIZE = 8,
     LARGEST_RECORD = 65535,
+    LONGEST_BUILD_ID = 20,
     WORD = 8,
 };
 
@@ -61,6 +62,7 @@ enum record_type {
     TYPE_COMPRESSED2 = 83, /* the first of perf's own that perf 6.1 refuses */
     TYPE_LAST_KNOWN = 86,
     TYPE_SIMPLEPERF = 32768,
+    TYPE_SIMPLEPERF_EVENT_IDS = 32774,
 };
 
 enum record_misc {
@@ -115,6 +117,7 @@ enum read_field {
 };
 
 enum branch_field {
+    BRANCH_CALL_STACK = 1 << 11,
     BRANCH_HARDWARE_INDEX = 1 << 17,
     BRANCH_COUNTERS = 1 << 19,
     BRANCH_ENTRY_SIZE = 24,
@@ -158,6 +161,11 @@ enum attr_flag {
     ATTR_COMPATIBLE_FLAG_COUNT = 38, /* those that perf 6.1 knows */
 };
 
+#define ATTR_DEFER_CHAIN (UINT64_C(1) << 38)
+
+/* perf dates the off-CPU totals that end a recording from here on, only so that they sort last. */
+#define OFF_CPU_TIME (UINT64_MAX << 32)
+
 enum feature {
     FEATURE_TRACING_DATA = 1,
     FEATURE_BUILD_ID = 2,
@@ -192,7 +200,9 @@ enum feature {
     FEATURE_PMU_CAPABILITIES = 31,
     FEATURE_CPU_DOMAINS = 32,
     FEATURE_FIRST_REFUSED = 32, /* by perf 6.1, in a pipe */
+    FEATURE_SIMPLEPERF_FILES = 128,
     FEATURE_SIMPLEPERF_META = 129,
+    FEATURE_SIMPLEPERF_FILES2 = 132,
     FEATURE_TBTOOL = 251, /* ours: see identity.h */
     FEATURE_COUNT = 256,
 };

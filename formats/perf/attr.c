@@ -85,7 +85,7 @@ static bool has_aux_action(const struct perf_attr *attr)
 bool attr_is_too_new(const struct perf_attr *attr)
 {
     return attr->size > COMPATIBLE_ATTR || attr->flags > COMPATIBLE_FLAGS || has_aux_action(attr) ||
-           attr->branch_type & BRANCH_COUNTERS;
+           attr->branch_type & BRANCH_COUNTERS || attr_counts_by_thread(attr);
 }
 
 void attr_make_compatible(struct perf_attr *attr)
@@ -93,6 +93,8 @@ void attr_make_compatible(struct perf_attr *attr)
     attr->size = MIN(attr->size, (uint32_t)COMPATIBLE_ATTR);
     attr->flags &= COMPATIBLE_FLAGS;
     attr->branch_type &= ~(uint64_t)BRANCH_COUNTERS;
+    if (attr_counts_by_thread(attr))
+        attr->flags &= ~(uint64_t)ATTR_INHERIT;
     if (has_aux_action(attr))
         attr->raw = bytes_head(attr->raw, AT_AUX_ACTION);
 }

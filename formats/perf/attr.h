@@ -57,6 +57,17 @@ size_t attr_trailer_id_distance(const struct perf_attr *attr);
 /* Whether the records of two events can be told apart: their ids must be at the same places. */
 bool attrs_can_mix(const struct perf_attr *one, const struct perf_attr *other);
 
+static inline bool attr_is_bpf_output(const struct perf_attr *attr)
+{
+    return attr->type == EVENT_TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT;
+}
+
+/* Whether its counters run on for each thread by itself, which perf 6.1 does not know. */
+static inline bool attr_counts_by_thread(const struct perf_attr *attr)
+{
+    return attr->flags & ATTR_INHERIT && attr->sample_type & SAMPLE_READ;
+}
+
 static inline bool attr_has_snapshots(const struct perf_attr *attr)
 {
     return (attr->sample_type & SAMPLE_SNAPSHOT) == SAMPLE_SNAPSHOT;

@@ -165,9 +165,7 @@ static tbt_status combine(struct combination *combination)
             size_t family =
                 (size_t)map_get(&combination->by_name, catalog_event(catalog, *event)->name, 0) - 1;
             plan->routes.items[*event] =
-                (struct sample_route){.from = plan_source_of(catalog, *event).attr,
-                                      .to = &plan->layout.events.items[family],
-                                      .layout = &plan->layout};
+                plan_route_to(plan, *event, &plan->layout.events.items[family]);
         }
     }
     plan->has_new_attrs = true;

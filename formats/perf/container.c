@@ -17,8 +17,13 @@ static void put_build_id_records(struct buffer *out, struct bytes feature)
 {
     struct cursor cursor = cursor_over(feature, out->order);
     for (struct build_id_entry entry; cursor_left(&cursor) && build_id_take(&cursor, &entry);) {
+        size_t start = out->length;
         buffer_put_u32(out, TYPE_BUILD_ID);
         buffer_put(out, bytes_after(entry.whole, sizeof(uint32_t)));
+        /* An entry need not fill its last word, but a record must. */
+        pad_to_word(out, start);
+        if (!record_close(out, start))
+            out->length = start;
     }
 }
 

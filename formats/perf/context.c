@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "libtrace/model/label.h"
 #include "libtrace/model/loss.h"
 
 enum {
@@ -19,6 +20,14 @@ static bool is_anonymous(struct bytes path)
             return true;
     }
     return false;
+}
+
+/* `perf inject -B` maps the kernel for the process that first enters it, and leaves out the symbol
+ * that the mapping starts at. */
+static bool is_injected_kernel(const struct mapping *mapping, struct bytes path)
+{
+    return mapping->flags & MAPPING_KERNEL && mapping->pid != ABSENT_ID && mapping->start != 0 &&
+           mapping->offset == 0 && bytes_equal(path, bytes_of_text(KERNEL_MODULE));
 }
 
 static uint32_t intern_buffer(struct catalog *catalog, struct buffer *text)
@@ -49,7 +58,7 @@ static void decode_mapping(struct perf_run *run, const struct perf_record *sourc
         cursor_seek(&identity, sizeof(uint32_t));
         if (source->misc & MISC_MMAP_BUILD_ID)
             module.build_id = catalog_intern(catalog, cursor_bytes(&identity, id_length));
-        cursor_skip(&body, WORD);
+        cursor_seek(&body, mmap2_name_offset(source->body));
     }
     struct bytes path = bytes_before_nul(cursor_rest(&body));
     mapping.flags = (mode == MODE_KERNEL ? MAPPING_KERNEL : 0U) | (is_data ? MAPPING_DATA : 0U);
@@ -59,6 +68,10 @@ static void decode_mapping(struct perf_run *run, const struct perf_record *sourc
         buffer_printf(&name, JIT_PATH_PREFIX "%" PRIu32 JIT_PATH_SUFFIX, mapping.pid);
         module.path = intern_buffer(catalog, &name);
         mapping.offset = mapping.start;
+    } else if (is_injected_kernel(&mapping, path)) {
+        module.path = catalog_intern_text(catalog, KERNEL_MODULE "_text");
+        mapping.offset = mapping.start;
+        mapping.pid = ABSENT_ID;
     } else {
         module.path = catalog_intern(catalog, path);
     }

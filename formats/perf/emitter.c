@@ -1,11 +1,13 @@
 /* Writes batches as records. */
 #include "formats/perf/emitter.h"
 
+#include "formats/perf/deferred.h"
 #include "formats/perf/identity.h"
 #include "libtrace/model/copier.h"
 
 enum {
-    ID_INDEX_ENTRY_SIZE = 4 * WORD
+    ID_INDEX_ENTRY_SIZE = 4 * WORD,
+    MOST_OPEN_COOKIES = 1 << 18,
 };
 
 void emitter_init(struct emitter *emitter, struct plan *plan, struct output *output)
@@ -21,6 +23,8 @@ void emitter_init(struct emitter *emitter, struct plan *plan, struct output *out
         .derived_id = identity_derive(&plan->layout, NULL, NULL),
         .auxtrace_index = {.order = plan->layout.order},
     };
+    ARRAY_EACH(event, &plan->layout.events)
+        emitter->joins_chains |= catalog_event(&plan->session->catalog, event->event)->factor > 1;
 }
 
 void emitter_release(struct emitter *emitter)
@@ -30,6 +34,7 @@ void emitter_release(struct emitter *emitter)
     sample_encoder_release(&emitter->encoder);
     ARRAY_RELEASE(&emitter->node_times);
     ARRAY_RELEASE(&emitter->needs);
+    map_release(&emitter->open_cookies);
     buffer_release(&emitter->auxtrace_index);
 }
 
@@ -126,6 +131,24 @@ static tbt_status restate_mappings(struct emitter *emitter, const tbt_batch *bat
     return TBT_OK;
 }
 
+/* Whether a row with a deferred chain is to be written with the user frames that it has got. */
+static bool joins_chain(struct emitter *emitter, const tbt_batch *batch, const struct sample *row)
+{
+    uint64_t cookie;
+    if (!deferred_cookie_of_row(batch, row, &cookie))
+        return false;
+    uint32_t outermost = row->stack;
+    while (batch_caller_of(batch, outermost))
+        outermost = batch_caller_of(batch, outermost);
+    if (emitter->joins_chains && outermost != row->stack &&
+        batch_frame_of(batch, outermost)->mode == MODE_USER)
+        return true;
+    if (emitter->open_cookies.entries.count >= MOST_OPEN_COOKIES)
+        map_clear(&emitter->open_cookies);
+    emitter->output->pending.failed |= !map_set(&emitter->open_cookies, cookie, 0, 1);
+    return false;
+}
+
 static tbt_status put_sample(struct emitter *emitter, const tbt_batch *batch,
                              const struct sample *sample)
 {
@@ -136,6 +159,13 @@ static tbt_status put_sample(struct emitter *emitter, const tbt_batch *batch,
         return plan_refuse(plan, "an event was added after the first samples",
                            "'tbtool merge' sees all events first");
     route->siblings = plan->routes.items;
+    struct sample_route joining;
+    if (route->from.flags & ATTR_DEFER_CHAIN && route->keeps_chain &&
+        joins_chain(emitter, batch, sample)) {
+        joining = *route;
+        joining.keeps_chain = false;
+        route = &joining;
+    }
     if (!sample_encode(&emitter->encoder, route, batch, sample, &emitter->output->pending))
         return plan_refuse(plan, "a sample does not fit its event's layout, or a record of 64 KiB",
                            "write a .tb");
@@ -171,13 +201,15 @@ static tbt_status put_spread_out(struct emitter *emitter, const tbt_batch *batch
 static tbt_status put_restated(struct emitter *emitter, const tbt_batch *batch,
                                const struct sample *sample)
 {
-    uint32_t run = catalog_event(&batch->session->catalog, sample->event)->run;
+    const struct event *event = catalog_event(&batch->session->catalog, sample->event);
+    uint32_t run = event->run;
     struct sample row = *sample;
     row.pid = placement_id(&emitter->placement, run, sample->pid);
     row.tid = sample->tid == ABSENT_ID && emitter->plan->is_combined
                   ? row.pid
                   : placement_id(&emitter->placement, run, sample->tid);
-    row.time = emitter->plan->is_combined ? written_time(sample) : sample->time;
+    if (emitter->plan->is_combined && !(event->flags & EVENT_LATE_TOTALS))
+        row.time = written_time(sample);
     uint32_t name = row.thread_name ? row.thread_name : row.process_name;
     restate_name(&emitter->restater, row.pid, row.tid, name, written_time(sample));
     if (row.pid != row.tid)
@@ -206,6 +238,10 @@ static bool should_keep(struct emitter *emitter, struct bytes source)
     uint32_t type = cursor_u32(&cursor);
     cursor_skip(&cursor, sizeof(uint16_t));
     uint16_t size = cursor_u16(&cursor);
+    uint64_t cookie;
+    if (emitter->joins_chains && deferred_cookie_of_record(source, plan->layout.order, &cookie) &&
+        !map_find(&emitter->open_cookies, cookie, 0))
+        return false;
     bool is_too_new = type >= TYPE_COMPRESSED2 ||
                       (type >= TYPE_CALLCHAIN_DEFERRED && type < TYPE_ATTR) ||
                       (type == TYPE_TRACING_DATA && size > 2 * WORD);
@@ -239,6 +275,7 @@ static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
 tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch)
 {
     bool restates = emitter->plan->is_combined || batch->flags & BATCH_DETACHED;
+    emitter->joins_chains |= restates;
     emitter->encoder.shifts.count = 0;
     if (restates)
         TRY(restate_mappings(emitter, batch));

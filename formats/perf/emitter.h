@@ -23,6 +23,11 @@ struct emitter {
     ARRAY(struct need) needs;
     uint64_t spread_samples;
 
+    /* Where samples are parted from the records of their deferred user frames, they are written
+     * with whole chains, and those records only for the samples that never got their frames. */
+    bool joins_chains;
+    struct map open_cookies;
+
     /* What the features have to say about the records. */
     struct time_range times;
     bool has_sample;

@@ -11,7 +11,6 @@
 enum {
     STRING_ALIGNMENT = 64,
     BUILD_ID_FIELD = 24,
-    BUILD_ID_MOST = 20,
     BUILD_ID_FIXED_PART = RECORD_HEADER_SIZE + 4 + BUILD_ID_FIELD,
 };
 
@@ -106,7 +105,7 @@ static void store_wall_times(struct cursor clock, struct cursor range, struct ca
     uint64_t offset = wall - cursor_u64(&clock);
     uint64_t first = cursor_u64(&range);
     uint64_t last = cursor_u64(&range);
-    if (clock.failed || first == 0)
+    if (clock.failed || first == 0 || last >= OFF_CPU_TIME)
         return;
     run_set_number(catalog, run, PROPERTY_WALL_START, first + offset);
     run_set_number(catalog, run, PROPERTY_WALL_END, last + offset);
@@ -182,7 +181,7 @@ bool build_id_take(struct cursor *cursor, struct build_id_entry *entry)
 
     struct cursor fields = cursor_over(entry->whole, cursor->order);
     cursor_seek(&fields, BUILD_ID_FIXED_PART - BUILD_ID_FIELD);
-    entry->id = cursor_bytes(&fields, BUILD_ID_MOST);
+    entry->id = cursor_bytes(&fields, LONGEST_BUILD_ID);
     uint8_t length = cursor_u8(&fields);
     if (misc & MISC_BUILD_ID_SIZE)
         entry->id = bytes_head(entry->id, length);
@@ -195,16 +194,16 @@ bool build_id_take(struct cursor *cursor, struct build_id_entry *entry)
 
 void build_id_put(struct buffer *out, const struct build_id_entry *entry)
 {
-    struct bytes id = bytes_head(entry->id, BUILD_ID_MOST);
+    struct bytes id = bytes_head(entry->id, LONGEST_BUILD_ID);
     struct bytes path = bytes_head(entry->path, LARGEST_RECORD / 2);
     buffer_put_u32(out, 0);
     buffer_put_u16(out, MISC_BUILD_ID_SIZE | (entry->is_kernel ? MODE_KERNEL : MODE_USER));
     buffer_put_u16(out, (uint16_t)(BUILD_ID_FIXED_PART + path.length + padding_after(path)));
     buffer_put_u32(out, ABSENT_ID);
     buffer_put(out, id);
-    buffer_put_zeros(out, BUILD_ID_MOST - id.length);
+    buffer_put_zeros(out, LONGEST_BUILD_ID - id.length);
     buffer_put_u8(out, (uint8_t)id.length);
-    buffer_put_zeros(out, BUILD_ID_FIELD - BUILD_ID_MOST - 1);
+    buffer_put_zeros(out, BUILD_ID_FIELD - LONGEST_BUILD_ID - 1);
     buffer_put(out, path);
     buffer_put_zeros(out, padding_after(path));
 }

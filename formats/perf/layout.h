@@ -11,6 +11,7 @@ struct perf_event {
     uint32_t source;  /* the catalog's string that the two above point into */
     uint32_t name;    /* string; 0 if the file gives none */
     uint32_t event;   /* in the catalog, once it is there */
+    bool is_off_cpu;  /* see off_cpu.h */
 };
 
 /* Zeroed but for its order, a layout is empty. */

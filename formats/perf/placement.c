@@ -2,6 +2,7 @@
 #include "formats/perf/placement.h"
 
 #include "libtrace/model/label.h"
+#include "libtrace/model/module_facts.h"
 
 /* Above any pid that Linux gives out. */
 #define FIRST_SPARE_ID (UINT32_C(1) << 22)
@@ -45,7 +46,7 @@ uint32_t placement_id(struct placement *placement, uint32_t run, uint32_t id)
 static tbt_status list_build_id(struct placement *placement, const struct mapping *mapping)
 {
     struct catalog *catalog = &placement->plan->session->catalog;
-    uint32_t build_id = catalog_module(catalog, mapping->module)->build_id;
+    uint32_t build_id = mapping_build_id(catalog, mapping);
     if (!build_id)
         return TBT_OK;
     struct bytes path = module_path(catalog, mapping->module);

@@ -73,6 +73,18 @@ static bool is_same_recording(const struct catalog *catalog, uint32_t one_number
     return true;
 }
 
+struct sample_route plan_route_to(const struct plan *plan, uint32_t event,
+                                  const struct perf_event *to)
+{
+    const struct catalog *catalog = &plan->session->catalog;
+    struct perf_attr from = plan_source_of(catalog, event).attr;
+    bool is_off_cpu = catalog_event(catalog, event)->flags & EVENT_LATE_TOTALS;
+    return (struct sample_route){.from = from,
+                                 .to = to,
+                                 .layout = &plan->layout,
+                                 .has_sleepers = is_off_cpu && from.sample_type & SAMPLE_RAW};
+}
+
 static tbt_status route_run(struct plan *plan, uint32_t run)
 {
     const struct catalog *catalog = &plan->session->catalog;
@@ -80,17 +92,14 @@ static tbt_status route_run(struct plan *plan, uint32_t run)
         return session_out_of_memory(plan->session);
     for (size_t i = 0; i < plan->layout.events.count; i++) {
         uint32_t event = catalog_run(catalog, run)->events.items[i];
-        struct perf_attr from = plan_source_of(catalog, event).attr;
-        bool is_unwound =
-            attr_has_snapshots(&from) && catalog_event(catalog, event)->flags & EVENT_UNWOUND;
+        struct sample_route *route = &plan->routes.items[event];
+        *route = plan_route_to(plan, event, &plan->layout.events.items[i]);
+        bool is_unwound = attr_has_snapshots(&route->from) &&
+                          catalog_event(catalog, event)->flags & EVENT_UNWOUND;
         bool drops_deferral =
-            plan->session->settings.compat && from.flags >> ATTR_COMPATIBLE_FLAG_COUNT;
-        plan->routes.items[event] =
-            (struct sample_route){.from = from,
-                                  .to = &plan->layout.events.items[i],
-                                  .layout = &plan->layout,
-                                  .keeps_ids = true,
-                                  .keeps_chain = !is_unwound && !drops_deferral};
+            plan->session->settings.compat && route->from.flags & ATTR_DEFER_CHAIN;
+        route->keeps_ids = true;
+        route->keeps_chain = !is_unwound && !drops_deferral;
     }
     return TBT_OK;
 }

@@ -40,6 +40,10 @@ tbt_status plan_combine(struct plan *plan, const tbt_batch *first);
 /* The attr of a catalog's event, or a zeroed one if it is not from perf. */
 struct perf_event plan_source_of(const struct catalog *catalog, uint32_t event);
 
+/* How the samples of a catalog's event get to `to`, with their ids and call chains made anew. */
+struct sample_route plan_route_to(const struct plan *plan, uint32_t event,
+                                  const struct perf_event *to);
+
 /* Applies to an attr what the stages have done to its event. */
 void plan_follow_stages(struct perf_attr *attr, const struct event *event);
 

@@ -66,9 +66,9 @@ static bool period_is_possible(const struct plausibility *plausibility,
         return true;
     if (attr_is_clock(attr) && attr->period > 0)
         return period >> CLOCK_PERIOD_SLACK <= attr_period(attr);
-    /* A tracepoint's period may be any amount that it counts. */
-    bool may_leap = attr->type == EVENT_TYPE_TRACEPOINT || attr->period == 0 ||
-                    plausibility->greatest_period == 0;
+    /* The period of a tracepoint or a BPF program may be any amount that it counts. */
+    bool may_leap = attr->type == EVENT_TYPE_TRACEPOINT || attr_is_bpf_output(attr) ||
+                    attr->period == 0 || plausibility->greatest_period == 0;
     return period < ORDINARY_PERIOD || period >> PERIOD_SLACK <= plausibility->greatest_period ||
            (may_leap && period < IMPOSSIBLE_PERIOD);
 }

@@ -5,6 +5,7 @@
 #include <limits.h>
 #include <stdio.h>
 
+#include "formats/perf/deferred.h"
 #include "formats/perf/guess.h"
 #include "formats/perf/recording.h"
 #include "formats/perf/transfer.h"
@@ -24,6 +25,7 @@ struct perf_reader {
     bool has_ended;
     bool forgoes_stacks;
     struct read_ahead ahead;
+    struct chain_joiner joiner;
 
     /* Directory mode. The reader then owns its inputs. */
     const char *directory;
@@ -170,14 +172,28 @@ static void release_job(void *job)
 static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
-    void *done;
-    TRY(read_ahead_next(&perf->ahead, reader, &done));
-    struct stack_job *job = done;
-    if (job) {
-        *batch = job->batch;
+    struct chain_joiner *joiner = &perf->joiner;
+    for (;;) {
+        TRY(chain_joiner_take(joiner, batch));
+        if (*batch)
+            return TBT_OK;
+        void *done;
+        TRY(read_ahead_next(&perf->ahead, reader, &done));
+        struct stack_job *job = done;
+        if (!job) {
+            chain_joiner_give_up(joiner);
+            return chain_joiner_take(joiner, batch);
+        }
+        tbt_batch *filled = job->batch;
         job->batch = NULL;
+        /* Nothing is read beyond a recording's end until its batches have come back. */
+        const struct perf_layout *layout = &perf->recording.run.header.layout;
+        if (joiner->held.held == 0 && (job->forgoes_stacks || !layout_defers_chains(layout))) {
+            *batch = filled;
+            return TBT_OK;
+        }
+        TRY(chain_joiner_put(joiner, filled, layout));
     }
-    return TBT_OK;
 }
 
 static void perf_forgo_stacks(tbt_reader *reader)
@@ -189,6 +205,7 @@ static void perf_release(tbt_reader *reader)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
     read_ahead_release(&perf->ahead);
+    chain_joiner_release(&perf->joiner);
     recording_release(&perf->recording);
     if (perf->directory)
         input_free(perf->input);

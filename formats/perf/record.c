@@ -198,7 +198,7 @@ static bool kernel_body_fits(uint32_t type, struct bytes body)
     case TYPE_MMAP:
         return has_name_at(body, 4 * WORD);
     case TYPE_MMAP2:
-        return has_name_at(body, 8 * WORD);
+        return has_name_at(body, mmap2_name_offset(body));
     case TYPE_COMM:
         return has_name_at(body, WORD);
     case TYPE_KSYMBOL:
@@ -278,6 +278,8 @@ static enum verdict judge_body(const struct perf_layout *layout, struct perf_rec
         record->event = event_of_sample(layout, record->body);
         fits = record->event &&
                sample_parse(&record->event->attr, layout->order, record->body, record);
+        if (record->time >= OFF_CPU_TIME && fits && attr_is_bpf_output(&record->event->attr))
+            record->time = ABSENT;
     } else if (type <= TYPE_CALLCHAIN_DEFERRED) {
         fits = take_trailer(layout, record) && kernel_body_fits(type, record->body);
     } else if (type >= TYPE_ATTR && type <= TYPE_LAST_KNOWN) {

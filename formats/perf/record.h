@@ -78,6 +78,14 @@ static inline bool record_close(struct buffer *out, size_t start)
     return out->length - start <= LARGEST_RECORD;
 }
 
+/* Before Linux 3.16, an MMAP2 had no word for protection and flags. That word starts with a small
+ * number, and a name never does. */
+static inline size_t mmap2_name_offset(struct bytes body)
+{
+    struct cursor cursor = cursor_over(bytes_after(body, 7 * WORD), ORDER_LITTLE);
+    return cursor_u8(&cursor) > ' ' ? 7 * WORD : 8 * WORD;
+}
+
 /* Whether the header alone is that of a sample, whatever the layout. */
 static inline bool starts_like_sample(struct bytes bytes, enum byte_order order)
 {

@@ -1,7 +1,10 @@
 /* Makes MMAP and COMM records. */
 #include "formats/perf/restate.h"
 
+#include <sys/mman.h>
+
 #include "formats/perf/context.h"
+#include "libtrace/model/module_facts.h"
 
 enum {
     /* Forgetting costs only some repeated records. */
@@ -59,6 +62,18 @@ static void put_kernel_symbol(struct restater *restater, const struct mapping *m
     close_with_trailer(restater, start, 0, 0, time);
 }
 
+/* What an MMAP2 has more than an MMAP. */
+static void put_build_id(struct buffer *out, struct bytes build_id, bool is_data)
+{
+    build_id = bytes_head(build_id, LONGEST_BUILD_ID);
+    buffer_put_u8(out, (uint8_t)build_id.length);
+    buffer_put_zeros(out, sizeof(uint32_t) - 1);
+    buffer_put(out, build_id);
+    buffer_put_zeros(out, LONGEST_BUILD_ID - build_id.length);
+    buffer_put_u32(out, PROT_READ | (is_data ? PROT_WRITE : PROT_EXEC));
+    buffer_put_u32(out, MAP_PRIVATE);
+}
+
 static void put_mapping(struct restater *restater, const struct mapping *mapping, uint64_t time)
 {
     const struct catalog *catalog = restater->catalog;
@@ -73,14 +88,18 @@ static void put_mapping(struct restater *restater, const struct mapping *mapping
     bool is_kernel = mapping->flags & MAPPING_KERNEL;
     uint32_t pid = is_kernel ? ABSENT_ID : mapping->pid;
     struct buffer *out = restater->out;
-    size_t start = record_open(out, TYPE_MMAP,
+    struct bytes build_id = catalog_bytes(catalog, mapping_build_id(catalog, mapping));
+    size_t start = record_open(out, build_id.length ? TYPE_MMAP2 : TYPE_MMAP,
                                (is_kernel ? MODE_KERNEL : MODE_USER) |
-                                   (mapping->flags & MAPPING_DATA ? MISC_MMAP_DATA : 0));
+                                   (mapping->flags & MAPPING_DATA ? MISC_MMAP_DATA : 0) |
+                                   (build_id.length ? MISC_MMAP_BUILD_ID : 0));
     buffer_put_u32(out, pid);
     buffer_put_u32(out, is_kernel ? 0 : pid);
     buffer_put_u64(out, mapping->start);
     buffer_put_u64(out, mapping->length);
     buffer_put_u64(out, mapping->offset);
+    if (build_id.length)
+        put_build_id(out, build_id, mapping->flags & MAPPING_DATA);
     put_name(out, path);
     close_with_trailer(restater, start, pid, pid, time);
 }

@@ -5,6 +5,7 @@
 #include <stdio.h>
 
 #include "formats/perf/identity.h"
+#include "formats/perf/off_cpu.h"
 #include "libtrace/model/label.h"
 
 enum {
@@ -148,9 +149,8 @@ static uint32_t name_of(struct perf_run *run, const struct perf_event *event)
 
 static uint32_t flags_of(const struct perf_run *run, const struct perf_attr *attr)
 {
-    bool is_bpf = attr->type == EVENT_TYPE_SOFTWARE && attr->config == SOFTWARE_BPF_OUTPUT;
     bool may_be_tracer = attr->type > EVENT_TYPE_BREAKPOINT;
-    return (attr->type == EVENT_TYPE_TRACEPOINT || is_bpf ? EVENT_TRACE : 0U) |
+    return (attr->type == EVENT_TYPE_TRACEPOINT || attr_is_bpf_output(attr) ? EVENT_TRACE : 0U) |
            (attr_has_snapshots(attr) ? EVENT_SNAPSHOTS : 0U) |
            (attr->sample_type & (SAMPLE_BRANCH_STACK | SAMPLE_ADDR) ? EVENT_OTHER_ADDRESSES : 0U) |
            (run->header.is_guessed ? EVENT_NAME_GUESSED : 0U) |
@@ -163,22 +163,23 @@ static void publish_event(struct perf_run *run, struct perf_event *event)
     const struct perf_attr *attr = &event->attr;
     if (!event->event) {
         bool by_frequency = attr->flags & ATTR_FREQUENCY;
-        event->event = catalog_add_event(
-            catalog,
-            (struct event){
-                .run = run->number,
-                .unit = attr_is_clock(attr) ? catalog_intern_text(catalog, "nanoseconds") : 0,
-                .period = attr_period(attr),
-                .frequency = by_frequency ? attr->period : 0,
-                .register_mask = attr->user_registers,
-                .source = event->source,
-            });
+        event->event = catalog_add_event(catalog, (struct event){
+                                                      .run = run->number,
+                                                      .period = attr_period(attr),
+                                                      .frequency = by_frequency ? attr->period : 0,
+                                                      .register_mask = attr->user_registers,
+                                                      .source = event->source,
+                                                  });
     }
     uint32_t name = name_of(run, event);
     if (!event->event)
         return;
-    catalog_event(catalog, event->event)->name = name;
-    catalog_event(catalog, event->event)->flags |= flags_of(run, attr);
+    event->is_off_cpu = off_cpu_is_event(attr, catalog_bytes(catalog, name));
+    struct event *published = catalog_event(catalog, event->event);
+    published->name = name;
+    published->flags |= flags_of(run, attr) | (event->is_off_cpu ? EVENT_LATE_TOTALS : 0U);
+    if (attr_is_clock(attr) || event->is_off_cpu)
+        published->unit = catalog_intern_text(catalog, "nanoseconds");
 }
 
 static void index_build_ids(struct perf_run *run)

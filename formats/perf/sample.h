@@ -53,6 +53,7 @@ struct sample_encoder {
     ARRAY(uint64_t) shifts;  /* to add to addresses, by the batch's mapping; may be shorter */
     ARRAY(uint64_t) entries; /* of a call chain */
     struct map counters;
+    uint32_t off_cpu_totals; /* written so far */
 };
 
 void sample_decode(struct sample_decoder *decoder, const struct perf_layout *layout,
@@ -68,12 +69,16 @@ struct sample_route {
     const struct perf_layout *layout;    /* which `to` is in */
     const struct sample_route *siblings; /* all routes, by event */
     bool keeps_ids;
-    bool keeps_chain; /* as it was recorded, quirks and all */
+    bool keeps_chain;  /* as it was recorded, quirks and all */
+    bool has_sleepers; /* its rows are those of off_cpu.h's sleepers */
 };
 
 /* False if the source bytes do not fit the route, or the record would be too large. */
 bool sample_encode(struct sample_encoder *encoder, const struct sample_route *route,
                    const tbt_batch *batch, const struct sample *sample, struct buffer *out);
+/* The call chain that a row's source bytes hold, if they hold one. */
+struct bytes sample_verbatim_chain(struct bytes source);
+
 void sample_encoder_release(struct sample_encoder *encoder);
 
 /* The marker that stands before a call chain's addresses of this mode. */

@@ -1,4 +1,5 @@
 /* From a sample record to a row, but for its stack: see stacks.h. */
+#include "formats/perf/off_cpu.h"
 #include "formats/perf/sample.h"
 
 bool read_value_at(const struct perf_attr *attr, struct bytes read, enum byte_order order,
@@ -109,6 +110,12 @@ static void put_source(struct sample_decoder *decoder, const struct perf_layout 
     if (attr->sample_type & SAMPLE_SNAPSHOT && !attr_has_snapshots(attr))
         buffer_put_blob(source, sample->snapshot);
     buffer_put(source, sample->tail);
+    struct sleeper sleeper;
+    if (off_cpu_find_sleeper(record->event, sample, layout->order, &sleeper)) {
+        row->pid = sleeper.pid;
+        row->tid = sleeper.tid;
+        row->weight = sleeper.period;
+    }
     row->source = (struct span){(uint32_t)start, (uint32_t)(source->length - start)};
 }
 

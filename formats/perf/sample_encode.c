@@ -1,4 +1,5 @@
 /* From a row to a sample record. */
+#include "formats/perf/off_cpu.h"
 #include "formats/perf/sample.h"
 
 enum {
@@ -32,6 +33,14 @@ static uint64_t varint_if(struct cursor *cursor, uint64_t present)
 static struct bytes blob_if(struct cursor *cursor, uint64_t present)
 {
     return present ? cursor_blob(cursor) : bytes_of(NULL, 0);
+}
+
+struct bytes sample_verbatim_chain(struct bytes source)
+{
+    struct cursor cursor = cursor_over(source, ORDER_LITTLE);
+    unsigned quirks = cursor_u8(&cursor);
+    varint_if(&cursor, quirks & QUIRK_MISC);
+    return blob_if(&cursor, quirks & QUIRK_VERBATIM_CHAIN);
 }
 
 static bool take_source(const struct perf_attr *attr, struct bytes bytes, struct source *source,
@@ -126,14 +135,16 @@ static void put_counters(struct sample_encoder *encoder, const struct sample_rou
     for (size_t i = 0; read_value_at(&route->from, read, out->order, i, &value); i++) {
         const struct perf_event *event = layout_find(route->layout, value.id);
         struct map_entry *last =
-            running_counter(&encoder->counters, &route->from, value.id, sample->tid);
+            running_counter(&encoder->counters, &route->to->attr, value.id, sample->tid);
         out->failed |= !last;
         if (!last || !event)
             continue;
         bool is_own = event == route->to && !has_own;
         has_own |= is_own;
-        last->value += value.value + (is_own ? sample->weight
-                                             : take_member_weight(route, batch, &members, event));
+        /* One thread's step back is none of a counter that all threads share. */
+        if (attr_counts_by_thread(&route->from) == attr_counts_by_thread(&route->to->attr))
+            last->value += value.value;
+        last->value += is_own ? sample->weight : take_member_weight(route, batch, &members, event);
         buffer_patch_u64(out, start + value.position, last->value);
     }
 }
@@ -181,6 +192,25 @@ static void put_opaque_fields(const struct perf_attr *attr, const struct source 
         buffer_put(out, source->fields->tail);
 }
 
+/* What stands before the READ field, for a row that a BPF program wrote. */
+static void put_bpf_fixed_fields(struct sample_encoder *encoder, const struct sample_route *route,
+                                 struct source source, struct sample row, uint64_t ip,
+                                 struct buffer *out)
+{
+    uint64_t type = route->to->attr.sample_type;
+    struct perf_sample own;
+    if (row.time == ABSENT)
+        row.time = OFF_CPU_TIME + encoder->off_cpu_totals++;
+    if (route->has_sleepers && route->keeps_chain && !(type & SAMPLE_CALLCHAIN) &&
+        off_cpu_take_bystander(source.fields->chain, &own)) {
+        ip = own.ip;
+        row.pid = own.pid;
+        row.tid = own.tid;
+        source.period = own.period;
+    }
+    put_fixed_fields(type, &source, &row, ip, out);
+}
+
 bool sample_encode(struct sample_encoder *encoder, const struct sample_route *route,
                    const tbt_batch *batch, const struct sample *sample, struct buffer *out)
 {
@@ -204,18 +234,25 @@ bool sample_encode(struct sample_encoder *encoder, const struct sample_route *ro
                         read_value_at(&route->from, source.fields->read, out->order, 0, &unused);
     if (!has_counters)
         source.period = sample->weight;
-    if (!has_counters && !(attr->sample_type & SAMPLE_PERIOD) && sample->weight != attr->period)
+    if (!has_counters && !route->has_sleepers && !(attr->sample_type & SAMPLE_PERIOD) &&
+        sample->weight != attr->period)
         return false;
 
     const struct frame *leaf = batch_frame_of(batch, sample->stack);
     unsigned mode = leaf->mode != MODE_UNKNOWN || route->from.size ? leaf->mode : MODE_USER;
     size_t start = record_open(out, TYPE_SAMPLE, source.quirks & QUIRK_MISC ? source.misc : mode);
-    put_fixed_fields(attr->sample_type, &source, sample, address_of(encoder, leaf), out);
+    if (attr_is_bpf_output(attr))
+        put_bpf_fixed_fields(encoder, route, source, *sample, address_of(encoder, leaf), out);
+    else
+        put_fixed_fields(attr->sample_type, &source, sample, address_of(encoder, leaf), out);
     if (attr->sample_type & SAMPLE_READ)
         put_counters(encoder, route, source.fields->read, batch, sample, out);
     if (attr->sample_type & SAMPLE_CALLCHAIN)
         put_chain(encoder, &source, batch, sample->stack, out);
+    size_t raw_field = out->length;
     if (attr->sample_type & OPAQUE_FIELDS)
         put_opaque_fields(attr, &source, batch_bytes(batch, sample->snapshot), out);
+    if (route->has_sleepers && source.fields->middle.length >= 4 * WORD)
+        off_cpu_patch_sleeper(out, raw_field, sample);
     return record_close(out, start);
 }

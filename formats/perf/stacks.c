@@ -1,6 +1,8 @@
 /* From call chains to stacks. */
 #include "formats/perf/stacks.h"
 
+#include "formats/perf/branch_stack.h"
+#include "formats/perf/off_cpu.h"
 #include "formats/perf/sample.h"
 
 struct stack_reading {
@@ -141,6 +143,32 @@ static void leave_chain(const struct raw_stack *raw, struct bytes chain, tbt_bat
     put_quirks(raw, chain, (struct stack_reading){.quirks = quirks}, batch, row);
 }
 
+/* Notes the sample's chain, and a stand-in for it if the callers are in another field. */
+static void put_chains(struct stack_job *job, const struct perf_record *record,
+                       struct raw_stack *raw)
+{
+    struct buffer *chains = &job->chains;
+    size_t start = chains->length;
+    struct sleeper sleeper;
+    bool has_sleeper = off_cpu_find_sleeper(record->event, &record->sample, raw->order, &sleeper);
+    chains->order = raw->order;
+    if (has_sleeper && !(raw->type & SAMPLE_CALLCHAIN))
+        off_cpu_put_bystander(&record->sample, chains);
+    else
+        buffer_put(chains, record->sample.chain);
+    raw->chain_length = (uint32_t)(chains->length - start);
+
+    if (has_sleeper) {
+        raw->type &= ~(uint64_t)SAMPLE_IP;
+        /* A marker alone stands for a sleeper whose stack could not be had. */
+        buffer_put_u64(chains, CONTEXT_USER);
+        buffer_put(chains, sleeper.chain);
+    } else if (attr_has_branch_call_stack(&record->event->attr)) {
+        branch_stack_put_chain(record, chains);
+    }
+    raw->stand_in_length = (uint32_t)(chains->length - start) - raw->chain_length;
+}
+
 void stack_job_add(struct stack_job *job, const struct perf_record *record, enum byte_order order)
 {
     const struct perf_sample *sample = &record->sample;
@@ -158,12 +186,16 @@ void stack_job_add(struct stack_job *job, const struct perf_record *record, enum
         .misc = record->misc,
         .order = (uint16_t)order,
     };
-    if (job->forgoes_stacks && raw->type & SAMPLE_IP && raw->type & SAMPLE_CALLCHAIN) {
+    if (job->forgoes_stacks && raw->type & SAMPLE_IP && raw->type & SAMPLE_CALLCHAIN &&
+        !record->event->is_off_cpu) {
         leave_chain(raw, sample->chain, batch);
         return;
     }
     job->stacks.count++;
-    buffer_put(&job->chains, sample->chain);
+    if (raw->type & (SAMPLE_RAW | SAMPLE_BRANCH_STACK))
+        put_chains(job, record, raw);
+    else
+        buffer_put(&job->chains, sample->chain);
     batch->failed |= job->chains.failed;
 }
 
@@ -179,7 +211,11 @@ void stack_job_do(struct stack_job *job)
         const struct raw_stack *raw = &job->stacks.items[i];
         struct sample *row = &batch->samples.items[raw->row];
         struct bytes chain = cursor_bytes(&chains, raw->chain_length);
-        struct stack_reading stack = read_stack(raw, chain, job->frames.items, batch);
+        struct bytes stand_in = cursor_bytes(&chains, raw->stand_in_length);
+        struct stack_reading stack =
+            read_stack(raw, stand_in.length ? stand_in : chain, job->frames.items, batch);
+        if (stand_in.length)
+            stack.quirks = QUIRK_VERBATIM_CHAIN | (stack.quirks & (QUIRK_MISC | QUIRK_AFTER_CPU));
         row->stack = stack.node;
         if (stack.quirks || raw->type & OPAQUE_FIELDS)
             put_quirks(raw, chain, stack, batch, row);

@@ -11,6 +11,8 @@ struct raw_stack {
     uint64_t type; /* the event's sample type */
     uint32_t row;
     uint32_t chain_length; /* in bytes */
+    uint32_t
+        stand_in_length; /* of a second chain, which gives the stack in the first one's place */
     uint32_t after_cpu;
     uint16_t misc;
     uint16_t order;

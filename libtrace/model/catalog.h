@@ -31,7 +31,8 @@ enum event_flag {
     EVENT_UNWOUND = 1 << 2,         /* call chains have replaced the snapshots */
     EVENT_OTHER_ADDRESSES = 1 << 3, /* source bytes hold addresses, such as branches */
     EVENT_NAME_GUESSED = 1 << 4,
-    EVENT_AUXILIARY = 1 << 5, /* its data is a hardware trace, in native records */
+    EVENT_AUXILIARY = 1 << 5,   /* its data is a hardware trace, in native records */
+    EVENT_LATE_TOTALS = 1 << 6, /* the run ends in totals without a time, also of ended threads */
 };
 
 /* What the input's samples of an event weigh: see weighing.h. */
