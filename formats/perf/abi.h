@@ -203,7 +203,9 @@ enum feature {
     FEATURE_SIMPLEPERF_FILES = 128,
     FEATURE_SIMPLEPERF_META = 129,
     FEATURE_SIMPLEPERF_FILES2 = 132,
-    FEATURE_TBTOOL = 251, /* ours: see identity.h */
+    FEATURE_TBTOOL = 251, /* ours: see identity.h, and notes.h for the next two */
+    FEATURE_TBTOOL_LOSSES = 252,
+    FEATURE_TBTOOL_RECORDED_BY = 253,
     FEATURE_COUNT = 256,
 };
 

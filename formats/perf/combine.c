@@ -138,6 +138,9 @@ static tbt_status take_features(struct plan *plan)
             session_warn(plan->session, "perf.data has room for one set of tracepoint formats, so "
                                         "the first input's are used for all");
         *tracing = *tracing ? *tracing : features.of[FEATURE_TRACING_DATA];
+        if (features.of[FEATURE_SIMPLEPERF_FILES] || features.of[FEATURE_SIMPLEPERF_FILES2])
+            session_warn(plan->session,
+                         "the symbols that simpleperf recorded are left out; " KEEP_ALL);
         const char *own = run_text(catalog, *run, PROPERTY_ARCHITECTURE);
         if (*own && *architecture && strcmp(own, architecture) != 0)
             return plan_refuse(plan, "the inputs are of different architectures", KEEP_ALL);

@@ -2,6 +2,7 @@
 #include "formats/perf/container.h"
 
 #include "formats/perf/header.h"
+#include "formats/perf/notes.h"
 
 /* How much padding may keep the data where the source had it. */
 enum {
@@ -159,6 +160,17 @@ tbt_status container_begin(struct container *container)
         return begin_pipe(container);
     begin_file(container);
     return TBT_OK;
+}
+
+void container_note(struct container *container, unsigned feature, struct buffer *content)
+{
+    struct catalog *catalog = &container->plan->session->catalog;
+    catalog->failed |= content->failed;
+    if (content->length && container->output->is_stream)
+        note_record_put(&container->output->pending, feature, buffer_bytes(content));
+    else if (content->length)
+        feature_put(&container->plan->features, catalog, feature, buffer_bytes(content));
+    buffer_release(content);
 }
 
 tbt_status container_end(struct container *container)

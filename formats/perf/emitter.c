@@ -2,7 +2,7 @@
 #include "formats/perf/emitter.h"
 
 #include "formats/perf/deferred.h"
-#include "formats/perf/identity.h"
+#include "formats/perf/simpleperf.h"
 #include "libtrace/model/copier.h"
 
 enum {
@@ -10,9 +10,12 @@ enum {
     MOST_OPEN_COOKIES = 1 << 18,
 };
 
-void emitter_init(struct emitter *emitter, struct plan *plan, struct output *output)
+void emitter_init(struct emitter *emitter, struct container *container)
 {
+    struct plan *plan = container->plan;
+    struct output *output = container->output;
     *emitter = (struct emitter){
+        .container = container,
         .plan = plan,
         .output = output,
         .placement = {.plan = plan},
@@ -20,7 +23,7 @@ void emitter_init(struct emitter *emitter, struct plan *plan, struct output *out
                      .layout = &plan->layout,
                      .out = &output->pending},
         .times = NO_TIME_RANGE,
-        .derived_id = identity_derive(&plan->layout, NULL, NULL),
+        .binaries = {.plan = plan},
         .auxtrace_index = {.order = plan->layout.order},
     };
     ARRAY_EACH(event, &plan->layout.events)
@@ -35,6 +38,8 @@ void emitter_release(struct emitter *emitter)
     ARRAY_RELEASE(&emitter->node_times);
     ARRAY_RELEASE(&emitter->needs);
     map_release(&emitter->open_cookies);
+    buffer_release(&emitter->losses.listed);
+    binary_watch_release(&emitter->binaries);
     buffer_release(&emitter->auxtrace_index);
 }
 
@@ -105,15 +110,29 @@ static int compare_needs(const void *left, const void *right)
     return memcmp(&one->mapping, &other->mapping, sizeof one->mapping);
 }
 
+static void watch_binary(struct emitter *emitter, const struct mapping *mapping,
+                         struct bytes source)
+{
+    uint64_t before = emitter->binaries.recorded_by;
+    binary_watch_notice(&emitter->binaries, mapping, source);
+    if (emitter->binaries.recorded_by == before)
+        return;
+    struct buffer date = {.order = emitter->plan->layout.order};
+    buffer_put_u64(&date, emitter->binaries.recorded_by);
+    container_note(emitter->container, FEATURE_TBTOOL_RECORDED_BY, &date);
+}
+
 static tbt_status restate_mappings(struct emitter *emitter, const tbt_batch *batch)
 {
     TRY(find_needs(emitter, batch));
     struct need *needs = emitter->needs.items;
     needs[0].time = ABSENT;
     for (size_t i = 1; i < emitter->needs.count; i++) {
-        if (needs[i].time != ABSENT)
-            TRY(placement_place(&emitter->placement, &needs[i].mapping, needs[i].holds_offsets,
-                                &emitter->encoder.shifts.items[i]));
+        if (needs[i].time == ABSENT)
+            continue;
+        watch_binary(emitter, &needs[i].mapping, bytes_of(NULL, 0));
+        TRY(placement_place(&emitter->placement, &needs[i].mapping, needs[i].holds_offsets,
+                            &emitter->encoder.shifts.items[i]));
     }
     /* Telling an old mapping can hide a younger one within it, so the younger is then due again. */
     ARRAY_SORT(&emitter->needs, compare_needs);
@@ -264,8 +283,13 @@ static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
         return plan_admit(emitter->plan, record->run);
     if (record->kind == RECORD_WATERMARK && source.length == 0)
         record_close(out, record_open(out, TYPE_FINISHED_ROUND, 0));
-    if (source.length == 0 || emitter->plan->is_combined || !should_keep(emitter, source))
+    bool is_kept = source.length && !emitter->plan->is_combined && should_keep(emitter, source);
+    if (record->kind == RECORD_LOSS && !is_kept)
+        loss_notes_add(&emitter->losses, &batch->session->catalog, record);
+    if (!is_kept)
         return TBT_OK;
+    if (record->kind == RECORD_MAPPING)
+        watch_binary(emitter, &record->mapping, source);
     buffer_put(out, source);
     if (record_is_context(record) && batch->flags & BATCH_DETACHED)
         restater_notice(&emitter->restater, record);
@@ -277,12 +301,12 @@ tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch)
     bool restates = emitter->plan->is_combined || batch->flags & BATCH_DETACHED;
     emitter->joins_chains |= restates;
     emitter->encoder.shifts.count = 0;
-    if (restates)
+    if (restates) {
+        simpleperf_put_late_ids(buffer_bytes(&emitter->plan->untold_ids),
+                                &emitter->output->pending);
+        emitter->plan->untold_ids.length = 0;
         TRY(restate_mappings(emitter, batch));
-    if (!emitter->has_sample && batch->samples.count)
-        emitter->derived_id =
-            identity_derive(&emitter->plan->layout, batch, &batch->samples.items[0]);
-    emitter->has_sample |= batch->samples.count > 0;
+    }
 
     for (struct batch_place place = {0}; !batch_place_at_end(batch, place);) {
         if (batch_place_at_record(batch, place)) {

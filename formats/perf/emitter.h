@@ -2,6 +2,9 @@
 #ifndef FORMATS_PERF_EMITTER_H
 #define FORMATS_PERF_EMITTER_H
 
+#include "formats/perf/binaries.h"
+#include "formats/perf/container.h"
+#include "formats/perf/notes.h"
 #include "formats/perf/placement.h"
 #include "formats/perf/restate.h"
 #include "libtrace/io/output.h"
@@ -14,6 +17,7 @@ struct need {
 };
 
 struct emitter {
+    struct container *container;
     struct plan *plan;
     struct output *output;
     struct placement placement;
@@ -30,12 +34,12 @@ struct emitter {
 
     /* What the features have to say about the records. */
     struct time_range times;
-    bool has_sample;
-    uint64_t derived_id;
+    struct loss_notes losses;
+    struct binary_watch binaries;
     struct buffer auxtrace_index; /* its entries */
 };
 
-void emitter_init(struct emitter *emitter, struct plan *plan, struct output *output);
+void emitter_init(struct emitter *emitter, struct container *container);
 
 /* Also takes a zeroed emitter. */
 void emitter_release(struct emitter *emitter);

@@ -150,6 +150,11 @@ void features_load(struct feature_set *features, const struct catalog *catalog, 
     }
 }
 
+struct bytes feature_of_run(const struct catalog *catalog, uint32_t run, unsigned feature)
+{
+    return bytes_after(run_bytes(catalog, run, key_of(feature).text), 1);
+}
+
 void features_describe(struct feature_set *features, struct catalog *catalog, uint32_t run,
                        enum byte_order order)
 {
@@ -187,7 +192,7 @@ bool build_id_take(struct cursor *cursor, struct build_id_entry *entry)
         entry->id = bytes_head(entry->id, length);
     cursor_seek(&fields, BUILD_ID_FIXED_PART);
     entry->path = bytes_before_nul(cursor_rest(&fields));
-    if (fields.failed || (misc & MISC_BUILD_ID_SIZE && length > BUILD_ID_MOST))
+    if (fields.failed || (misc & MISC_BUILD_ID_SIZE && length > LONGEST_BUILD_ID))
         cursor_fail(cursor);
     return !cursor->failed;
 }

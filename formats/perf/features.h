@@ -21,6 +21,9 @@ struct bytes feature_get(const struct feature_set *features, const struct catalo
 void features_store(const struct feature_set *features, struct catalog *catalog, uint32_t run);
 void features_load(struct feature_set *features, const struct catalog *catalog, uint32_t run);
 
+/* One feature of a run; empty if it has none. */
+struct bytes feature_of_run(const struct catalog *catalog, uint32_t run, unsigned feature);
+
 /* Makes the features that a run's common properties call for. */
 void features_describe(struct feature_set *features, struct catalog *catalog, uint32_t run,
                        enum byte_order order);

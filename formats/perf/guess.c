@@ -29,7 +29,8 @@ static bool take_outline(struct bytes bytes, enum byte_order order, struct outli
 {
     struct cursor cursor = cursor_over(bytes, order);
     outline->type = cursor_u32(&cursor);
-    if (outline->type == 0 || outline->type > TYPE_LAST_KNOWN ||
+    if (outline->type == 0 ||
+        (outline->type > TYPE_LAST_KNOWN && outline->type != TYPE_SIMPLEPERF_EVENT_IDS) ||
         (outline->type > TYPE_CALLCHAIN_DEFERRED && outline->type < TYPE_ATTR))
         return false;
     uint16_t misc = cursor_u16(&cursor);
@@ -116,6 +117,9 @@ static void collect(struct bytes evidence, enum byte_order order, struct specime
     specimens->trailer_size = SIZE_MAX;
     bool in_row = false;
     for (struct outline outline; next_outline(&evidence, &in_row, order, &outline);) {
+        /* Later samples may have ids that no header has. */
+        if (outline.type == TYPE_SIMPLEPERF_EVENT_IDS)
+            break;
         size_t task_size = RECORD_HEADER_SIZE + 3 * WORD;
         if (outline.type == TYPE_SAMPLE && specimens->count < MOST_SPECIMENS)
             specimens->samples[specimens->count++] = outline.whole;

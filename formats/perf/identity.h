@@ -1,7 +1,7 @@
 /* What tbtool knows of a run and perf.data has no place for: its id and how it was thinned.
  *
  * A recording's id follows from its events' ids and its first sample. Where that no longer holds,
- * as in a part or after thinning, the file gets FEATURE_TBTOOL, which perf ignores: the u64 run id,
+ * as in a part or after thinning, the file gets FEATURE_TBTOOL (see notes.h): the u64 run id,
  * and for each event its u64 period and u64 frequency as recorded, and its factor as an IEEE
  * double. */
 #ifndef FORMATS_PERF_IDENTITY_H

@@ -2,12 +2,14 @@
 #include "formats/perf/plan.h"
 
 #include "formats/perf/header.h"
+#include "formats/perf/simpleperf.h"
 
 void plan_release(struct plan *plan)
 {
     ARRAY_RELEASE(&plan->runs);
     ARRAY_RELEASE(&plan->routes);
     layout_release(&plan->layout);
+    buffer_release(&plan->untold_ids);
 }
 
 tbt_status plan_refuse(const struct plan *plan, const char *reason, const char *way_out)
@@ -112,6 +114,35 @@ static bool differs_from_source(const struct perf_attr *attr, enum byte_order or
            source.flags != attr->flags || source.branch_type != attr->branch_type;
 }
 
+static void learn_late_ids(struct plan *plan, uint32_t run)
+{
+    struct catalog *catalog = &plan->session->catalog;
+    simpleperf_learn_ids(&plan->layout, run_bytes(catalog, run, PROPERTY_LATE_IDS),
+                         &plan->untold_ids);
+    catalog->failed |= plan->untold_ids.failed;
+}
+
+/* perf knows no record that adds ids, so with --compat the header gets those that have come. */
+static void put_late_ids_in_header(struct plan *plan)
+{
+    struct catalog *catalog = &plan->session->catalog;
+    for (size_t i = 0; i < plan->layout.events.count && plan->untold_ids.length; i++) {
+        struct perf_event *event = &plan->layout.events.items[i];
+        struct buffer ids = {.order = plan->layout.order};
+        buffer_put(&ids, event->ids);
+        for (struct cursor entries = cursor_over(buffer_bytes(&plan->untold_ids), ids.order);
+             cursor_left(&entries);) {
+            bool is_its = cursor_u64(&entries) == i;
+            buffer_put(&ids, bytes_head(cursor_bytes(&entries, WORD), is_its ? WORD : 0));
+        }
+        catalog->failed |= ids.failed;
+        event->ids = catalog_bytes(catalog, catalog_intern(catalog, buffer_bytes(&ids)));
+        plan->has_new_attrs = true;
+        buffer_release(&ids);
+    }
+    plan->untold_ids.length = 0;
+}
+
 static tbt_status plan_as_recorded(struct plan *plan)
 {
     struct catalog *catalog = &plan->session->catalog;
@@ -127,8 +158,12 @@ static tbt_status plan_as_recorded(struct plan *plan)
         ARRAY_LAST(&plan->layout.events)->event = *event;
         ARRAY_LAST(&plan->layout.events)->attr = attr_after_stages(catalog, *event);
     }
-    ARRAY_EACH(part, &plan->runs)
+    ARRAY_EACH(part, &plan->runs) {
         TRY(route_run(plan, *part));
+        learn_late_ids(plan, *part);
+    }
+    if (plan->session->settings.compat)
+        put_late_ids_in_header(plan);
     return TBT_OK;
 }
 
@@ -193,6 +228,11 @@ bool plan_has_run(const struct plan *plan, uint32_t run)
 
 tbt_status plan_admit(struct plan *plan, uint32_t run)
 {
+    if (!plan->is_combined)
+        learn_late_ids(plan, run);
+    if (plan->untold_ids.length && plan->session->settings.compat && plan->layout.events.count > 1)
+        return plan_refuse(plan, "an event gets further ids after the first samples",
+                           "'tbtool merge --compat' sees them all first");
     if (plan_has_run(plan, run))
         return TBT_OK;
     const struct catalog *catalog = &plan->session->catalog;

@@ -15,6 +15,7 @@ struct plan {
     struct perf_layout layout;
     struct feature_set features;
     ARRAY(struct sample_route) routes; /* by the catalog's event; `to` is NULL if there is none */
+    struct buffer untold_ids;          /* late ones (simpleperf.h) that the output's header lacks */
     bool is_combined;
     bool is_rebuilt; /* the recording had lost features */
     bool has_new_attrs;

@@ -1,6 +1,7 @@
 /* Takes records apart. The format has no checksums, so structure is all that exposes damage. */
 #include "formats/perf/record.h"
 
+#include "formats/perf/simpleperf.h"
 #include "libtrace/base/limits.h"
 #include "libtrace/model/items.h"
 
@@ -284,6 +285,8 @@ static enum verdict judge_body(const struct perf_layout *layout, struct perf_rec
         fits = take_trailer(layout, record) && kernel_body_fits(type, record->body);
     } else if (type >= TYPE_ATTR && type <= TYPE_LAST_KNOWN) {
         fits = user_body_fits(type, record->body, layout->order);
+    } else if (type == TYPE_SIMPLEPERF_EVENT_IDS) {
+        fits = simpleperf_find_late_ids(layout, record->body, &(struct bytes){0});
     } else {
         return VERDICT_UNKNOWN;
     }

@@ -3,6 +3,7 @@
 
 #include "formats/perf/identity.h"
 #include "formats/perf/mender.h"
+#include "formats/perf/rotation.h"
 #include "formats/perf/shapes.h"
 #include "libtrace/model/loss.h"
 
@@ -48,7 +49,6 @@ tbt_status recording_begin(struct recording *recording, struct input *input, str
     recording->context.ignores_rounds = header->features.of[FEATURE_DIRECTORY] != 0;
     if (!header->is_pipe)
         perf_run_publish(&recording->run, batch);
-    recording->plausibility.may_be_converted = recording->run.has_own_id;
     return TBT_OK;
 }
 
@@ -176,12 +176,30 @@ static bool admit_other(struct recording *recording, struct perf_record *record,
            (record->type != TYPE_ATTR || recording->walker.offset >= header->preamble_end);
 }
 
+/* A file that goes on from another is the same run, and its counters run on from there. */
+static void join_siblings(struct recording *recording, uint64_t first_time, tbt_batch *batch)
+{
+    struct perf_run *run = &recording->run;
+    struct catalog *catalog = &run->session->catalog;
+    uint32_t sibling =
+        rotation_find_sibling(run, first_time, recording->plausibility.declared.last);
+    if (!sibling)
+        return;
+    catalog_run(catalog, run->number)->id = catalog_run(catalog, sibling)->id;
+    run->has_own_id = true;
+    batch_announce_run(batch, run->number);
+    if (catalog_run(catalog, sibling)->stretch.first_time < first_time)
+        sample_decoder_skip(&recording->samples);
+}
+
 static void take_sample(struct recording *recording, const struct perf_record *record,
                         const struct bytes *following, tbt_batch *batch)
 {
     struct perf_run *run = &recording->run;
     const struct perf_layout *layout = &run->header.layout;
     recording->plausibility.watermark = recording->context.watermark;
+    if (recording->sample_count == 0)
+        recording->plausibility.may_be_converted = run->has_own_id;
     const char *fault = plausibility_judge(&recording->plausibility, layout, record, following);
     if (fault) {
         report_omission(recording, batch);
@@ -195,6 +213,8 @@ static void take_sample(struct recording *recording, const struct perf_record *r
         return;
     if (recording->omission.detail)
         report_omission(recording, batch);
+    if (!run->has_own_id && run->number)
+        join_siblings(recording, record->time, batch);
     sample_decode(&recording->samples, layout, record, batch);
     stack_job_add(recording->job, record, layout->order);
     recording->sample_count++;
@@ -342,6 +362,9 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
     if (step >= WALK_END) {
         report_omission(recording, batch);
         perf_run_publish(&recording->run, batch);
+        if (recording->plausibility.seen.last != ABSENT)
+            catalog_run(&recording->run.session->catalog, recording->run.number)
+                ->stretch.last_time = recording->plausibility.seen.last;
         /* After a hole, the header's time range need not cover all that came back. */
         if (!recording->samples.has_gap)
             run_set_number(&recording->run.session->catalog, recording->run.number,

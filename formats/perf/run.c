@@ -1,22 +1,27 @@
 /* From a perf header to a run. */
 #include "formats/perf/run.h"
 
-#include <inttypes.h>
-#include <stdio.h>
-
 #include "formats/perf/identity.h"
+#include "formats/perf/notes.h"
 #include "formats/perf/off_cpu.h"
+#include "formats/perf/simpleperf.h"
+#include "libtrace/base/words.h"
 #include "libtrace/model/label.h"
+#include "libtrace/model/module_facts.h"
 
 enum {
     UPDATE_NAME = 2,
     EVENT_TYPE_ENTRY_SIZE = 72,
+    /* A property that grows is kept in each of its lengths, so it stops here. */
+    MOST_RESTATED_BYTES = 64 * KIB,
 };
 
 void perf_run_release(struct perf_run *run)
 {
     layout_release(&run->header.layout);
     map_release(&run->build_ids);
+    map_release(&run->unidentified);
+    buffer_release(&run->late_ids);
 }
 
 static void absorb_attr(struct perf_run *run, struct bytes body)
@@ -50,7 +55,7 @@ static bool absorb_build_id(struct perf_run *run, struct bytes whole)
 {
     struct catalog *catalog = &run->session->catalog;
     struct bytes known = feature_get(&run->header.features, catalog, FEATURE_BUILD_ID);
-    if (known.length > 64 * KIB ||
+    if (known.length > MOST_RESTATED_BYTES ||
         feature_check(FEATURE_BUILD_ID, whole, run->header.layout.order) != FEATURE_WELL_FORMED)
         return false;
     struct buffer feature = {0};
@@ -73,21 +78,83 @@ static void notice_update(struct perf_run *run, struct cursor body)
     run->is_stale = true;
 }
 
+static void notice_late_ids(struct perf_run *run, struct bytes body)
+{
+    struct bytes entries;
+    size_t known = run->late_ids.length;
+    if (simpleperf_find_late_ids(&run->header.layout, body, &entries))
+        simpleperf_learn_ids(&run->header.layout, entries, &run->late_ids);
+    run->session->catalog.failed |= run->late_ids.failed;
+    run->is_stale |= run->late_ids.length > known && known < MOST_RESTATED_BYTES;
+}
+
+static void index_build_id(struct perf_run *run, const struct build_id_entry *entry)
+{
+    struct catalog *catalog = &run->session->catalog;
+    uint32_t id = bytes_are_zero(entry->id) ? 0 : catalog_intern(catalog, entry->id);
+    /* Where perf found a vmlinux, it lists the kernel under that path. */
+    bool is_kernel = entry->is_kernel && (bytes_start_with(entry->path, KERNEL_MODULE) ||
+                                          words_contain(entry->path, "vmlinux"));
+    uint32_t path = is_kernel ? catalog_intern_text(catalog, KERNEL_MODULE)
+                              : catalog_intern(catalog, entry->path);
+    catalog->failed |= !map_set(&run->build_ids, path, 0, id);
+    /* `perf inject -b` gives a build id only at the first sample that needs it. */
+    if (id && map_get(&run->unidentified, path, 0)) {
+        module_fact_set(catalog, run->number, FACT_BUILD_ID, catalog_bytes(catalog, path),
+                        entry->id);
+        run->is_stale = true;
+    }
+}
+
+static void notice_build_id(struct perf_run *run, struct bytes whole)
+{
+    struct cursor cursor = cursor_over(whole, run->header.layout.order);
+    struct build_id_entry entry;
+    if (build_id_take(&cursor, &entry))
+        index_build_id(run, &entry);
+}
+
+static void notice(struct perf_run *run, const struct perf_record *record, struct cursor body)
+{
+    if (record->type == TYPE_EVENT_UPDATE)
+        notice_update(run, body);
+    else if (record->type == TYPE_AUXTRACE_INFO)
+        run->is_stale = run->has_aux_trace = true;
+    else if (record->type == TYPE_ID_INDEX)
+        run->id_index_digest = hash_bytes(0, record->body);
+    else if (record->type == TYPE_BUILD_ID)
+        notice_build_id(run, record->whole);
+    else if (record->type == TYPE_SIMPLEPERF_EVENT_IDS)
+        notice_late_ids(run, record->body);
+}
+
+/* `perf inject` leaves a pipe's features among the records of a file, too. */
+static bool absorb_any_feature(struct perf_run *run, uint32_t type, struct cursor body)
+{
+    unsigned feature;
+    struct bytes content;
+    if (type == TYPE_FEATURE)
+        absorb_feature(run, body);
+    else if (type == TYPE_EVENT_TYPE && note_record_take(body, &feature, &content))
+        feature_put(&run->header.features, &run->session->catalog, feature, content);
+    else
+        return false;
+    run->is_stale = true;
+    return true;
+}
+
 bool perf_run_absorb(struct perf_run *run, const struct perf_record *record)
 {
     struct cursor body = cursor_over(record->body, run->header.layout.order);
-    if (record->type == TYPE_EVENT_UPDATE)
-        notice_update(run, body);
-    if (record->type == TYPE_AUXTRACE_INFO)
-        run->is_stale = run->has_aux_trace = true;
+    notice(run, record, body);
+    if (absorb_any_feature(run, record->type, body))
+        return true;
     if (!run->header.is_pipe)
         return false;
 
     struct bytes payload = bytes_after(record->whole, RECORD_HEADER_SIZE + record->body.length);
     if (record->type == TYPE_ATTR)
         absorb_attr(run, record->body);
-    else if (record->type == TYPE_FEATURE)
-        absorb_feature(run, body);
     else if (record->type == TYPE_TRACING_DATA && payload.length)
         feature_put(&run->header.features, &run->session->catalog, FEATURE_TRACING_DATA, payload);
     else if (record->type != TYPE_BUILD_ID || run->has_own_id ||
@@ -111,26 +178,6 @@ static struct bytes name_in_event_types(const struct perf_run *run, const struct
     return bytes_of(NULL, 0);
 }
 
-/* simpleperf keeps lines of NAME,TYPE,CONFIG among other NUL-separated text. */
-static struct bytes name_in_simpleperf_meta(const struct perf_run *run,
-                                            const struct perf_attr *attr)
-{
-    struct bytes meta =
-        feature_get(&run->header.features, &run->session->catalog, FEATURE_SIMPLEPERF_META);
-    char ending[sizeof ",4294967295,18446744073709551615"];
-    (void)snprintf(ending, sizeof ending, ",%" PRIu32 ",%" PRIu64, attr->type, attr->config);
-    for (size_t start = 0, end = 0; attr->type == EVENT_TYPE_TRACEPOINT && end < meta.length;
-         end++) {
-        if (meta.data[end] != '\n' && meta.data[end] != 0)
-            continue;
-        struct bytes line = bytes_of(meta.data + start, end - start);
-        if (bytes_end_with(line, ending))
-            return bytes_head(line, line.length - strlen(ending));
-        start = end + 1;
-    }
-    return bytes_of(NULL, 0);
-}
-
 static uint32_t name_of(struct perf_run *run, const struct perf_event *event)
 {
     if (event->name)
@@ -138,7 +185,10 @@ static uint32_t name_of(struct perf_run *run, const struct perf_event *event)
     struct buffer name = {0};
     buffer_put(&name, name_in_event_types(run, &event->attr));
     if (name.length == 0)
-        buffer_put(&name, name_in_simpleperf_meta(run, &event->attr));
+        buffer_put(&name, simpleperf_tracepoint_name(feature_get(&run->header.features,
+                                                                 &run->session->catalog,
+                                                                 FEATURE_SIMPLEPERF_META),
+                                                     &event->attr));
     if (name.length == 0)
         attr_put_name(&event->attr, &name);
     run->session->catalog.failed |= name.failed;
@@ -190,22 +240,34 @@ static void index_build_ids(struct perf_run *run)
     run->indexed_build_ids = run->header.features.of[FEATURE_BUILD_ID];
     struct cursor cursor = cursor_over(
         feature_get(&run->header.features, catalog, FEATURE_BUILD_ID), run->header.layout.order);
-    for (struct build_id_entry entry; cursor_left(&cursor) && build_id_take(&cursor, &entry);) {
-        uint32_t id = bytes_are_zero(entry.id) ? 0 : catalog_intern(catalog, entry.id);
-        catalog->failed |= !map_set(&run->build_ids, catalog_intern(catalog, entry.path), 0, id);
-        /* Where perf found a vmlinux, it lists the kernel under that path. */
-        if (entry.is_kernel &&
-            (bytes_start_with(entry.path, KERNEL_MODULE) ||
-             memmem(entry.path.data, entry.path.length, "vmlinux", strlen("vmlinux"))))
-            run->kernel_build_id = id;
-    }
+    for (struct build_id_entry entry; cursor_left(&cursor) && build_id_take(&cursor, &entry);)
+        index_build_id(run, &entry);
 }
 
-uint32_t perf_run_build_id(const struct perf_run *run, uint32_t path)
+uint32_t perf_run_build_id(struct perf_run *run, uint32_t path)
 {
-    if (bytes_start_with(catalog_bytes(&run->session->catalog, path), KERNEL_MODULE))
-        return run->kernel_build_id;
-    return (uint32_t)map_get(&run->build_ids, path, 0);
+    struct catalog *catalog = &run->session->catalog;
+    if (bytes_start_with(catalog_bytes(catalog, path), KERNEL_MODULE))
+        path = catalog_intern_text(catalog, KERNEL_MODULE);
+    uint32_t id = (uint32_t)map_get(&run->build_ids, path, 0);
+    catalog->failed |= !id && !map_set(&run->unidentified, path, 0, 1);
+    return id;
+}
+
+/* These become the run's id, properties and losses, from which a writer makes them anew. */
+static void take_our_features(struct perf_run *run, tbt_batch *batch)
+{
+    struct catalog *catalog = &run->session->catalog;
+    struct feature_set *features = &run->header.features;
+    run->has_own_id |=
+        identity_apply(feature_get(features, catalog, FEATURE_TBTOOL), catalog, run->number);
+    struct cursor date = cursor_over(feature_get(features, catalog, FEATURE_TBTOOL_RECORDED_BY),
+                                     run->header.layout.order);
+    if (date.length == WORD)
+        run_set_number(catalog, run->number, PROPERTY_RECORDED_BY, cursor_u64(&date));
+    loss_notes_recall(feature_get(features, catalog, FEATURE_TBTOOL_LOSSES), batch);
+    for (unsigned feature = FEATURE_TBTOOL; feature_is_ours(feature); feature++)
+        features->of[feature] = 0;
 }
 
 void perf_run_publish(struct perf_run *run, tbt_batch *batch)
@@ -226,14 +288,15 @@ void perf_run_publish(struct perf_run *run, tbt_batch *batch)
     ARRAY_EACH(event, &header->layout.events)
         publish_event(run, event);
     index_build_ids(run);
-    run->has_own_id |= identity_apply(feature_get(&header->features, catalog, FEATURE_TBTOOL),
-                                      catalog, run->number);
+    take_our_features(run, batch);
     if (!run->has_own_id)
         catalog_run(catalog, run->number)->id = identity_derive(&header->layout, batch, NULL);
 
-    /* These three describe the container, which the records are now out of. */
-    header->features.of[FEATURE_TBTOOL] = header->features.of[FEATURE_COMPRESSED] =
-        header->features.of[FEATURE_DIRECTORY] = 0;
+    /* These describe the container, which the records are now out of. */
+    header->features.of[FEATURE_COMPRESSED] = header->features.of[FEATURE_DIRECTORY] = 0;
+    if (!run_has_module_facts(catalog, run->number))
+        simpleperf_store_symbols(&header->features, catalog, run->number);
+    run_set(catalog, run->number, PROPERTY_LATE_IDS, buffer_bytes(&run->late_ids));
     features_store(&header->features, catalog, run->number);
     run_set(catalog, run->number, PROPERTY_EVENT_TYPES,
             catalog_bytes(catalog, header->event_types));

@@ -12,9 +12,11 @@ struct perf_run {
     bool is_stale;   /* the header has changed since the run was announced */
     bool has_own_id; /* from the file, or from its first sample */
     bool has_aux_trace;
-    struct map build_ids; /* from a path's string to a build id's */
-    uint32_t kernel_build_id;
-    uint32_t indexed_build_ids; /* the feature that the two above were made from */
+    struct map build_ids;       /* from a path's string to a build id's */
+    uint32_t indexed_build_ids; /* the feature that this map was made from */
+    struct map unidentified;    /* the paths that were mapped while they had no build id */
+    uint64_t id_index_digest;   /* see rotation.h */
+    struct buffer late_ids;     /* see simpleperf.h */
 };
 
 void perf_run_release(struct perf_run *run);
@@ -26,6 +28,6 @@ bool perf_run_absorb(struct perf_run *run, const struct perf_record *record);
 void perf_run_publish(struct perf_run *run, tbt_batch *batch);
 
 /* The build id that the header gives for a path; 0 if none. */
-uint32_t perf_run_build_id(const struct perf_run *run, uint32_t path);
+uint32_t perf_run_build_id(struct perf_run *run, uint32_t path);
 
 #endif

@@ -252,6 +252,16 @@ static void do_without_table(struct input *input, const struct file_header *file
     }
 }
 
+/* `perf inject` writes a pipe's attrs after the data. It then counts them, and the ids before them,
+ * to the first feature section. */
+static void leave_out_late_attrs(const struct file_header *file, struct feature_table *table)
+{
+    struct section *first = &table->entries[0];
+    uint64_t covered = file->attrs.offset + file->attrs.size - first->offset;
+    if (table->count && first->offset <= file->attrs.offset && covered <= first->size)
+        *first = (struct section){first->offset + covered, first->size - covered};
+}
+
 void sections_read(struct input *input, const struct file_header *file, struct perf_header *header,
                    tbt_batch *losses)
 {
@@ -263,7 +273,10 @@ void sections_read(struct input *input, const struct file_header *file, struct p
     if (file->is_valid &&
         (is_confirmed || (file->data.size > 0 && !samples_follow(input, header, table.offset))) &&
         read_declared_table(input, header, &table)) {
+        leave_out_late_attrs(file, &table);
         adopt_table(input, &table, header, losses);
+        if (file->attrs.offset + file->attrs.size <= input->size - header->base)
+            header->end = MAX(header->end, header->base + file->attrs.offset + file->attrs.size);
     } else if (search_table(input, file, header, &table)) {
         if (!table.features[0])
             identify_entries(input, &table, header->layout.order);

@@ -262,7 +262,9 @@ static enum walk walk_carefully(struct walker *walker, struct perf_record *recor
         return cross_hole(walker, 0, hole);
     /* A record that ends just where a live recorder paused is whole. */
     walker->stalled = input_stalls(walker->input, length + PIPE_HEADER_SIZE);
-    if (!walker->stalled && !is_followed_well(walker, length))
+    /* What follows new ids cannot be read until they are known. */
+    if (!walker->stalled && record->type != TYPE_SIMPLEPERF_EVENT_IDS &&
+        !is_followed_well(walker, length))
         return cross_hole(walker, length, hole);
 
     /* Looking ahead may have moved the bytes. */

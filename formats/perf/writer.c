@@ -36,6 +36,27 @@ static void replace_feature(struct plan *plan, unsigned feature, struct buffer *
     buffer_release(content);
 }
 
+/* Says what the run is, where that does not follow from what is written. */
+static void note_identity(struct perf_writer *perf, const tbt_batch *first)
+{
+    const struct plan *plan = &perf->plan;
+    const struct catalog *catalog = &plan->session->catalog;
+    uint64_t first_id = catalog_run(catalog, plan->runs.items[0])->id;
+    uint64_t id = first_id;
+    ARRAY_EACH(run, &plan->runs) {
+        if (catalog_run(catalog, *run)->id != first_id)
+            id = hash_pair(id, catalog_run(catalog, *run)->id);
+    }
+    bool is_due = id != identity_derive(&plan->layout, first, first ? first->samples.items : NULL);
+    ARRAY_EACH(event, &plan->layout.events)
+        is_due |= event_factor(catalog_event(catalog, event->event)) != 1.0;
+    if (!is_due)
+        return;
+    struct buffer identity = {.order = plan->layout.order};
+    identity_encode(&plan->layout, catalog, id, &identity);
+    container_note(&perf->container, FEATURE_TBTOOL, &identity);
+}
+
 static tbt_status begin(struct perf_writer *perf, const tbt_batch *first)
 {
     struct plan *plan = &perf->plan;
@@ -46,7 +67,8 @@ static tbt_status begin(struct perf_writer *perf, const tbt_batch *first)
         replace_feature(plan, FEATURE_EVENTS, &events);
     }
     TRY(container_begin(&perf->container));
-    emitter_init(&perf->emitter, plan, perf->base.output);
+    note_identity(perf, first);
+    emitter_init(&perf->emitter, &perf->container);
     perf->has_begun = true;
     perf->base.restores_source = !plan->is_combined && !plan->session->settings.compat;
     for (size_t number = 0; perf->early.held > 0; number++) {
@@ -124,23 +146,28 @@ static void update_auxtrace_index(struct plan *plan, const struct buffer *entrie
     replace_feature(plan, FEATURE_AUXTRACE_INDEX, &index);
 }
 
-static void update_identity(struct plan *plan, uint64_t derived_id)
+/* The files of a rotated recording each list the binaries that their own samples fall in. */
+static void unite_build_ids(struct plan *plan, struct bytes rebuilt)
 {
-    const struct catalog *catalog = &plan->session->catalog;
-    uint64_t first_id = catalog_run(catalog, plan->runs.items[0])->id;
-    uint64_t id = first_id;
-    ARRAY_EACH(run, &plan->runs) {
-        if (catalog_run(catalog, *run)->id != first_id)
-            id = hash_pair(id, catalog_run(catalog, *run)->id);
+    struct catalog *catalog = &plan->session->catalog;
+    struct buffer united = {0};
+    struct strings paths = {0};
+    for (size_t i = 0; i <= plan->runs.count; i++) {
+        struct bytes entries = i < plan->runs.count
+                                   ? feature_of_run(catalog, plan->runs.items[i], FEATURE_BUILD_ID)
+                                   : rebuilt;
+        struct cursor cursor = cursor_over(entries, plan->layout.order);
+        for (struct build_id_entry entry; cursor_left(&cursor) && build_id_take(&cursor, &entry);) {
+            if (i == 0 || !strings_find(&paths, entry.path))
+                buffer_put(&united, entry.whole);
+            strings_intern(&paths, entry.path);
+        }
     }
-    bool is_due = id != derived_id;
-    ARRAY_EACH(event, &plan->layout.events)
-        is_due |= event_factor(catalog_event(catalog, event->event)) != 1.0;
-    if (!is_due)
-        return;
-    struct buffer identity = {.order = plan->layout.order};
-    identity_encode(&plan->layout, catalog, id, &identity);
-    replace_feature(plan, FEATURE_TBTOOL, &identity);
+    catalog->failed |= paths.failed || united.failed;
+    if (united.length)
+        feature_put(&plan->features, catalog, FEATURE_BUILD_ID, buffer_bytes(&united));
+    strings_release(&paths);
+    buffer_release(&united);
 }
 
 static void update_features(struct perf_writer *perf)
@@ -154,12 +181,18 @@ static void update_features(struct perf_writer *perf)
         for (unsigned feature = 0; feature < FEATURE_COUNT; feature++)
             plan->features.of[feature] =
                 plan->features.of[feature] ? plan->features.of[feature] : latest.of[feature];
+        unite_build_ids(plan, buffer_bytes(&emitter->binaries.build_ids));
     } else {
         replace_feature(plan, FEATURE_BUILD_ID, &emitter->placement.build_id_feature);
     }
     update_sample_times(plan, emitter->times);
     update_auxtrace_index(plan, &emitter->auxtrace_index);
-    update_identity(plan, emitter->derived_id);
+    loss_notes_finish(&emitter->losses, &plan->session->catalog);
+    container_note(&perf->container, FEATURE_TBTOOL_LOSSES, &emitter->losses.listed);
+    if (emitter->binaries.build_ids.length && !perf->base.output->is_stream)
+        session_note(plan->session,
+                     "the lost build ids were taken from the binaries here that have "
+                     "not changed since the recording");
 }
 
 static tbt_status perf_finish(tbt_writer *writer)

@@ -2,8 +2,8 @@
 #ifndef FORMATS_PPROF_PPROF_H
 #define FORMATS_PPROF_PPROF_H
 
-#include "formats/pprof/wire.h"
 #include "formats/registry.h"
+#include "libtrace/base/wire.h"
 
 enum pprof_field {
     PROFILE_SAMPLE_TYPE = 1,

@@ -23,6 +23,12 @@ static inline tbt_status file_fail_if_exhausted(tbt_session *session, const char
 tbt_status file_open_temporary(tbt_session *session, int *descriptor);
 tbt_status file_fail_temporary(tbt_session *session);
 
+/* In nanoseconds since 1970. */
+static inline uint64_t file_date(struct timespec time)
+{
+    return time.tv_sec < 0 ? 0 : (uint64_t)time.tv_sec * 1000000000 + (uint64_t)time.tv_nsec;
+}
+
 bool file_write(int descriptor, struct bytes bytes);
 bool file_write_at(int descriptor, struct bytes bytes, uint64_t offset);
 bool file_read_at(int descriptor, void *data, size_t length, uint64_t offset);

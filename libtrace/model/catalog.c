@@ -148,6 +148,12 @@ uint64_t run_number(const struct catalog *catalog, uint32_t run, const char *key
     return *end ? 0 : value;
 }
 
+uint64_t run_recorded_by(const struct catalog *catalog, uint32_t run)
+{
+    uint64_t stated = run_number(catalog, run, PROPERTY_RECORDED_BY);
+    return stated ? stated : catalog_run(catalog, run)->input_date;
+}
+
 void event_set_earlier_factor(struct event *event, double factor)
 {
     static const double largest = 1e18;

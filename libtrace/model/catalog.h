@@ -72,6 +72,7 @@ struct event {
 #define PROPERTY_CLOCK "clock"
 #define PROPERTY_WALL_START "wall_start_ns" /* since 1970 */
 #define PROPERTY_WALL_END "wall_end_ns"
+#define PROPERTY_RECORDED_BY "recorded_by_ns" /* a newer binary is not the recorded one */
 
 struct property {
     uint32_t key;   /* string */
@@ -85,6 +86,14 @@ struct run {
     enum byte_order order; /* of source bytes and snapshots */
     ARRAY(uint32_t) events;
     ARRAY(struct property) properties;
+
+    /* What no output keeps. */
+    uint64_t input_date; /* when its file was last written, in ns since 1970; 0 if unknown */
+    struct run_stretch {
+        uint64_t recorder; /* equal for the files that one recorder wrote in turn; 0 if unknown */
+        uint64_t first_time;
+        uint64_t last_time;
+    } stretch;
 };
 
 struct catalog {
@@ -153,6 +162,9 @@ void run_set_number(struct catalog *catalog, uint32_t run, const char *key, uint
 struct bytes run_bytes(const struct catalog *catalog, uint32_t run, const char *key);
 const char *run_text(const struct catalog *catalog, uint32_t run, const char *key);
 uint64_t run_number(const struct catalog *catalog, uint32_t run, const char *key);
+
+/* PROPERTY_RECORDED_BY, or else the date of the run's input. */
+uint64_t run_recorded_by(const struct catalog *catalog, uint32_t run);
 
 /* Takes the factor that an input states, unless it is not one. */
 void event_set_earlier_factor(struct event *event, double factor);

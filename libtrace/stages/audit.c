@@ -3,6 +3,7 @@
 
 #include <inttypes.h>
 
+#include "libtrace/io/file.h"
 #include "libtrace/model/loss.h"
 #include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/format.h"
@@ -15,6 +16,7 @@ enum {
 struct audit {
     tbt_reader base;
     struct input_set inputs;
+    uint64_t input_date;
     bool stopped;
     struct loss obstacle;
 };
@@ -67,9 +69,11 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
 {
     tbt_session *session = audit->base.session;
     ARRAY_EACH(record, &batch->records) {
+        if (record->kind == RECORD_RUN)
+            catalog_run(&session->catalog, record->run)->input_date = audit->input_date;
         if (record->kind != RECORD_LOSS)
             continue;
-        if (!record->loss.file)
+        if (!record->loss.file && record->loss.origin != LOSS_EARLIER)
             record->loss.file = catalog_intern_text(&session->catalog, audit->base.name);
         count_loss(session, record);
         if (record->loss.origin == LOSS_FOUND &&
@@ -187,6 +191,15 @@ static void begin_summary(tbt_report *summary, const tbt_reader *reader)
     report_list(summary, "earlier_losses");
 }
 
+static uint64_t date_of(const struct input_set *inputs, const char *name)
+{
+    struct stat file;
+    int status =
+        inputs->of.count ? fstat(inputs->of.items[0]->descriptor, &file) : stat(name, &file);
+    return status == 0 && (S_ISREG(file.st_mode) || S_ISDIR(file.st_mode)) ? file_date(file.st_mtim)
+                                                                           : 0;
+}
+
 tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
 {
     static const struct reader_ops ops = {
@@ -200,6 +213,7 @@ tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
     struct audit *audit = stage_new(reader, &ops, 0);
     if (!audit)
         return session_out_of_memory((*reader)->session);
+    audit->input_date = date_of(inputs, audit->base.name);
     audit->inputs = *inputs;
     *inputs = (struct input_set){0};
     begin_summary(audit->base.session->summary, *reader);

@@ -5,6 +5,7 @@
 
 #include "libtrace/io/file.h"
 #include "libtrace/model/label.h"
+#include "libtrace/model/module_facts.h"
 
 #define DEBUG_DIRECTORY "/usr/lib/debug"
 #define DELETED_SUFFIX " (deleted)"
@@ -22,8 +23,6 @@ tbt_status locator_init(struct locator *locator, const tbt_reader *reader)
     (void)uname(&locator->here);
 
     struct stat file;
-    if (stat(reader->name, &file) == 0 && S_ISREG(file.st_mode))
-        locator->recorded_by = file.st_mtime;
     if (symfs && stat(symfs, &file) != 0)
         return session_fail_errno(session, symfs, "look for binaries there");
     if (symfs && !S_ISDIR(file.st_mode))
@@ -66,7 +65,9 @@ struct wanted_file locator_describe(const struct locator *locator, const struct 
     const struct catalog *catalog = &locator->session->catalog;
     const struct module *module = catalog_module(catalog, mapping->module);
     struct wanted_file wanted = {.path = catalog_text(catalog, module->path),
-                                 .build_id = catalog_bytes(catalog, module->build_id)};
+                                 .build_id =
+                                     catalog_bytes(catalog, mapping_build_id(catalog, mapping)),
+                                 .recorded_by = run_recorded_by(catalog, mapping->run)};
     if (bytes_are_zero(wanted.build_id))
         wanted.build_id.length = 0;
     wanted.is_local = wanted.build_id.length || locator_is_local(locator, mapping->run);
@@ -176,8 +177,10 @@ static bool open_matching(struct locator *locator, struct elf_file *file, const 
 }
 
 /* Opens the latest candidate, and says what is wrong with it. */
-static bool open_original(struct locator *locator, struct bytes build_id, struct elf_file *file)
+static bool open_original(struct locator *locator, const struct wanted_file *wanted,
+                          struct elf_file *file)
 {
+    struct bytes build_id = wanted->build_id;
     const char *path = finish_path(locator);
     if (!open_file(locator, file, path))
         return false;
@@ -187,8 +190,8 @@ static bool open_original(struct locator *locator, struct bytes build_id, struct
         return false;
     }
     struct stat facts;
-    if (build_id.length == 0 && !*locator->root && locator->recorded_by &&
-        fstat(file->descriptor, &facts) == 0 && facts.st_mtime > locator->recorded_by)
+    if (build_id.length == 0 && !*locator->root && wanted->recorded_by &&
+        fstat(file->descriptor, &facts) == 0 && file_date(facts.st_mtim) > wanted->recorded_by)
         session_warn(locator->session,
                      "%s is newer than the recording, which has no build id to check it by: "
                      "its names may be wrong",
@@ -216,11 +219,11 @@ static bool find_original(struct locator *locator, const struct wanted_file *wan
     if (wanted->path[0] == '/') {
         locator_path(locator, "%s%.*s", locator->root, (int)(strlen(wanted->path) - excess),
                      wanted->path);
-        if (open_original(locator, wanted->build_id, file))
+        if (open_original(locator, wanted, file))
             return true;
     }
     locator_path(locator, "%s/%.*s", locator->root, (int)(strlen(name) - excess), name);
-    return *locator->root && open_original(locator, wanted->build_id, file);
+    return *locator->root && open_original(locator, wanted, file);
 }
 
 static bool find_code(struct locator *locator, const struct wanted_file *wanted,

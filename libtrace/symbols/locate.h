@@ -18,7 +18,6 @@ struct locator {
     tbt_session *session;
     const char *root; /* under which files are looked up; "" for this machine's own */
     struct utsname here;
-    time_t recorded_by; /* when the input was last written; 0 if unknown */
     struct buffer path; /* the latest candidate */
 };
 
@@ -26,8 +25,9 @@ struct locator {
 struct wanted_file {
     const char *path;
     struct bytes build_id;
-    bool is_local; /* this machine's files may be taken for it, should it have no build id */
-    bool is_vdso;  /* and this process's vdso */
+    bool is_local;        /* this machine's files may be taken for it, should it have no build id */
+    bool is_vdso;         /* and this process's vdso */
+    uint64_t recorded_by; /* see run_recorded_by */
 };
 
 /* Fails if the session names a directory of binaries that is none. */

@@ -2,6 +2,7 @@
 #include "libtrace/symbols/name.h"
 
 #include "libtrace/io/file.h"
+#include "libtrace/model/module_facts.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/symbols/absentees.h"
 #include "libtrace/symbols/elf_symbols.h"
@@ -84,6 +85,38 @@ static void load_binary(struct locator *locator, const struct wanted_file *wante
     locator_close(locator, &binary);
 }
 
+/* False unless the recording itself holds the mapping's symbols. */
+static bool load_carried(const struct catalog *catalog, const struct mapping *mapping,
+                         struct origin *origin)
+{
+    static const enum module_fact kinds[] = {FACT_SYMBOLS_BY_OFFSET, FACT_SYMBOLS_BY_ADDRESS,
+                                             FACT_SYMBOLS_IN_MAPPING};
+    for (size_t i = 0; i < COUNT_OF(kinds); i++) {
+        uint32_t listing = module_fact(catalog, mapping, kinds[i]);
+        if (!listing)
+            continue;
+        buffer_put(&origin->own.text, catalog_bytes(catalog, listing));
+        listing_parse_jit_map(&origin->own);
+        origin->table = &origin->own;
+        origin->is_by_address = kinds[i] != FACT_SYMBOLS_BY_OFFSET;
+        origin->shift = kinds[i] == FACT_SYMBOLS_IN_MAPPING ? 0 - mapping->start : 0;
+        return true;
+    }
+    return false;
+}
+
+static void load_from_files(struct namer *namer, const struct mapping *mapping,
+                            struct origin *origin)
+{
+    struct wanted_file wanted = locator_describe(&namer->locator, mapping);
+    if (mapping->flags & MAPPING_KERNEL)
+        kernels_find_origin(&namer->kernels, mapping, origin);
+    else if (module_is_jit(catalog_of(namer), mapping->module))
+        load_jit_map(&namer->locator, &wanted, origin);
+    else
+        load_binary(&namer->locator, &wanted, origin);
+}
+
 static void free_origin(struct origin *origin)
 {
     if (origin)
@@ -103,19 +136,14 @@ static void unload(struct namer *namer, struct known_module *module)
 static void load(struct namer *namer, const struct mapping *mapping, struct known_module *module)
 {
     struct catalog *catalog = catalog_of(namer);
-    struct wanted_file wanted = locator_describe(&namer->locator, mapping);
     bool is_kernel = mapping->flags & MAPPING_KERNEL;
     struct origin *origin = calloc(1, sizeof *origin);
     if (!origin) {
         catalog->failed = true;
         return;
     }
-    if (is_kernel)
-        kernels_find_origin(&namer->kernels, mapping, origin);
-    else if (module_is_jit(catalog, mapping->module))
-        load_jit_map(&namer->locator, &wanted, origin);
-    else
-        load_binary(&namer->locator, &wanted, origin);
+    if (!load_carried(catalog, mapping, origin))
+        load_from_files(namer, mapping, origin);
     catalog->failed |= symbol_table_failed(&origin->own);
 
     bool is_file = module_is_file(catalog, mapping->module);
@@ -150,6 +178,10 @@ static void refresh_jit_map(struct namer *namer, const char *path, struct known_
 static uint64_t circumstances_of(const struct namer *namer, const struct mapping *mapping)
 {
     const struct catalog *catalog = catalog_of(namer);
+    if (run_has_module_facts(catalog, mapping->run) && !(mapping->flags & MAPPING_KERNEL))
+        return hash_pair(mapping->run, module_fact(catalog, mapping, FACT_SYMBOLS_IN_MAPPING)
+                                           ? mapping->start
+                                           : 0);
     if (mapping->flags & MAPPING_KERNEL)
         return hash_pair(catalog_run(catalog, mapping->run)->id,
                          hash_pair(mapping->start, mapping->offset));

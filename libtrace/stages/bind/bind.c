@@ -195,6 +195,16 @@ static tbt_status bequeath(struct bind_stage *stage)
     return TBT_OK;
 }
 
+/* If so, the processes that have ended are still needed. */
+static bool has_late_totals(const struct catalog *catalog, uint32_t run)
+{
+    ARRAY_EACH(event, &catalog_run(catalog, run)->events) {
+        if (catalog_event(catalog, *event)->flags & EVENT_LATE_TOTALS)
+            return true;
+    }
+    return false;
+}
+
 static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
 {
     struct time_range time = stage->held.entries.items[stage->next_held].time;
@@ -213,7 +223,9 @@ static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
     time_range_include(&stage->samples, time.last);
     if (!stage->has_gap) {
         TRY(apply_changes(stage, time.last));
-        if (horizon != ABSENT && !process_table_prune(&stage->table, horizon))
+        bool prunes =
+            horizon != ABSENT && !has_late_totals(&stage->base.session->catalog, stage->run);
+        if (prunes && !process_table_prune(&stage->table, horizon))
             return session_out_of_memory(stage->base.session);
     }
     if (!((*batch)->flags & BATCH_UNBOUND))

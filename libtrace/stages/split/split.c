@@ -190,6 +190,13 @@ static bool goes_into_part(const struct split *split, const struct record *recor
            !(split->grouping && record_is_context(record));
 }
 
+/* A total for the whole run has no time, and goes into whichever part is being filled. */
+static bool is_late_total(const struct split *split, const struct sample *sample)
+{
+    return sample->time == ABSENT &&
+           catalog_event(&split->session->catalog, sample->event)->flags & EVENT_LATE_TOTALS;
+}
+
 /* A record goes where the sample before it went. */
 static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch_place place)
 {
@@ -199,7 +206,7 @@ static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch
             return record->kind == RECORD_RUN ? note_run(split, record->run) : TBT_OK;
     } else {
         const struct sample *sample = &batch->samples.items[place.sample];
-        if (split->duration)
+        if (split->duration && !is_late_total(split, sample))
             TRY(enter_stretch(split, batch, sample->time));
         if (split->grouping)
             TRY(find_series(split, sample));

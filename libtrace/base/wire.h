@@ -1,6 +1,6 @@
-/* The wire format of protocol buffers, as far as pprof uses it: numbers and nested bytes. */
-#ifndef FORMATS_PPROF_WIRE_H
-#define FORMATS_PPROF_WIRE_H
+/* The wire format of protocol buffers, as far as profiles use it: numbers and nested bytes. */
+#ifndef LIBTRACE_BASE_WIRE_H
+#define LIBTRACE_BASE_WIRE_H
 
 #include "libtrace/base/buffer.h"
 

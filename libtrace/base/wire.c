@@ -1,5 +1,5 @@
 /* Decoding and encoding the fields of protocol buffers. */
-#include "formats/pprof/wire.h"
+#include "libtrace/base/wire.h"
 
 enum {
     TYPE_BITS = 3,
