@@ -105,6 +105,8 @@ static void store_wall_times(struct cursor clock, struct cursor range, struct ca
     uint64_t offset = wall - cursor_u64(&clock);
     uint64_t first = cursor_u64(&range);
     uint64_t last = cursor_u64(&range);
+    if (!clock.failed)
+        run_set_number(catalog, run, PROPERTY_WALL_OFFSET, offset);
     if (clock.failed || first == 0 || last >= OFF_CPU_TIME)
         return;
     run_set_number(catalog, run, PROPERTY_WALL_START, first + offset);

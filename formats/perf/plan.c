@@ -195,6 +195,7 @@ static void settle_attrs(struct plan *plan)
         if (attr->size > attr->raw.length || !bytes_are_zero(bytes_after(attr->raw, attr->size)))
             attr->size = (uint32_t)attr->raw.length;
         plan->is_too_new |= attr_is_too_new(attr);
+        plan->has_new_attrs |= plan->session->settings.compat && attr_is_too_new(attr);
         if (plan->session->settings.compat)
             attr_make_compatible(attr);
         size = MAX(size, attr->size);

@@ -252,14 +252,27 @@ static void do_without_table(struct input *input, const struct file_header *file
     }
 }
 
-/* `perf inject` writes a pipe's attrs after the data. It then counts them, and the ids before them,
- * to the first feature section. */
-static void leave_out_late_attrs(const struct file_header *file, struct feature_table *table)
+/* `perf inject` writes a pipe's attrs after the data, over the first feature sections. Of a list of
+ * build ids, the later entries survive that. */
+static void leave_out_overwritten(struct input *input, const struct file_header *file,
+                                  struct feature_table *table, enum byte_order order)
 {
-    struct section *first = &table->entries[0];
-    uint64_t covered = file->attrs.offset + file->attrs.size - first->offset;
-    if (table->count && first->offset <= file->attrs.offset && covered <= first->size)
-        *first = (struct section){first->offset + covered, first->size - covered};
+    uint64_t attrs_end = file->attrs.offset + file->attrs.size;
+    if (table->base + file->attrs.offset < table->offset)
+        return;
+    for (size_t i = 0; i < table->count && table->entries[i].offset < attrs_end; i++) {
+        struct section *entry = &table->entries[i];
+        uint64_t end = entry->offset + entry->size;
+        struct bytes rest = {0};
+        if (end <= file->attrs.offset)
+            continue;
+        if (table->features[i] == FEATURE_BUILD_ID && end > attrs_end)
+            section_read(input, table->base, (struct section){attrs_end, end - attrs_end}, &rest);
+        while (rest.length && feature_check(FEATURE_BUILD_ID, rest, order) != FEATURE_WELL_FORMED)
+            rest = bytes_after(rest, sizeof(uint32_t));
+        *entry = (struct section){end - rest.length, rest.length};
+        table->features[i] = rest.length ? FEATURE_BUILD_ID : 0;
+    }
 }
 
 void sections_read(struct input *input, const struct file_header *file, struct perf_header *header,
@@ -273,7 +286,7 @@ void sections_read(struct input *input, const struct file_header *file, struct p
     if (file->is_valid &&
         (is_confirmed || (file->data.size > 0 && !samples_follow(input, header, table.offset))) &&
         read_declared_table(input, header, &table)) {
-        leave_out_late_attrs(file, &table);
+        leave_out_overwritten(input, file, &table, header->layout.order);
         adopt_table(input, &table, header, losses);
         if (file->attrs.offset + file->attrs.size <= input->size - header->base)
             header->end = MAX(header->end, header->base + file->attrs.offset + file->attrs.size);

@@ -189,6 +189,7 @@ static void update_features(struct perf_writer *perf)
     update_auxtrace_index(plan, &emitter->auxtrace_index);
     loss_notes_finish(&emitter->losses, &plan->session->catalog);
     container_note(&perf->container, FEATURE_TBTOOL_LOSSES, &emitter->losses.listed);
+    plan->session->catalog.failed |= emitter->binaries.build_ids.failed;
     if (emitter->binaries.build_ids.length && !perf->base.output->is_stream)
         session_note(plan->session,
                      "the lost build ids were taken from the binaries here that have "

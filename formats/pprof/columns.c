@@ -85,6 +85,8 @@ void pprof_describe_run(struct pprof_reader *pprof)
         run_set_number(catalog, pprof->run, PROPERTY_WALL_START, start);
         run_set_number(catalog, pprof->run, PROPERTY_WALL_END,
                        start + index->numbers.of[PROFILE_DURATION]);
+    } else if (index->numbers.of[PROFILE_DURATION]) {
+        run_set_number(catalog, pprof->run, PROPERTY_DURATION, index->numbers.of[PROFILE_DURATION]);
     }
     for (size_t type = 0; type < index->types.count; type++) {
         size_t count_type = counts_samples(pprof, type) ? type : SIZE_MAX;

@@ -4,6 +4,7 @@
 
 #include "formats/pprof/pprof.h"
 #include "libtrace/base/line_name.h"
+#include "libtrace/model/run_time.h"
 #include "libtrace/pipeline/summing_writer.h"
 
 enum {
@@ -122,12 +123,11 @@ static void put_types(struct pprof_writer *pprof)
 static void put_times(struct pprof_writer *pprof)
 {
     const struct summing_writer *sums = &pprof->base;
-    uint64_t start = run_number(sums->tree.catalog, sums->run, PROPERTY_WALL_START);
-    uint64_t end = run_number(sums->tree.catalog, sums->run, PROPERTY_WALL_END);
-    uint64_t duration = start && end > start ? end - start : 0;
-    wire_put_number(&pprof->profile, PROFILE_TIME, start);
+    const struct catalog *catalog = sums->tree.catalog;
+    wire_put_number(&pprof->profile, PROFILE_TIME,
+                    run_wall_range(catalog, sums->run, sums->time).first);
     wire_put_number(&pprof->profile, PROFILE_DURATION,
-                    sums->time.first == ABSENT ? duration : sums->time.last - sums->time.first);
+                    run_duration(catalog, sums->run, sums->time));
 }
 
 static void put_mapping(struct pprof_writer *pprof, size_t id)

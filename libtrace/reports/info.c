@@ -1,4 +1,5 @@
 /* tbt_info: what a run holds, from the input's index where it has one. */
+#include "libtrace/model/run_time.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/bind/bind.h"
@@ -85,14 +86,24 @@ static void report_unless_zero(tbt_report *report, const char *key, uint64_t val
     report_if_known(report, key, value ? value : ABSENT);
 }
 
-/* A histogram has no times, but its recorder may have noted when it ran. */
 static uint64_t find_duration(const struct info *info)
 {
-    if (info->tally.time.first != ABSENT)
-        return info->tally.time.last - info->tally.time.first;
-    uint64_t start = property_number(info, PROPERTY_WALL_START);
-    uint64_t end = property_number(info, PROPERTY_WALL_END);
-    return start && end > start ? end - start : 0;
+    uint32_t run = run_with(info, PROPERTY_WALL_START);
+    return run_duration(info->catalog, run ? run : run_with(info, PROPERTY_DURATION),
+                        info->tally.time);
+}
+
+/* The samples of runs from different boots have no clock in common. */
+static struct time_range find_wall_range(const struct info *info)
+{
+    uint32_t first = run_with(info, PROPERTY_WALL_OFFSET);
+    bool shares_clock = first != 0;
+    ARRAY_EACH(run, &info->tally.runs)
+        shares_clock &=
+            catalog_run(info->catalog, *run)->id == catalog_run(info->catalog, first)->id;
+    return shares_clock ? run_wall_range(info->catalog, first, info->tally.time)
+                        : (struct time_range){property_number(info, PROPERTY_WALL_START),
+                                              property_number(info, PROPERTY_WALL_END)};
 }
 
 static void report_properties(const struct info *info, tbt_report *report)
@@ -100,12 +111,14 @@ static void report_properties(const struct info *info, tbt_report *report)
     static const char *const texts[] = {
         PROPERTY_HOST, PROPERTY_COMMAND,  PROPERTY_OS_RELEASE, PROPERTY_ARCHITECTURE,
         PROPERTY_CPU,  PROPERTY_RECORDER, PROPERTY_CLOCK};
-    static const char *const numbers[] = {PROPERTY_CPU_COUNT, PROPERTY_CPU_HZ, PROPERTY_WALL_START,
-                                          PROPERTY_WALL_END};
+    static const char *const numbers[] = {PROPERTY_CPU_COUNT, PROPERTY_CPU_HZ};
     for (size_t i = 0; i < COUNT_OF(texts); i++)
         report_text(report, texts[i], run_text(info->catalog, run_with(info, texts[i]), texts[i]));
     for (size_t i = 0; i < COUNT_OF(numbers); i++)
         report_unless_zero(report, numbers[i], property_number(info, numbers[i]));
+    struct time_range wall = find_wall_range(info);
+    report_unless_zero(report, PROPERTY_WALL_START, wall.first);
+    report_unless_zero(report, PROPERTY_WALL_END, wall.last);
 }
 
 /* Parts of one recording are listed once. */

@@ -12,6 +12,8 @@ for file in "$corpus"/perf/*.data; do
         ([$info[0].events[] | select(.name == $event) | .weight] | add // 0)' top.json)
     equal "$file $agrees" "$file true"
 
-    # These come from other machines, so nothing here may lend its names to them.
+    # These come from other machines, so nothing here may lend its names to them. Those that
+    # simpleperf recorded are in the file.
+    case $file in *simpleperf-*) continue ;; esac
     equal "$file $(jq -c '[.rows[].name | select(test("\\+0x|^\\[|^bpf_") | not)]' top.json)" "$file []"
 done

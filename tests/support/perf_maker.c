@@ -210,13 +210,13 @@ static void put_attr(const struct perf_maker *maker, uint32_t event, struct buff
     size_t start = out->length;
     buffer_put_u32(out, EVENT_TYPE_SOFTWARE);
     buffer_put_u32(out, maker->attr_size);
-    buffer_put_u64(out, event ? event + 1 : 0);
+    buffer_put_u64(out, event ? event + 1 : maker->is_off_cpu ? SOFTWARE_BPF_OUTPUT : 0);
     buffer_put_u64(out, maker->frequency ? maker->frequency : MAKER_PERIOD);
     buffer_put_u64(out, maker->fields);
     buffer_put_u64(out, maker->read_format);
-    buffer_put_u64(out, maker->order == ORDER_BIG
-                            ? UINT64_C(1) << (63 - 18)
-                            : ATTR_SAMPLE_ID_ALL | (maker->frequency ? ATTR_FREQUENCY : 0));
+    buffer_put_u64(out, maker->order == ORDER_BIG ? UINT64_C(1) << (63 - 18)
+                                                  : ATTR_SAMPLE_ID_ALL | maker->flags |
+                                                        (maker->frequency ? ATTR_FREQUENCY : 0));
     buffer_put_zeros(out, maker->attr_size - (out->length - start));
     buffer_patch_u64(out, start + 72, maker->branch_type);
     buffer_patch_u64(out, start + 80, USER_REGISTERS);
@@ -241,7 +241,7 @@ static void put_feature(const struct perf_maker *maker, unsigned feature, struct
     for (uint32_t event = 0; event < maker->event_count; event++) {
         put_attr(maker, event, out);
         buffer_put_u32(out, 1);
-        put_string(out, names[event]);
+        put_string(out, maker->is_off_cpu && event == 0 ? "offcpu-time" : names[event]);
         buffer_put_u64(out, maker->first_id + event);
     }
 }
@@ -284,7 +284,7 @@ static void put_file(const struct perf_maker *maker, struct buffer *out)
                                0,
                                bits,
                                0,
-                               0,
+                               maker->last_feature ? UINT64_C(1) << (maker->last_feature - 128) : 0,
                                0};
     for (size_t i = 0; i < COUNT_OF(header); i++)
         buffer_put_u64(out, header[i]);
@@ -296,10 +296,14 @@ static void put_file(const struct perf_maker *maker, struct buffer *out)
     }
     buffer_put(out, buffer_bytes(&maker->data));
     size_t table = out->length;
-    buffer_put_zeros(out, SECTION_SIZE * COUNT_OF(features));
-    for (size_t i = 0; i < COUNT_OF(features); i++) {
+    size_t count = COUNT_OF(features) + (maker->last_feature != 0);
+    buffer_put_zeros(out, SECTION_SIZE * count);
+    for (size_t i = 0; i < count; i++) {
         size_t start = out->length;
-        put_feature(maker, features[i], out);
+        if (i < COUNT_OF(features))
+            put_feature(maker, features[i], out);
+        else
+            buffer_put(out, maker->last_feature_content);
         buffer_patch_u64(out, table + SECTION_SIZE * i, start);
         buffer_patch_u64(out, table + SECTION_SIZE * i + WORD, out->length - start);
     }

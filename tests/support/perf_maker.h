@@ -25,7 +25,11 @@ struct perf_maker {
     uint32_t attr_size;
     uint32_t event_count;
     uint64_t first_id;
-    uint64_t frequency; /* asked for in place of MAKER_PERIOD */
+    uint64_t frequency;    /* asked for in place of MAKER_PERIOD */
+    uint64_t flags;        /* further ones of the attr, in a little-endian file */
+    unsigned last_feature; /* one more in file mode, from 128 to 191 */
+    struct bytes last_feature_content;
+    bool is_off_cpu; /* the first event */
     bool is_pipe;
     struct buffer data;
     uint64_t time; /* of the next record */

@@ -2,7 +2,6 @@
 #include <stdio.h>
 #include <sys/auxv.h>
 #include <unistd.h>
-#include <utime.h>
 
 #include "libtrace/symbols/elf_file.h"
 #include "libtrace/symbols/name.h"
@@ -240,10 +239,8 @@ TEST(an_unchecked_binary_that_is_newer_than_the_recording_draws_a_warning)
 {
     struct scene scene = scene_new();
     place_fixture(LIBRARY, "demo");
-    place_text("perf.data", "");
-    utime("perf.data", &(struct utimbuf){1000, 1000});
+    run_set_number(&scene.session->catalog, scene.run, PROPERTY_RECORDED_BY, 1000);
     scene_add_hit(&scene, scene_map(&scene, absolute_path("demo"), NULL), 0);
-    (*scene_open(&scene))->name = "perf.data";
     scene_read_stacks(&scene);
     ck_assert(scene_has_said(&scene, "warnings", "demo is newer than the recording"));
     scene_release(&scene);

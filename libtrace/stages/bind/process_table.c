@@ -84,11 +84,23 @@ static bool mark_change(struct process_table *table, struct address_space *space
     return space_mark_change(space, (struct epoch){time, ++table->epochs});
 }
 
+static bool is_long_gone(const struct task *task, uint64_t time)
+{
+    return task->ended < time && time - task->ended > AFTERLIFE_NS;
+}
+
+/* Only a name or a mapping may tell that a pid is in use again, if the fork was not recorded. */
+static struct task *living_process(struct process_table *table, uint32_t pid, uint64_t time)
+{
+    struct task *owner = process_for(table, pid);
+    return owner && is_long_gone(owner, time) ? add_task(&table->processes, pid, pid, time) : owner;
+}
+
 static bool apply_mapping(struct process_table *table, const struct mapping *mapping)
 {
     struct address_space *space = &table->kernel;
     if (!(mapping->flags & MAPPING_KERNEL)) {
-        struct task *process = process_for(table, mapping->pid);
+        struct task *process = living_process(table, mapping->pid, mapping->since);
         if (!process)
             return false;
         space = &process->space;
@@ -96,19 +108,11 @@ static bool apply_mapping(struct process_table *table, const struct mapping *map
     return space_map(space, mapping) && mark_change(table, space, mapping->since);
 }
 
-static bool is_long_gone(const struct task *task, uint64_t time)
-{
-    return task->ended < time && time - task->ended > AFTERLIFE_NS;
-}
-
 static bool apply_name(struct process_table *table, const struct record *record)
 {
     const struct task_change *change = &record->task;
     struct task *thread = newest(&table->threads, change->tid);
-    /* Only a name may tell that a pid is in use again, if the fork was not recorded. */
-    const struct task *owner = newest(&table->processes, change->pid);
-    if (owner && is_long_gone(owner, record->time) &&
-        !add_task(&table->processes, change->pid, change->pid, record->time))
+    if (!living_process(table, change->pid, record->time))
         return false;
     /* When another thread execs, it takes the id of the leader, whose exit has been recorded. */
     if (!thread || thread->ended != ABSENT) {

@@ -3,6 +3,7 @@
 #include <math.h>
 
 #include "libtrace/io/spool.h"
+#include "libtrace/model/run_time.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/stages/downsample/downsample.h"
 
@@ -61,9 +62,8 @@ static double duration_of(const struct rate *rate, uint32_t event)
         return (double)(map_get(&rate->lasts, run_id, 0) - ~map_get(&rate->firsts, run_id, 0)) /
                second;
     uint32_t run = catalog_event(catalog, event)->run;
-    uint64_t start = run_number(catalog, run, PROPERTY_WALL_START);
-    uint64_t end = run_number(catalog, run, PROPERTY_WALL_END);
-    return start && end > start ? (double)(end - start) / second : -1;
+    uint64_t duration = run_duration(catalog, run, NO_TIME_RANGE);
+    return duration ? (double)duration / second : -1;
 }
 
 static double samples_of(const struct rate *rate, uint32_t event)
