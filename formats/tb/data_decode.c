@@ -87,8 +87,8 @@ static bool complete_samples(const struct data_coder *coder, tbt_batch *batch)
         sample->tid = task->tid;
         sample->thread_name = task->thread_name;
         sample->process_name = task->process_name;
-        sample->process_life = task->process_life;
-        sample->thread_life = task->thread_life;
+        sample->process_life = task->process_life & (unsigned)LIFE_MASK;
+        sample->thread_life = task->thread_life & (unsigned)LIFE_MASK;
     }
     return true;
 }

@@ -33,16 +33,18 @@ static void count_kept(struct event_sum *sum, struct amount amount)
 }
 
 /* How many recorded samples the row stands for. Where an earlier job thinned samples of different
- * weights, only the factor is known, and this is an estimate. */
+ * weights, or `absorbed` is full, only the factor is known, and this is an estimate. */
 static uint64_t recorded_samples(struct event_sum *sum, const struct event *event,
                                  const struct sample *sample)
 {
-    if (event->earlier_factor <= 1 && sample->absorbed < UINT32_MAX)
+    if (event->earlier_factor <= 1 && sample->absorbed < MOST_ABSORBED)
         return sample->count + sample->absorbed;
     uint64_t each = event_sample_weight(event);
     if (each && sample->weight % each == 0)
         return sample->weight / each;
-    sum->carry += (double)(sample->count + sample->absorbed) * MAX(event->earlier_factor, 1.0);
+    sum->carry += sample->absorbed == MOST_ABSORBED
+                      ? (double)sample->count * event_factor(event)
+                      : (double)(sample->count + sample->absorbed) * event->earlier_factor;
     uint64_t samples = (uint64_t)MIN(MAX(sum->carry + 0.5, 0.0), (double)INT64_MAX);
     sum->carry -= (double)samples;
     return samples;

@@ -70,6 +70,15 @@ struct counter {
     uint32_t event;
 };
 
+/* These keep a sample within 80 bytes. Compilers clear a larger one with an instruction that is
+ * slow to start, which readers would feel. Lives wrap around, and `absorbed` stops at its most. */
+enum {
+    ABSORBED_BITS = 20,
+    MOST_ABSORBED = (1 << ABSORBED_BITS) - 1,
+    LIFE_BITS = 6,
+    LIFE_MASK = (1 << LIFE_BITS) - 1,
+};
+
 struct sample {
     uint64_t time;   /* nanoseconds */
     uint64_t weight; /* events that the row stands for: all `count` samples together */
@@ -78,12 +87,12 @@ struct sample {
     uint32_t pid;
     uint32_t tid;
     uint32_t cpu;
-    uint32_t stack;        /* node */
-    uint32_t thread_name;  /* string, as of the sample's time */
-    uint32_t process_name; /* string */
-    uint32_t absorbed;     /* further samples that this session's thinning put into the row */
-    uint16_t process_life; /* how many processes of the run had this pid before */
-    uint16_t thread_life;  /* likewise threads, and the tid */
+    uint32_t stack;                    /* node */
+    uint32_t thread_name;              /* string, as of the sample's time */
+    uint32_t process_name;             /* string */
+    uint32_t absorbed : ABSORBED_BITS; /* further samples that this session's thinning put here */
+    uint32_t process_life : LIFE_BITS; /* how many processes of the run had this pid before */
+    uint32_t thread_life : LIFE_BITS;  /* likewise threads, and the tid */
     struct span counters;
     struct span source; /* bytes that only the source format understands */
     /* Bytes in the run's order, laid out as Linux does: a u64 ABI; unless that is 0, a u64 for each

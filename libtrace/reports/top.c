@@ -74,7 +74,8 @@ static void count_task(struct top *top, const struct sample *sample, uint32_t ev
     if (top->grouping != TBT_BY_CPU) {
         key.id = top->grouping == TBT_BY_THREAD ? sample->tid : sample->pid;
         key.place = catalog_run(top->catalog, catalog_event(top->catalog, sample->event)->run)->id;
-        key.place += top->grouping == TBT_BY_THREAD ? sample->thread_life : sample->process_life;
+        key.place +=
+            (uint64_t)(top->grouping == TBT_BY_THREAD ? sample->thread_life : sample->process_life);
         key.name = key.id == ABSENT_ID ? label : 0;
     }
     struct row *row = rows_get(&top->rows, &key);

@@ -169,8 +169,8 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
         sample->thread_name = sample->thread_name ? sample->thread_name : moment.view.thread_name;
         sample->process_name =
             sample->process_name ? sample->process_name : moment.view.process_name;
-        sample->process_life = moment.view.process_life;
-        sample->thread_life = moment.view.thread_life;
+        sample->process_life = moment.view.process_life & (unsigned)LIFE_MASK;
+        sample->thread_life = moment.view.thread_life & (unsigned)LIFE_MASK;
         if (sample_needs_all_mappings(catalog, sample))
             complete_mappings(binder, &moment, batch);
     }

@@ -115,7 +115,8 @@ static double find_step(const struct pool *pool, uint64_t wanted)
 
 static void absorb(struct sample *sample, uint64_t samples)
 {
-    sample->absorbed += (uint32_t)MIN(samples, UINT32_MAX - sample->absorbed);
+    uint64_t absorbed = MIN(samples, (uint64_t)MOST_ABSORBED) + sample->absorbed;
+    sample->absorbed = MIN(absorbed, (uint64_t)MOST_ABSORBED) & MOST_ABSORBED;
 }
 
 /* A row of a whole step or more keeps its weight, and leaves the ranking. Gives the samples kept.
@@ -220,7 +221,8 @@ static bool settle(struct picker *picker, struct pool *pool, struct stratum stra
         double loss = mass_of(pool, row) - (row == heir ? stratum.mass : 0);
         balance_owe(&picker->balance, row->features, (float)(loss / step));
         has_counters |= row->has_counters;
-        samples += row->count + (row->has_absorbed && row != heir ? row->sample->absorbed : 0);
+        samples +=
+            row->count + (row->has_absorbed && row != heir ? (uint64_t)row->sample->absorbed : 0);
         weight += row->weight;
         row->weight = 0 - row->weight;
     }
