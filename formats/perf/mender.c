@@ -26,11 +26,9 @@ enum update_kind {
 
 /* Without header and trailer, for the types that record_parse does not look into. */
 static const uint8_t smallest_body[TYPE_LAST_KNOWN + 1] = {
-    [TYPE_READ] = 2 * WORD,      [TYPE_AUX] = 3 * WORD,
-    [TYPE_ITRACE_START] = WORD,  [TYPE_SWITCH_CPU_WIDE] = WORD,
-    [TYPE_BPF_EVENT] = 2 * WORD, [TYPE_CGROUP] = 2 * WORD,
-    [TYPE_TEXT_POKE] = 2 * WORD, [TYPE_AUXTRACE_ERROR] = 4 * WORD,
-    [TYPE_STAT] = 5 * WORD,      [TYPE_STAT_ROUND] = 2 * WORD,
+    [TYPE_READ] = 2 * WORD,        [TYPE_AUX] = 3 * WORD,       [TYPE_ITRACE_START] = WORD,
+    [TYPE_SWITCH_CPU_WIDE] = WORD, [TYPE_BPF_EVENT] = 2 * WORD, [TYPE_CGROUP] = 2 * WORD,
+    [TYPE_TEXT_POKE] = 2 * WORD,   [TYPE_STAT] = 5 * WORD,      [TYPE_STAT_ROUND] = 2 * WORD,
     [TYPE_TIME_CONV] = 3 * WORD,
 };
 
@@ -102,6 +100,7 @@ static bool is_well_formed(const struct perf_header *header, const struct perf_r
     case TYPE_BUILD_ID:
         return feature_check(FEATURE_BUILD_ID, record->whole, body.order) != FEATURE_MALFORMED;
     case TYPE_AUXTRACE_INFO:
+    case TYPE_AUXTRACE_ERROR:
         return may_have_tracer(header);
     case TYPE_AUXTRACE:
         return record->body.length == AUXTRACE_BODY_SIZE;

@@ -61,11 +61,14 @@ reads_to_end() {
         tbtool salvage -qf --compat --no-symbols case.data -o $input 2>err
         ;;
     esac
-    if ! timeout 60 "$1" script -i $input --kallsyms /dev/null -G -F tid,period >lines 2>err </dev/null; then
+    # The host's symbols are kept out: they are slow to load, and perf 7.2 crashes where it finds a
+    # debug file by its build id but no binary at the path.
+    if ! timeout 60 "$1" script -i $input --kallsyms /dev/null --symfs nowhere -G -F tid,period \
+        >lines 2>err </dev/null; then
         offends "$1 gives up: $(head -c 300 err)"
     elif [ "$(wc -l <lines)" -lt "$kept" ]; then
         offends "$1 shows $(wc -l <lines) of $kept samples: $(head -c 300 err)"
-    elif awk '$2 > 2^56 { found = 1 } END { exit !found }' lines; then
+    elif awk '$2 + 0 > 2^56 { found = 1 } END { exit !found }' lines; then
         offends "$1 shows an absurd period"
     fi
 }
@@ -91,6 +94,7 @@ judge_case() {
 check "what is salvaged opens in perf, and has no more samples than were recorded"
 check "a flipped bit in the header costs no more than a zeroed header"
 : >offences
+mkdir nowhere
 recordings=$(wc -l <originals)
 for number in $(seq "${SWEEP:-40}"); do
     read -r original samples size headless <<END

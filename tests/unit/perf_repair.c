@@ -79,6 +79,7 @@ TEST(side_records_that_perf_refuses_are_damage)
         {TYPE_THREAD_MAP, {9, 1, 'x'}, 4},
         {TYPE_CPU_MAP, {7}, 1},
         {TYPE_AUXTRACE_INFO, {1}, 1},
+        {TYPE_AUXTRACE_ERROR, {1}, 9},
         {TYPE_FINISHED_ROUND | 1 << 8, {0}, 0},
     };
     for (size_t i = 0; i < COUNT_OF(cases); i++) {
