@@ -229,6 +229,7 @@ static tbt_status put_restated(struct emitter *emitter, const tbt_batch *batch,
                   : placement_id(&emitter->placement, run, sample->tid);
     if (emitter->plan->is_combined && !(event->flags & EVENT_LATE_TOTALS))
         row.time = written_time(sample);
+    restate_owner(&emitter->restater, &row);
     uint32_t name = row.thread_name ? row.thread_name : row.process_name;
     restate_name(&emitter->restater, row.pid, row.tid, name, written_time(sample));
     if (row.pid != row.tid)

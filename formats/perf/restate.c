@@ -17,6 +17,8 @@ enum {
 enum name_fact {
     NAME_STRING,
     NAME_TIME,
+    THREAD_LIFE, /* plus 1; 0 where perf has just been told of a fork */
+    PROCESS_LIFE,
 };
 
 void restater_release(struct restater *restater)
@@ -186,8 +188,51 @@ void restate_name(struct restater *restater, uint32_t pid, uint32_t tid, uint32_
     remember_name(restater, tid, name, time);
 }
 
+/* Whether the id had an earlier owner when it was last seen. */
+static bool has_new_owner(struct restater *restater, uint32_t id, enum name_fact fact,
+                          unsigned life)
+{
+    struct map_entry *known = map_entry(&restater->names, id, fact);
+    restater->out->failed |= !known;
+    if (!known || (known->value && ((life + 1 - known->value) & LIFE_MASK) > LIFE_MASK / 2))
+        return false;
+    bool is_new = known->value && known->value != life + 1;
+    known->value = life + 1;
+    return is_new;
+}
+
+/* It comes just before the sample, since the mappings that are restated for that are the new
+ * task's. */
+static void put_fork(struct restater *restater, uint32_t pid, uint32_t tid, uint64_t time)
+{
+    struct buffer *out = restater->out;
+    uint32_t parent = pid == tid ? 0 : pid;
+    const uint32_t ids[] = {pid, parent, tid, parent};
+    size_t start = record_open(out, TYPE_FORK, pid == tid ? MISC_FORK_EXEC : 0);
+    for (size_t i = 0; i < COUNT_OF(ids); i++)
+        buffer_put_u32(out, ids[i]);
+    buffer_put_u64(out, time - 1);
+    close_with_trailer(restater, start, pid, tid, time - 1);
+    remember_name(restater, tid, 0, time);
+}
+
+void restate_owner(struct restater *restater, const struct sample *sample)
+{
+    if (sample->time == ABSENT || sample->time == 0)
+        return;
+    if (has_new_owner(restater, sample->pid, PROCESS_LIFE, sample->process_life))
+        put_fork(restater, sample->pid, sample->pid, sample->time);
+    if (sample->tid != sample->pid &&
+        has_new_owner(restater, sample->tid, THREAD_LIFE, sample->thread_life))
+        put_fork(restater, sample->pid, sample->tid, sample->time);
+}
+
 void restater_notice(struct restater *restater, const struct record *record)
 {
+    const struct task_change *task = &record->task;
+    if (record->kind == RECORD_FORK)
+        restater->out->failed |= !map_set(&restater->names, task->tid,
+                                          task->pid == task->tid ? PROCESS_LIFE : THREAD_LIFE, 0);
     if (record->kind == RECORD_MAPPING)
         remember(restater, &record->mapping, record->time);
     else if (record->kind != RECORD_EXIT)

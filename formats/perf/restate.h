@@ -1,5 +1,6 @@
-/* Makes the MMAP and COMM records that samples need, where the recorded ones are not at hand: in a
- * part of a run, after a gap, or for another recorder's run. Each is dated at its first use. */
+/* Makes the MMAP, COMM and FORK records that samples need, where the recorded ones are not at hand:
+ * in a part of a run, after a gap, or for another recorder's run. Each is dated at its first use.
+ */
 #ifndef FORMATS_PERF_RESTATE_H
 #define FORMATS_PERF_RESTATE_H
 
@@ -19,7 +20,7 @@ struct restater {
     struct buffer *out; /* also gets any failure */
     ARRAY(struct stated_mapping) mappings;
     struct map newest_mapping; /* by pid */
-    struct map names;          /* by tid: the name, and the time since which it is known */
+    struct map names;          /* by tid: its name, since when that is known, and its life */
 };
 
 void restater_release(struct restater *restater);
@@ -28,6 +29,9 @@ void restater_release(struct restater *restater);
 void restate_mapping(struct restater *restater, const struct mapping *mapping, uint64_t time);
 void restate_name(struct restater *restater, uint32_t pid, uint32_t tid, uint32_t name,
                   uint64_t time);
+
+/* Tells of a fork if the sample's pid or tid, as it is written, has passed to another task. */
+void restate_owner(struct restater *restater, const struct sample *sample);
 
 /* Takes note of a recorded context record that is written as it is. */
 void restater_notice(struct restater *restater, const struct record *record);

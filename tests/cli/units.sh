@@ -57,6 +57,8 @@ for format in folded speedscope firefox; do
     equal "$(written $format convert uneven.tb --end 1s)" 4000000
     tbtool split -q --by process uneven.tb --to $format -o $format
     equal "$(total $format $format/*)" 22000000
+    tbtool split -q --duration 500ms --to $format -o t$format <uneven.perf.txt
+    equal "$(total $format t$format/*)" 22000000
 
     check "$format: counts that are asked for include the samples that thinning took"
     equal "$(written $format downsample --factor 7 --values samples uneven.tb)" 40000

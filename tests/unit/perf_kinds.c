@@ -1,5 +1,7 @@
 /* The kinds of recording whose samples need more than their own fields: branch call stacks,
  * deferred chains, off-CPU time, and what simpleperf and old kernels write. */
+#include <stdio.h>
+
 #include "libtrace/base/wire.h"
 #include "tests/support/injury.h"
 #include "tests/support/perf_maker.h"
@@ -314,4 +316,33 @@ TEST(counters_of_threads_become_one_for_older_perfs)
     struct cursor last = cursor_over(bytes_after(data, data.length - 2 * WORD), ORDER_LITTLE);
     ck_assert_uint_eq(cursor_u64(&last), 214);
     buffer_release(&file);
+}
+
+TEST(the_owners_of_a_reused_pid_stay_apart_in_parts_and_beside_another_run)
+{
+    struct perf_maker other = {.first_id = 900};
+    maker_start(&other);
+    maker_sample(&other, (struct made_sample){.pid = 7, .ip = CODE});
+    finish(&other);
+    ck_assert_int_eq(rename("run.data", "other.data"), 0);
+    struct perf_maker maker = {0};
+    maker_start(&maker);
+    for (int owner = 0; owner < 2; owner++) {
+        maker_task(&maker, TYPE_FORK, PID, PID, 1);
+        maker_name(&maker, PID, PID, "app", true);
+        maker_sample(&maker, (struct made_sample){.pid = PID, .ip = CODE});
+        maker_task(&maker, TYPE_EXIT, PID, PID, 1);
+    }
+    finish(&maker);
+    run_job((struct job){{"run.data", "other.data"}}, "perf", "both.data");
+
+    tbt_session *session = tbt_session_new();
+    tbt_reader *reader;
+    REQUIRE_OK(session, tbt_reader_open(session, "both.data", &reader));
+    REQUIRE_OK(session,
+               tbt_split(&reader, tbt_format_named("perf"), "parts", TBT_BY_PROCESS, 0, 0));
+    const tbt_report *output = tbt_report_get(tbt_session_summary(session), "output");
+    ck_assert_uint_eq(tbt_report_integer(tbt_report_get(output, "parts")), 3);
+    tbt_reader_free(reader);
+    tbt_session_free(session);
 }

@@ -6,6 +6,7 @@
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/order/order.h"
 #include "libtrace/stages/split/parts.h"
+#include "libtrace/stages/weigh.h"
 
 enum {
     SPOOL_BUDGET = 16 * MIB,
@@ -51,6 +52,14 @@ static uint32_t id_of(tbt_grouping grouping, const struct sample *sample)
                                        : sample->cpu;
 }
 
+/* How many others had the sample's id before. */
+static uint32_t life_of(tbt_grouping grouping, const struct sample *sample)
+{
+    return grouping == TBT_BY_PROCESS  ? sample->process_life
+           : grouping == TBT_BY_THREAD ? sample->thread_life
+                                       : 0;
+}
+
 static uint32_t label_of(struct split *split, const struct sample *sample)
 {
     static const char *const prefixes[] = {
@@ -66,6 +75,8 @@ static uint32_t label_of(struct split *split, const struct sample *sample)
     }
     struct buffer text = {0};
     buffer_printf(&text, "%s%" PRIu32, prefixes[split->grouping], id);
+    if (life_of(split->grouping, sample))
+        buffer_printf(&text, "-%" PRIu32, life_of(split->grouping, sample) + 1);
     uint32_t label = catalog_intern(catalog, buffer_bytes(&text));
     catalog->failed |= text.failed;
     buffer_release(&text);
@@ -78,10 +89,12 @@ static tbt_status find_series(struct split *split, const struct sample *sample)
 {
     const struct catalog *catalog = &split->session->catalog;
     const struct event *event = catalog_event(catalog, sample->event);
-    struct map_entry *group = split->grouping == TBT_BY_EVENT
-                                  ? map_entry(&split->groups, event->name, 0)
-                                  : map_entry(&split->groups, id_of(split->grouping, sample),
-                                              catalog_run(catalog, event->run)->id);
+    uint64_t owner =
+        (uint64_t)life_of(split->grouping, sample) << 32 | id_of(split->grouping, sample);
+    struct map_entry *group =
+        split->grouping == TBT_BY_EVENT
+            ? map_entry(&split->groups, event->name, 0)
+            : map_entry(&split->groups, owner, catalog_run(catalog, event->run)->id);
     if (!group)
         return session_out_of_memory(split->session);
     if (!group->value) {
@@ -286,6 +299,7 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
                             "parts can be made only by event, process, thread or cpu");
     TRY(stage_order_promptly(reader));
     TRY(writer_prepare(reader, format));
+    TRY(stage_weigh(reader, format));
     struct split split = {
         .session = session,
         .reader = *reader,
