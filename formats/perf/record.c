@@ -329,6 +329,10 @@ static bool is_below_or_absent(uint32_t id, uint32_t bound)
 bool record_is_convincing(const struct perf_record *record)
 {
     const struct perf_sample *sample = &record->sample;
+    /* A lone 1 among zeros, as in an attr, reads as a mapping without a name. */
+    if (record->type == TYPE_MMAP &&
+        bytes_before_nul(bytes_after(record->body, 4 * WORD)).length == 0)
+        return false;
     switch (record->type) {
     case TYPE_SAMPLE:
         return is_below_or_absent(sample->pid, LARGEST_PID << 4) &&
