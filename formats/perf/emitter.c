@@ -188,6 +188,9 @@ static tbt_status put_sample(struct emitter *emitter, const tbt_batch *batch,
     if (!sample_encode(&emitter->encoder, route, batch, sample, &emitter->output->pending))
         return plan_refuse(plan, "a sample does not fit its event's layout, or a record of 64 KiB",
                            "write a .tb");
+    if (emitter->encoder.is_out_of_order)
+        return plan_refuse(plan, "--compat needs the samples of inherited counters in time order",
+                           "'tbtool merge --compat --salvage' sorts them");
     return output_drain(emitter->output);
 }
 
@@ -275,6 +278,18 @@ static bool should_keep(struct emitter *emitter, struct bytes source)
     return !plan->is_rebuilt || !names_unknown_id(&plan->layout, type, cursor);
 }
 
+/* Readers take an accidental repeat once, so one that gets here was asked for, as with cat. */
+static inline void mark_seam(struct emitter *emitter, uint64_t time, uint32_t task)
+{
+    if (emitter->first_time == 0 && time != ABSENT) {
+        emitter->first_time = time;
+        emitter->first_task = task;
+    } else if (time == emitter->first_time && task == emitter->first_task &&
+               emitter->times.last != ABSENT && time < emitter->times.last && time != 0) {
+        seam_put(&emitter->output->pending);
+    }
+}
+
 static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
                              const struct record *record)
 {
@@ -282,6 +297,9 @@ static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
     struct bytes source = batch_bytes(batch, record->source);
     if (record->kind == RECORD_RUN)
         return plan_admit(emitter->plan, record->run);
+    if (record_is_context(record))
+        mark_seam(emitter, record->time,
+                  record->kind == RECORD_MAPPING ? record->mapping.pid : record->task.tid);
     if (record->kind == RECORD_WATERMARK && source.length == 0)
         record_close(out, record_open(out, TYPE_FINISHED_ROUND, 0));
     bool is_kept = source.length && !emitter->plan->is_combined && should_keep(emitter, source);
@@ -315,6 +333,7 @@ tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch)
             continue;
         }
         const struct sample *sample = &batch->samples.items[place.sample++];
+        mark_seam(emitter, sample->time, sample->tid);
         time_range_include(&emitter->times, sample->time);
         TRY(restates || sample->count > 1 ? put_restated(emitter, batch, sample)
                                           : put_sample(emitter, batch, sample));

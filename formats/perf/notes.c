@@ -6,6 +6,7 @@
 #include "libtrace/pipeline/session.h"
 
 #define NOTE_MARK "tbtool\0\1"
+#define SEAM_MARK "tbtool\0\2"
 
 enum {
     SMALLEST_NOTE_RECORD = 80, /* for perf */
@@ -100,4 +101,18 @@ bool note_record_take(struct cursor body, unsigned *feature, struct bytes *conte
     *feature = cursor_u32(&body);
     *content = cursor_bytes(&body, cursor_u32(&body));
     return is_marked && feature_is_ours(*feature) && !body.failed;
+}
+
+void seam_put(struct buffer *out)
+{
+    size_t start = record_open(out, TYPE_EVENT_TYPE, 0);
+    buffer_put(out, bytes_of(SEAM_MARK, WORD));
+    buffer_put_zeros(out, SMALLEST_NOTE_RECORD - RECORD_HEADER_SIZE - WORD);
+    record_close(out, start);
+}
+
+bool is_seam(uint32_t type, struct bytes body)
+{
+    return type == TYPE_EVENT_TYPE &&
+           bytes_equal(bytes_head(body, WORD), bytes_of(SEAM_MARK, WORD));
 }

@@ -3,6 +3,7 @@
 
 #include "formats/perf/identity.h"
 #include "formats/perf/mender.h"
+#include "formats/perf/notes.h"
 #include "formats/perf/rotation.h"
 #include "formats/perf/shapes.h"
 #include "libtrace/model/loss.h"
@@ -230,6 +231,14 @@ static void take_sample(struct recording *recording, const struct perf_record *r
     }
 }
 
+static void forget_order(struct recording *recording)
+{
+    repeats_release(&recording->repeats);
+    counter_order_release(&recording->counters);
+    recording->repeats = (struct repeats){0};
+    recording->counters = (struct counter_order){0};
+}
+
 static inline void take_record(struct recording *recording, struct perf_record *record,
                                const struct bytes *following, tbt_batch *batch)
 {
@@ -238,6 +247,8 @@ static inline void take_record(struct recording *recording, struct perf_record *
         return;
     if (header->is_pipe && record->type == TYPE_SAMPLE && header->layout.events.count == 1)
         sample_mend_lone_id(&header->layout, record);
+    if (is_seam(record->type, record->body))
+        forget_order(recording);
     if (repeats_judge(&recording->repeats, &header->layout, record, following)) {
         omit(recording, record, LOSS_DUPLICATE, "records are repeated, and were taken once", batch);
         return;

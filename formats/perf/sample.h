@@ -53,6 +53,8 @@ struct sample_encoder {
     ARRAY(uint64_t) shifts;  /* to add to addresses, by the batch's mapping; may be shorter */
     ARRAY(uint64_t) entries; /* of a call chain */
     struct map counters;
+    struct map joined_until; /* by id, the latest time of a counter that joins those of threads */
+    bool is_out_of_order;    /* such a counter got an earlier sample, so perf would see it fall */
     uint32_t off_cpu_totals; /* written so far */
 };
 

@@ -23,6 +23,7 @@ void sample_encoder_release(struct sample_encoder *encoder)
     ARRAY_RELEASE(&encoder->shifts);
     ARRAY_RELEASE(&encoder->entries);
     map_release(&encoder->counters);
+    map_release(&encoder->joined_until);
 }
 
 static uint64_t varint_if(struct cursor *cursor, uint64_t present)
@@ -123,6 +124,17 @@ static uint64_t take_member_weight(const struct sample_route *route, const tbt_b
     return member->weight;
 }
 
+/* False when out of memory. */
+static bool note_joined(struct sample_encoder *encoder, uint64_t id, uint64_t time)
+{
+    struct map_entry *until = map_entry(&encoder->joined_until, id, 0);
+    if (!until)
+        return false;
+    encoder->is_out_of_order |= time < until->value;
+    until->value = time;
+    return true;
+}
+
 static void put_counters(struct sample_encoder *encoder, const struct sample_route *route,
                          struct bytes read, const tbt_batch *batch, const struct sample *sample,
                          struct buffer *out)
@@ -144,6 +156,8 @@ static void put_counters(struct sample_encoder *encoder, const struct sample_rou
         /* One thread's step back is none of a counter that all threads share. */
         if (attr_counts_by_thread(&route->from) == attr_counts_by_thread(&route->to->attr))
             last->value += value.value;
+        else
+            out->failed |= !note_joined(encoder, value.id, sample->time);
         last->value += is_own ? sample->weight : take_member_weight(route, batch, &members, event);
         buffer_patch_u64(out, start + value.position, last->value);
     }

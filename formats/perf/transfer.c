@@ -1,7 +1,6 @@
 /* Each kind of text transfer leaves a mark that binary data never has by chance. */
 #include "formats/perf/transfer.h"
 
-#include <stdio.h>
 #include <unistd.h>
 
 #include "formats/perf/guess.h"
@@ -107,15 +106,13 @@ static tbt_status restore(struct input *input, enum mangling mangling, struct in
 {
     int descriptor;
     TRY(file_open_temporary(input->session, &descriptor));
-    char path[sizeof "/dev/fd/2147483647"];
-    (void)snprintf(path, sizeof path, "/dev/fd/%d", descriptor);
     tbt_status status = copy_undone(input, mangling, descriptor);
+    if (status == TBT_OK && lseek(descriptor, 0, SEEK_SET) != 0)
+        status = file_fail_temporary(input->session);
     if (status == TBT_OK)
-        status = input_open(input->session, path, restored);
+        return input_adopt(input->session, input->name, descriptor, restored);
     close(descriptor);
-    TRY(status);
-    (*restored)->name = input->name;
-    return TBT_OK;
+    return status;
 }
 
 static bool holds(struct bytes bytes, struct bytes part)

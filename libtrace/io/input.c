@@ -134,8 +134,7 @@ static tbt_status examine(struct input *input)
     return detect_wrapper(input);
 }
 
-static tbt_status adopt(tbt_session *session, const char *name, int descriptor,
-                        struct input **input)
+tbt_status input_adopt(tbt_session *session, const char *name, int descriptor, struct input **input)
 {
     *input = NULL;
     if (descriptor < 0)
@@ -163,13 +162,14 @@ static tbt_status adopt(tbt_session *session, const char *name, int descriptor,
 tbt_status input_open(tbt_session *session, const char *path, struct input **input)
 {
     if (strcmp(path, "-") == 0)
-        return adopt(session, STANDARD_INPUT_NAME, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0), input);
-    return adopt(session, path, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), input);
+        return input_adopt(session, STANDARD_INPUT_NAME, fcntl(STDIN_FILENO, F_DUPFD_CLOEXEC, 0),
+                           input);
+    return input_adopt(session, path, open(path, O_RDONLY | O_CLOEXEC | O_NOCTTY), input);
 }
 
 tbt_status input_open_regular(tbt_session *session, const char *path, struct input **input)
 {
-    return adopt(session, path, file_open_regular(path), input);
+    return input_adopt(session, path, file_open_regular(path), input);
 }
 
 void input_free(struct input *input)

@@ -34,6 +34,9 @@ struct input {
 /* "-" is standard input. A path that came from an input must be a regular file: use the second. */
 tbt_status input_open(tbt_session *session, const char *path, struct input **input);
 tbt_status input_open_regular(tbt_session *session, const char *path, struct input **input);
+/* Takes over the descriptor, even when it fails. With -1, errno is the cause of the failure. */
+tbt_status input_adopt(tbt_session *session, const char *name, int descriptor,
+                       struct input **input);
 void input_free(struct input *input);
 
 void input_fill(struct input *input, size_t wanted);

@@ -58,7 +58,9 @@ reads_to_end() {
     case $("$1" --version) in
     'perf version '[1-5].* | 'perf version 6.'[0-4].*)
         input=compatible.data
-        tbtool salvage -qf --compat --no-symbols case.data -o $input 2>err
+        # Inherited counters that damage has put out of order are refused, until they are sorted.
+        tbtool salvage -qf --compat --no-symbols case.data -o $input 2>err ||
+            tbtool merge -qf --compat --no-symbols salvaged.data -o $input
         ;;
     esac
     # The host's symbols are kept out: they are slow to load, and perf 7.2 crashes where it finds a
