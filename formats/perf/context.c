@@ -72,6 +72,9 @@ static void decode_mapping(struct perf_run *run, const struct perf_record *sourc
         module.path = catalog_intern_text(catalog, KERNEL_MODULE "_text");
         mapping.offset = mapping.start;
         mapping.pid = ABSENT_ID;
+    } else if (bytes_start_with(path, "/tmp/perf-vdso.so-")) {
+        /* `perf inject -B` gives the name of the copy that it made while it ran. */
+        module.path = catalog_intern_text(catalog, "[vdso]");
     } else {
         module.path = catalog_intern(catalog, path);
     }
