@@ -39,7 +39,7 @@ static void put_string(struct csv_writer *csv, uint32_t string)
     uint32_t *field = &csv->field_of.items[string];
     if (string && !*field) {
         csv->scratch.length = 0;
-        quote_field(&csv->scratch, catalog_bytes(&csv->base.session->catalog, string));
+        quote_field(&csv->scratch, catalog_bytes(csv->base.session->catalog, string));
         *field = strings_intern(&csv->fields, buffer_bytes(&csv->scratch));
         out->failed |= csv->scratch.failed || csv->fields.failed;
     }
@@ -66,7 +66,7 @@ static void put_hex(struct buffer *out, uint64_t value, bool is_known)
 static void put_counters(struct csv_writer *csv, const tbt_batch *batch,
                          const struct sample *sample)
 {
-    const struct catalog *catalog = &csv->base.session->catalog;
+    const struct catalog *catalog = csv->base.session->catalog;
     csv->scratch.length = 0;
     for (uint32_t i = 0; i < sample->counters.length; i++) {
         const struct counter *counter = &batch->counters.items[sample->counters.offset + i];
@@ -80,7 +80,7 @@ static void put_counters(struct csv_writer *csv, const tbt_batch *batch,
 
 static void put_row(struct csv_writer *csv, const tbt_batch *batch, const struct sample *sample)
 {
-    struct catalog *catalog = &csv->base.session->catalog;
+    struct catalog *catalog = csv->base.session->catalog;
     struct buffer *out = &csv->base.output->pending;
     const struct frame *frame = batch_frame_of(batch, sample->stack);
     uint64_t offset = frame_offset(batch, frame);

@@ -5,7 +5,7 @@
 #include "formats/registry.h"
 #include "libtrace/base/escape.h"
 #include "libtrace/model/label.h"
-#include "libtrace/pipeline/track_writer.h"
+#include "libtrace/reports/track_writer.h"
 
 enum {
     NS_PER_MS = 1000000

@@ -139,7 +139,7 @@ static struct entry read_entry(struct gperftools_reader *reader, uint64_t offset
 /* "00400000-00fcb000 r-xp 00000000 08:01 2130 /usr/bin/program" */
 static bool take_mapping(struct gperftools_reader *reader, struct bytes text)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     struct mapping mapping = {.run = reader->run, .pid = ABSENT_ID};
     struct bytes range = words_take_first(&text);
     uint64_t end;
@@ -158,7 +158,7 @@ static bool take_mapping(struct gperftools_reader *reader, struct bytes text)
 /* "0x0000006 com.example.Main.run (Main.java:12)" */
 static bool take_java_name(struct gperftools_reader *reader, struct bytes text)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     struct bytes number = words_take_first(&text);
     uint64_t address;
     if (!bytes_start_with(number, "0x") || !word_as_hex(bytes_after(number, 2), &address) ||
@@ -289,7 +289,7 @@ static void gperftools_release(tbt_reader *base)
 static tbt_status describe_run(struct gperftools_reader *reader)
 {
     tbt_session *session = reader->base.session;
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     reader->run = catalog_add_run(catalog, gperftools_format.name);
     TRY(session_check(session));
     catalog_run(catalog, reader->run)->id =

@@ -38,7 +38,7 @@ static tbt_status open_directory(tbt_session *session, const char *path, const t
                             path);
     TRY(format->open_directory(session, path, reader));
     (*reader)->format = format;
-    (*reader)->name = catalog_keep_text(&session->catalog, path);
+    (*reader)->name = catalog_keep_text(session->catalog, path);
     return TBT_OK;
 }
 

@@ -2,7 +2,7 @@
 #include "formats/registry.h"
 #include "libtrace/base/escape.h"
 #include "libtrace/model/label.h"
-#include "libtrace/pipeline/track_writer.h"
+#include "libtrace/reports/track_writer.h"
 
 struct speedscope_writer {
     struct track_writer base;

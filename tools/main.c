@@ -4,11 +4,11 @@
 #include <malloc.h>
 #include <string.h>
 
-#include "job.h"
-#include "options.h"
-#include "print.h"
-#include "signals.h"
-#include "suggest.h"
+#include "tools/arguments/options.h"
+#include "tools/arguments/suggest.h"
+#include "tools/printing/print.h"
+#include "tools/running/job.h"
+#include "tools/running/signals.h"
 
 static const struct command *const commands[] = {
     &verify_command, &salvage_command, &downsample_command, &split_command,

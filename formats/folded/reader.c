@@ -152,7 +152,7 @@ enum bid folded_bid(struct bytes head, const char *name)
 /* 0 for a stack that is too deep. */
 static uint32_t add_stack(struct text_reader *reader, struct bytes stack)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     uint32_t node = 0;
     for (size_t depth = 0; stack.length; depth++) {
         if (depth == LIMIT_STACK_DEPTH)
@@ -177,7 +177,7 @@ static void take_stack(struct folded_reader *folded, const struct line *line,
     if (folded->is_differential)
         words_take_last(&parsed.stack);
     if (!folded->event) {
-        struct event event = {.name = catalog_intern_text(&session->catalog, "samples"),
+        struct event event = {.name = catalog_intern_text(session->catalog, "samples"),
                               .flags = EVENT_NAME_GUESSED};
         folded->event = text_reader_add_event(reader, event);
     }

@@ -1,7 +1,7 @@
 /* Writes folded stacks, sorted, with the thread's name as the outermost frame. */
 #include "formats/folded/folded.h"
 #include "libtrace/base/line_name.h"
-#include "libtrace/pipeline/summing_writer.h"
+#include "libtrace/reports/summing_writer.h"
 
 struct folded_writer {
     struct summing_writer base;

@@ -72,7 +72,7 @@ static void name_command(struct oprofile_reader *reader)
             return;
         command = program;
     }
-    run_set(&reader->base.session->catalog, reader->run, PROPERTY_COMMAND, command);
+    run_set(reader->base.session->catalog, reader->run, PROPERTY_COMMAND, command);
 }
 
 static tbt_status read_surroundings(struct oprofile_reader *reader, const char *path,

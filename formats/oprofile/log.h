@@ -2,7 +2,7 @@
 #ifndef FORMATS_OPROFILE_LOG_H
 #define FORMATS_OPROFILE_LOG_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct operf_statistics {
     uint64_t taken;

@@ -41,7 +41,7 @@ static struct record loss_in(struct oprofile_reader *reader, enum loss_kind kind
     const struct oprofile_source *source = current_source(reader);
     struct record loss = loss_found(kind, offset, ABSENT);
     loss.run = reader->run;
-    loss.loss.file = catalog_intern_text(&reader->base.session->catalog, source->file.path);
+    loss.loss.file = catalog_intern_text(reader->base.session->catalog, source->file.path);
     loss.loss.samples = costs_samples && !source->path.has_arcs ? ABSENT : 0;
     reader->is_damaged = true;
     return loss;
@@ -81,7 +81,7 @@ static void report_damage(struct oprofile_reader *reader, tbt_batch *batch)
 /* False while the source has more than the batch can take. */
 static bool give_rows(struct oprofile_reader *reader, tbt_batch *batch)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     const struct oprofile_source *source = current_source(reader);
     const struct oprofile_path *path = &source->path;
     struct mapping mapping = {
@@ -176,7 +176,7 @@ tbt_status oprofile_reader_new(tbt_session *session, tbt_reader **reader)
     struct oprofile_reader *made = reader_new(session, &ops, reader);
     if (!made)
         return session_out_of_memory(session);
-    made->run = catalog_add_run(&session->catalog, "oprofile");
+    made->run = catalog_add_run(session->catalog, "oprofile");
     return session_check(session);
 }
 
@@ -200,7 +200,7 @@ static uint32_t event_name(struct catalog *catalog, const struct oprofile_path *
 
 static bool add_events(struct oprofile_reader *reader, struct map *masks, struct map *events)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     ARRAY_EACH(source, &reader->sources) {
         struct map_entry *entry = map_entry(masks, catalog_intern(catalog, source->path.event), 0);
         if (!entry)
@@ -253,7 +253,7 @@ static tbt_status check_version(struct oprofile_reader *reader)
 tbt_status oprofile_reader_start(struct oprofile_reader *reader)
 {
     tbt_session *session = reader->base.session;
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     TRY(check_version(reader));
 
     struct map masks = {0};

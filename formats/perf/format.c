@@ -1,6 +1,6 @@
 /* Linux perf's perf.data. */
-#include "formats/perf/reader.h"
-#include "formats/perf/writer.h"
+#include "formats/perf/reading/reader.h"
+#include "formats/perf/writing/writer.h"
 #include "formats/registry.h"
 
 const tbt_format perf_format = {

@@ -58,7 +58,7 @@ static void enter_run(struct text_reader *reader, struct script_events *events, 
         text_reader_begin_run(reader);
     if (!reader->run)
         return;
-    catalog_run(&reader->base.session->catalog, reader->run)->id = id;
+    catalog_run(reader->base.session->catalog, reader->run)->id = id;
     batch_announce_run(reader->batch, reader->run);
     reader->batch->failed |= !map_set(&events->runs, id, 0, reader->run);
 }
@@ -83,7 +83,7 @@ void script_read_comment(struct text_reader *reader, struct script_events *event
                          struct bytes text)
 {
     static const char event_start[] = "# event : name = ";
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     if (words_equal(text, SCRIPT_HEADER_RULE) && events->numbers.entries.count) {
         script_events_release(events);
         text_reader_begin_run(reader);
@@ -122,7 +122,7 @@ static bool is_tracepoint(struct bytes name)
 uint32_t script_event_of(struct text_reader *reader, struct script_events *events,
                          const struct script_heading *heading)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     struct event event = {.name = text_reader_name(reader, heading->event)};
     if (!event.name && events->periods.entries.count == 1)
         event.name = (uint32_t)events->periods.entries.items[0].first;

@@ -75,7 +75,7 @@ static void add_sample(struct script_reader *script)
         text_reader_reject(reader, &script->extent, LOSS_IMPLAUSIBLE);
         return;
     }
-    uint64_t period = catalog_event(&reader->base.session->catalog, sample.event)->period;
+    uint64_t period = catalog_event(reader->base.session->catalog, sample.event)->period;
     sample.weight = heading.period != ABSENT ? heading.period : MAX(period, 1);
     sample.time = heading.time;
     sample.pid = heading.pid;
@@ -286,9 +286,8 @@ static bool is_heading_whole(struct script_reader *script)
         return !script->layout.has_chains;
     uint32_t name = text_reader_name(&script->base, heading.event);
     uint32_t event = (uint32_t)map_get(&script->events.numbers, name, script->base.run);
-    return event &&
-           (!script->has_single_frames ||
-            catalog_event(&script->base.base.session->catalog, event)->flags & EVENT_TRACE);
+    return event && (!script->has_single_frames ||
+                     catalog_event(script->base.base.session->catalog, event)->flags & EVENT_TRACE);
 }
 
 /* perf ends each call chain with a blank line, but people and programs strip the last one. */

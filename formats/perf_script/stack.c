@@ -55,7 +55,7 @@ static struct waiting_frame place_frame(struct text_reader *reader, const struct
         return placed;
 
     struct module module = {.path = text_reader_name(reader, text->module)};
-    placed.mapping.module = catalog_intern_module(&reader->base.session->catalog, module);
+    placed.mapping.module = catalog_intern_module(reader->base.session->catalog, module);
     /* The offsets of the kernel and of a JIT's code are their addresses. */
     if (is_kernel && words_equal(text->module, KERNEL_MODULE)) {
         placed.mapping.start = placed.mapping.offset = KERNEL_HALF;
@@ -76,7 +76,7 @@ static struct waiting_frame place_frame(struct text_reader *reader, const struct
 static void push_named(struct text_reader *reader, struct script_stack *stack,
                        struct waiting_frame placed, uint32_t name)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     uint32_t *symbol = &placed.frame.symbol;
     for (;; name = stack->inlined.items[--stack->inlined.count]) {
         uint64_t start = *symbol ? ABSENT : placed.function_start;

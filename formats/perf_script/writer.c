@@ -50,7 +50,7 @@ static void put_name(struct script_writer *script, struct buffer *out, uint32_t 
     struct map_entry *entry = map_entry(&script->name_numbers, string, kind);
     if (entry && !entry->value) {
         script->scratch.length = 0;
-        escape_name(&script->scratch, catalog_bytes(&script->base.session->catalog, string), kind);
+        escape_name(&script->scratch, catalog_bytes(script->base.session->catalog, string), kind);
         entry->value = strings_intern(&script->names, buffer_bytes(&script->scratch));
     }
     if (entry)
@@ -77,7 +77,7 @@ static void put_address(struct buffer *out, const tbt_batch *batch, const struct
 static void put_function(struct script_writer *script, const struct symbol *symbol, uint64_t offset)
 {
     struct buffer *out = &script->lines;
-    struct bytes name = catalog_bytes(&script->base.session->catalog, symbol->name);
+    struct bytes name = catalog_bytes(script->base.session->catalog, symbol->name);
     if (name.length == 0) {
         buffer_put_text(out, UNKNOWN_LABEL);
         return;
@@ -93,7 +93,7 @@ static void put_function(struct script_writer *script, const struct symbol *symb
 static struct bytes lines_of_frame(struct script_writer *script, const tbt_batch *batch,
                                    uint32_t number)
 {
-    struct catalog *catalog = &script->base.session->catalog;
+    struct catalog *catalog = script->base.session->catalog;
     struct buffer *out = &script->lines;
     struct span *span = &script->frame_lines.items[number];
     const struct frame *frame = &batch->frames.items[number];
@@ -121,7 +121,7 @@ static struct bytes lines_of_frame(struct script_writer *script, const tbt_batch
  * its way. */
 static void put_id(struct script_writer *script, const struct sample *sample, uint32_t id)
 {
-    const struct catalog *catalog = &script->base.session->catalog;
+    const struct catalog *catalog = script->base.session->catalog;
     struct buffer *out = &script->base.output->pending;
     if (id == ABSENT_ID || id == 0) {
         buffer_put_text(out, id ? "-1" : "0");
@@ -166,7 +166,7 @@ static void put_heading(struct script_writer *script, const struct sample *sampl
         buffer_printf(out, " %5" PRIu64 ".%09" PRIu64 ":", sample->time / NS_PER_SECOND,
                       sample->time % NS_PER_SECOND);
     buffer_printf(out, " %10" PRIu64 " ", counted.weight);
-    uint32_t name = catalog_event(&script->base.session->catalog, counted.event)->name;
+    uint32_t name = catalog_event(script->base.session->catalog, counted.event)->name;
     if (name)
         put_name(script, out, name, NAME_EVENT);
     buffer_put_text(out, name ? ": \n" : "samples: \n");
@@ -208,7 +208,7 @@ static tbt_status put_row(struct script_writer *script, const tbt_batch *batch,
 static tbt_status script_write(tbt_writer *writer, const tbt_batch *batch)
 {
     struct script_writer *script = (struct script_writer *)writer;
-    const struct catalog *catalog = &writer->session->catalog;
+    const struct catalog *catalog = writer->session->catalog;
     script->lines.length = 0;
     script->frame_lines.count = 0;
     if (!ARRAY_EXTEND_TO(&script->frame_lines, batch->frames.count))

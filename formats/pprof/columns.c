@@ -9,7 +9,7 @@ enum {
 static struct bytes text_of(struct pprof_reader *pprof, size_t type, unsigned field)
 {
     uint64_t number = wire_numbers_of(pprof->index.types.items[type]).of[field];
-    return catalog_bytes(&pprof->base.session->catalog, pprof_string(pprof, number));
+    return catalog_bytes(pprof->base.session->catalog, pprof_string(pprof, number));
 }
 
 /* Where the names are lost, two types are taken for those of a CPU profile. */
@@ -31,7 +31,7 @@ static bool is_period_type(struct pprof_reader *pprof, struct wire_numbers type)
 
 static void add_column(struct pprof_reader *pprof, size_t type, size_t count_type)
 {
-    struct catalog *catalog = &pprof->base.session->catalog;
+    struct catalog *catalog = pprof->base.session->catalog;
     struct wire_numbers numbers = wire_numbers_of(pprof->index.types.items[type]);
     struct bytes unit = text_of(pprof, type, TYPE_UNIT);
     struct event event = {
@@ -59,7 +59,7 @@ static void add_column(struct pprof_reader *pprof, size_t type, size_t count_typ
 /* pprof shows the last type unless the profile names another. */
 static void put_default_first(struct pprof_reader *pprof)
 {
-    const struct catalog *catalog = &pprof->base.session->catalog;
+    const struct catalog *catalog = pprof->base.session->catalog;
     uint32_t name = pprof_string(pprof, pprof->index.numbers.of[PROFILE_DEFAULT_SAMPLE_TYPE]);
     struct pprof_column *chosen = ARRAY_LAST(&pprof->columns);
     ARRAY_EACH(column, &pprof->columns) {
@@ -74,7 +74,7 @@ static void put_default_first(struct pprof_reader *pprof)
 
 void pprof_describe_run(struct pprof_reader *pprof)
 {
-    struct catalog *catalog = &pprof->base.session->catalog;
+    struct catalog *catalog = pprof->base.session->catalog;
     const struct pprof_index *index = &pprof->index;
     pprof->run = catalog_add_run(catalog, pprof_format.name);
     if (!pprof->run)

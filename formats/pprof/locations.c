@@ -17,8 +17,7 @@ uint32_t pprof_string(struct pprof_reader *pprof, uint64_t number)
     uint32_t *string = &pprof->strings.items[number];
     if (!*string) {
         struct bytes name = line_name_read(pprof->index.strings.items[number], &pprof->scratch);
-        *string =
-            catalog_intern(&pprof->base.session->catalog, bytes_head(name, LIMIT_NAME_LENGTH));
+        *string = catalog_intern(pprof->base.session->catalog, bytes_head(name, LIMIT_NAME_LENGTH));
         pprof->failed |= pprof->scratch.failed;
     }
     return *string;
@@ -49,7 +48,7 @@ static uint32_t decode_build_id(struct catalog *catalog, uint32_t string)
 
 static void decode_mapping(struct pprof_reader *pprof, uint64_t id, struct pprof_location *location)
 {
-    struct catalog *catalog = &pprof->base.session->catalog;
+    struct catalog *catalog = pprof->base.session->catalog;
     struct wire_numbers numbers = find_entry(pprof, PROFILE_MAPPING, id);
     struct module module = {
         .path = pprof_string(pprof, numbers.of[MAPPED_FILE]),
@@ -97,7 +96,7 @@ static uint32_t decode_lines(struct pprof_reader *pprof, struct bytes location)
             .outer = outer,
         };
         if (symbol.name)
-            outer = catalog_intern_symbol(&pprof->base.session->catalog, symbol);
+            outer = catalog_intern_symbol(pprof->base.session->catalog, symbol);
     }
     return outer;
 }
@@ -113,7 +112,7 @@ static struct frame bind_location(tbt_batch *batch, const struct pprof_location 
 static void decode_location(struct pprof_reader *pprof, tbt_batch *batch, struct bytes message,
                             struct pprof_location *location)
 {
-    const struct catalog *catalog = &pprof->base.session->catalog;
+    const struct catalog *catalog = pprof->base.session->catalog;
     struct wire_numbers numbers = wire_numbers_of(message);
     location->is_decoded = true;
     location->frame.address = numbers.of[LOCATION_ADDRESS];

@@ -9,7 +9,7 @@ static void take_label(struct pprof_reader *pprof, struct bytes message, struct 
 {
     struct wire_numbers label = wire_numbers_of(message);
     struct bytes key =
-        catalog_bytes(&pprof->base.session->catalog, pprof_string(pprof, label.of[LABEL_KEY]));
+        catalog_bytes(pprof->base.session->catalog, pprof_string(pprof, label.of[LABEL_KEY]));
     bool is_id = !label.of[LABEL_TEXT] && label.of[LABEL_NUMBER] < ABSENT_ID;
     if (words_equal(key, PPROF_THREAD_LABEL) || words_equal(key, "thread_comm"))
         sample->thread_name = pprof_string(pprof, label.of[LABEL_TEXT]);

@@ -5,7 +5,7 @@
 #include "formats/pprof/pprof.h"
 #include "libtrace/base/line_name.h"
 #include "libtrace/model/run_time.h"
-#include "libtrace/pipeline/summing_writer.h"
+#include "libtrace/reports/summing_writer.h"
 
 enum {
     GZIP_WINDOW_BITS = 15 + 16,

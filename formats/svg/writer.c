@@ -4,7 +4,7 @@
 #include "formats/registry.h"
 #include "formats/svg/page.h"
 #include "libtrace/base/escape.h"
-#include "libtrace/pipeline/summing_writer.h"
+#include "libtrace/reports/summing_writer.h"
 
 enum {
     /* Frames of less than one part in so many are left out: a tenth of a pixel on a wide screen. */

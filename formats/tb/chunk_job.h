@@ -3,8 +3,8 @@
 #ifndef FORMATS_TB_CHUNK_JOB_H
 #define FORMATS_TB_CHUNK_JOB_H
 
-#include "formats/tb/row_decoder.h"
-#include "formats/tb/sequencer.h"
+#include "formats/tb/container/sequencer.h"
+#include "formats/tb/content/row_decoder.h"
 
 /* Zero it before first use. It can serve one chunk after another. */
 struct chunk_job {

@@ -1,7 +1,7 @@
 /* The .tb format: how it is recognised, and how copies of one file are. */
 #include "formats/registry.h"
+#include "formats/tb/container/scanner.h"
 #include "formats/tb/reader.h"
-#include "formats/tb/scanner.h"
 #include "formats/tb/writer.h"
 
 /* A file may start with some chunks of another. */

@@ -215,7 +215,7 @@ static void tb_narrow(tbt_reader *reader, struct time_range range)
     /* One segment is read even for an empty window, since it announces the runs. */
     if (!first)
         first = last = tb->index.of.items;
-    if (!first || tb->index.of.count == 0 || has_hardware_trace(&reader->session->catalog))
+    if (!first || tb->index.of.count == 0 || has_hardware_trace(reader->session->catalog))
         return;
     sequencer_confine(&tb->sequencer, tb->dictionary.file_id, first,
                       last == ARRAY_LAST(&tb->index.of) ? NULL : last + 1);
@@ -250,7 +250,7 @@ tbt_status tb_open_copies(struct input *const *inputs, size_t count, tbt_reader 
     if (!tb)
         return session_out_of_memory(session);
     tb->ahead.ops = &job_ops;
-    tb->dictionary.catalog = &session->catalog;
+    tb->dictionary.catalog = session->catalog;
     tb->coder.dictionary = &tb->dictionary;
     tb->sequencer.pool.session = session;
     for (size_t i = 0; i < count; i++) {

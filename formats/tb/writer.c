@@ -3,8 +3,8 @@
  * Every decision is taken before compression, so the bytes do not depend on the threads. */
 #include "formats/tb/writer.h"
 
-#include "formats/tb/data.h"
-#include "formats/tb/framer.h"
+#include "formats/tb/container/framer.h"
+#include "formats/tb/content/data.h"
 #include "libtrace/base/workers.h"
 #include "libtrace/model/copier.h"
 
@@ -185,7 +185,7 @@ static tbt_status tb_start(tbt_writer *writer)
     struct tb_writer *tb = (struct tb_writer *)writer;
     const struct settings *settings = &writer->session->settings;
     tb->codec = settings->codec && strcmp(settings->codec, "zlib") == 0 ? CODEC_ZLIB : CODEC_ZSTD;
-    tb->dictionary.catalog = &writer->session->catalog;
+    tb->dictionary.catalog = writer->session->catalog;
     tb->coder.dictionary = &tb->dictionary;
     /* A run and its beginning have the same first chunk, and should still be different files. */
     tb->framer = (struct framer){.output = writer->output, .id_seed = settings->selection.end};

@@ -55,7 +55,7 @@ static bool decode_event(struct bytes table, size_t index, struct described_even
 /* The sample files of one result share their events. */
 static uint32_t add_event(struct tb6_file *file, struct event event)
 {
-    struct catalog *catalog = &file->session->catalog;
+    struct catalog *catalog = file->session->catalog;
     ARRAY_EACH(number, &catalog_run(catalog, file->run)->events) {
         const struct event *known = catalog_event(catalog, *number);
         if (known->name == event.name && known->period == event.period)
@@ -69,7 +69,7 @@ void tb6_guess_event(struct tb6_file *file, uint8_t id)
 {
     struct buffer name = {0};
     buffer_printf(&name, "event-%u", id);
-    struct catalog *catalog = &file->session->catalog;
+    struct catalog *catalog = file->session->catalog;
     struct event event = {.name = catalog_intern(catalog, buffer_bytes(&name)),
                           .flags = EVENT_NAME_GUESSED,
                           .period = file->common_period};
@@ -103,7 +103,7 @@ static void decode_events(struct tb6_file *file, struct bytes table)
             continue;
         }
         /* The groups take turns, so each of their events counted for that share of the time. */
-        uint32_t name = catalog_intern(&file->session->catalog, event.name);
+        uint32_t name = catalog_intern(file->session->catalog, event.name);
         file->events[event.id] = (struct tb6_event){
             add_event(file, (struct event){.name = name, .period = event.period}),
             event.group ? groups : 1};

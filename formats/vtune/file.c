@@ -8,7 +8,7 @@ struct record tb6_loss(const struct tb6_file *file, enum loss_kind kind, uint64_
 {
     struct record record = loss_found(kind, offset, length);
     record.run = file->run;
-    record.loss.file = catalog_intern_text(&file->session->catalog, file->input->name);
+    record.loss.file = catalog_intern_text(file->session->catalog, file->input->name);
     record.loss.samples = samples;
     return record;
 }
@@ -51,7 +51,7 @@ uint32_t tb6_string(struct tb6_file *file, uint64_t reference)
     uint64_t offset = reference & ~REFERENCE_FLAG;
     if (offset == reference || offset >= file->input->size)
         return 0;
-    return catalog_intern(&file->session->catalog,
+    return catalog_intern(file->session->catalog,
                           tb6_text(input_read_at(file->input, offset, TB6_LONGEST_STRING)));
 }
 
@@ -66,14 +66,14 @@ static struct cursor head_of(struct tb6_file *file, enum tb6_part part, size_t s
 /* The first sample file of a result speaks for all. */
 static void offer_text(struct tb6_file *file, const char *key, struct bytes text)
 {
-    if (run_bytes(&file->session->catalog, file->run, key).length == 0)
-        run_set(&file->session->catalog, file->run, key, text);
+    if (run_bytes(file->session->catalog, file->run, key).length == 0)
+        run_set(file->session->catalog, file->run, key, text);
 }
 
 static void offer_number(struct tb6_file *file, const char *key, uint64_t number)
 {
-    if (number && run_number(&file->session->catalog, file->run, key) == 0)
-        run_set_number(&file->session->catalog, file->run, key, number);
+    if (number && run_number(file->session->catalog, file->run, key) == 0)
+        run_set_number(file->session->catalog, file->run, key, number);
 }
 
 static void load_hardware(struct tb6_file *file)

@@ -64,7 +64,7 @@ static bool decode_module(struct tb6_file *file, struct bytes table, size_t at,
     module->offset = cursor_u64(&cursor);
 
     /* Where the strings have moved, the two references no longer agree. */
-    const struct catalog *catalog = &file->session->catalog;
+    const struct catalog *catalog = file->session->catalog;
     uint32_t ending = base_name ? tb6_string(file, base_name) : module->path;
     return !cursor.failed && ending &&
            bytes_end_with(catalog_bytes(catalog, module->path), catalog_text(catalog, ending));
@@ -84,7 +84,7 @@ static bool decode_old_module(struct tb6_file *file, struct bytes table, size_t 
     struct bytes path = tb6_text(bytes_after(table, cursor_u32(&cursor)));
     if (size != TB6_OLD_MODULE_SIZE || path.length == 0 || cursor_u16(&cursor) != path.length + 1)
         return false;
-    module->path = catalog_intern(&file->session->catalog, path);
+    module->path = catalog_intern(file->session->catalog, path);
     return true;
 }
 
@@ -92,7 +92,7 @@ static tbt_status add_module(struct listing_state *state, const struct listed_mo
                              bool is_second)
 {
     struct tb6_file *file = state->file;
-    struct catalog *catalog = &file->session->catalog;
+    struct catalog *catalog = file->session->catalog;
     bool is_global = listed->flags & DRIVER_GLOBAL;
     struct tb6_module module = {
         .mapping = {.start = listed->start,

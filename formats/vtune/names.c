@@ -57,7 +57,7 @@ static int compare_programs(const void *left, const void *right)
 
 tbt_status tb6_load_names(struct tb6_file *file)
 {
-    struct catalog *catalog = &file->session->catalog;
+    struct catalog *catalog = file->session->catalog;
     ARRAY_EACH(module, &file->modules) {
         if (!module->is_program)
             continue;

@@ -37,7 +37,7 @@ static void add_sample(const struct tb6_file *file, struct tb6_record *record, u
         frame.mapping = batch_add_mapping(batch, &mapping);
     }
     const struct tb6_event *event = &file->events[record->event];
-    uint64_t period = catalog_event(&file->session->catalog, event->number)->period;
+    uint64_t period = catalog_event(file->session->catalog, event->number)->period;
     struct sample sample = {
         .time = time_of(record->tsc, hertz),
         .weight = MAX(period, 1) * event->multiplier,
@@ -118,7 +118,7 @@ static tbt_status tb6_next(tbt_reader *base, tbt_batch **batch)
         return TBT_OK;
 
     TRY(reader_new_batch(base, BATCH_TRAITS, batch));
-    uint64_t hertz = run_number(&base->session->catalog, reader->run, PROPERTY_CPU_HZ);
+    uint64_t hertz = run_number(base->session->catalog, reader->run, PROPERTY_CPU_HZ);
     while (reader->current < reader->sources.count && !batch_is_full(*batch)) {
         if (give_sample(reader, hertz, *batch)) {
             reader->given++;
@@ -160,7 +160,7 @@ tbt_status tb6_reader_new(tbt_session *session, tbt_reader **reader)
     struct tb6_reader *made = reader_new(session, &ops, reader);
     if (!made)
         return session_out_of_memory(session);
-    made->run = catalog_add_run(&session->catalog, "tb6");
+    made->run = catalog_add_run(session->catalog, "tb6");
     TRY(reader_new_batch(*reader, BATCH_TRAITS, &made->opening));
     batch_announce_run(made->opening, made->run);
     return session_check(session);
@@ -169,7 +169,7 @@ tbt_status tb6_reader_new(tbt_session *session, tbt_reader **reader)
 static tbt_status note_record(struct tb6_reader *reader, struct tb6_file *file,
                               const struct tb6_record *record)
 {
-    struct catalog *catalog = &file->session->catalog;
+    struct catalog *catalog = file->session->catalog;
     if (reader->counted == 0) {
         catalog_run(catalog, reader->run)->id = hash_pair(record->tsc, record->address);
         if (record->is_usual)
@@ -231,7 +231,7 @@ tbt_status tb6_reader_add(struct tb6_reader *reader, struct input *input, bool t
 tbt_status tb6_reader_finish(tbt_reader **reader)
 {
     struct tb6_reader *made = (struct tb6_reader *)*reader;
-    struct catalog *catalog = &made->base.session->catalog;
+    struct catalog *catalog = made->base.session->catalog;
     for (size_t i = made->earliest.count; i > 1; i--)
         made->earliest.items[i - 2] = MIN(made->earliest.items[i - 2], made->earliest.items[i - 1]);
     if (run_bytes(catalog, made->run, PROPERTY_RECORDER).length == 0)

@@ -72,7 +72,7 @@ static bool is_member(const struct result *result, const char *path)
 static void report_unusable(struct result *result, const char *cause)
 {
     struct record loss = loss_found(LOSS_CORRUPT, ABSENT, ABSENT);
-    loss.loss.file = catalog_intern_text(&result->session->catalog, result->current);
+    loss.loss.file = catalog_intern_text(result->session->catalog, result->current);
     if (is_sample_file(result->current)) {
         session_note(result->session, "%s: unusable", result->current);
     } else {
@@ -91,9 +91,9 @@ static tbt_status forgive(struct result *result, tbt_status status)
     struct bytes cause = bytes_of_text(session->error);
     if (bytes_start_with(cause, result->current))
         cause = bytes_after(cause, strlen(result->current) + strlen(": "));
-    uint32_t string = catalog_intern(&session->catalog, cause);
+    uint32_t string = catalog_intern(session->catalog, cause);
     session_forgive(session);
-    report_unusable(result, catalog_text(&session->catalog, string));
+    report_unusable(result, catalog_text(session->catalog, string));
     return session_check(session);
 }
 
@@ -119,7 +119,7 @@ static tbt_status take_metadata_batch(void *context, tbt_batch *batch)
         if (record->kind == RECORD_RUN) {
             result->donor = record->run;
         } else if (record->kind == RECORD_LOSS) {
-            record->loss.file = catalog_intern_text(&result->session->catalog, result->current);
+            record->loss.file = catalog_intern_text(result->session->catalog, result->current);
             batch_add_record(result->reader->opening, *record, bytes_of(NULL, 0));
         }
     }
@@ -146,11 +146,11 @@ static tbt_status add_metadata(struct result *result)
     TRY(status);
 
     uint32_t run = result->reader->run;
-    metadata_fill_properties(&session->catalog, run, result->donor, true);
+    metadata_fill_properties(session->catalog, run, result->donor, true);
     if (result->reader->sources.count == 0)
-        metadata_take_events(&session->catalog, run, result->donor);
-    ARRAY_EACH(event, &catalog_run(&session->catalog, run)->events)
-        metadata_fill_event(&session->catalog, *event, result->donor);
+        metadata_take_events(session->catalog, run, result->donor);
+    ARRAY_EACH(event, &catalog_run(session->catalog, run)->events)
+        metadata_fill_event(session->catalog, *event, result->donor);
     return TBT_OK;
 }
 
@@ -181,8 +181,8 @@ static tbt_status do_without_samples(const struct result *result)
     ARRAY_EACH(record, &result->reader->opening->records) {
         if (record->kind == RECORD_LOSS)
             return session_fail(session, TBT_UNUSABLE, "%s: %s",
-                                catalog_text(&session->catalog, record->loss.file),
-                                catalog_text(&session->catalog, record->loss.detail));
+                                catalog_text(session->catalog, record->loss.file),
+                                catalog_text(session->catalog, record->loss.detail));
     }
     errno = 0;
     bool is_empty =

@@ -73,7 +73,7 @@ static void read_events(struct xml_document *document, uint32_t run)
 static void write_events(struct xml_document *document, uint32_t run)
 {
     struct buffer list = {0};
-    event_list_update(&document->session->catalog, event_list_of(document), run, &list);
+    event_list_update(document->session->catalog, event_list_of(document), run, &list);
     uint32_t *entry = find_entry(document, event_binding.entry);
     if (list.failed)
         session_out_of_memory(document->session);

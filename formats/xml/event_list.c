@@ -48,7 +48,7 @@ static void take_item(struct bytes *list, struct item *item)
 static void add_item(tbt_session *session, const struct item *item, uint32_t run,
                      struct map *events)
 {
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     uint32_t name = catalog_intern(catalog, buffer_bytes(&item->name));
     struct map_entry *entry = map_entry(events, name, 0);
     if (!entry) {
@@ -74,7 +74,7 @@ void event_list_read(tbt_session *session, struct bytes list, uint32_t run)
         if (item.name.length)
             add_item(session, &item, run, &events);
     }
-    session->catalog.failed |= item.name.failed;
+    session->catalog->failed |= item.name.failed;
     buffer_release(&item.name);
     map_release(&events);
 }

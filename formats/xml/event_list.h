@@ -2,7 +2,7 @@
 #ifndef FORMATS_XML_EVENT_LIST_H
 #define FORMATS_XML_EVENT_LIST_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 /* Adds each distinct event to a run that has none. Failures are recorded in the session. */
 void event_list_read(tbt_session *session, struct bytes list, uint32_t run);

@@ -48,7 +48,7 @@ static void set_property(struct catalog *catalog, uint32_t run, const struct bin
 static tbt_status describe_run(struct xml_document *document, const struct metadata_kind *kind,
                                uint32_t run)
 {
-    struct catalog *catalog = &document->session->catalog;
+    struct catalog *catalog = document->session->catalog;
     for (const struct binding *binding = kind->bindings; binding->entry; binding++) {
         const uint32_t *value = kind->find(document, binding->entry);
         if (value && run_bytes(catalog, run, binding->property).length == 0)
@@ -83,7 +83,7 @@ static tbt_status read_document(struct input *input, const struct metadata_kind 
 tbt_status xml_metadata_read(struct input *input, const struct metadata_kind *kind, uint32_t *run,
                              struct xml_findings *findings)
 {
-    struct catalog *catalog = &input->session->catalog;
+    struct catalog *catalog = input->session->catalog;
     *run = catalog_add_run(catalog, kind->name);
     TRY(session_check(input->session));
     struct xml_document document = {.session = input->session};
@@ -137,7 +137,7 @@ tbt_status xml_metadata_open(struct input *input, const struct metadata_kind *ki
 tbt_status xml_metadata_write(tbt_writer *writer, const tbt_batch *batch)
 {
     struct metadata_writer *metadata = (struct metadata_writer *)writer;
-    const struct catalog *catalog = &writer->session->catalog;
+    const struct catalog *catalog = writer->session->catalog;
     ARRAY_EACH(record, &batch->records) {
         if (record->kind != RECORD_RUN)
             continue;
@@ -169,7 +169,7 @@ static struct bytes spell_value(const struct catalog *catalog, uint32_t run,
 static tbt_status build_document(struct xml_document *document, const struct metadata_kind *kind,
                                  uint32_t run)
 {
-    const struct catalog *catalog = &document->session->catalog;
+    const struct catalog *catalog = document->session->catalog;
     /* The kept document may have come through a .tb, so it is trusted no more than a file. */
     struct xml_text kept = {.content = run_bytes(catalog, run, kind->property)};
     struct xml_findings findings = {0};

@@ -51,7 +51,7 @@ static struct opreport_detail *detail_at(const struct opreport *report,
 static struct frame frame_of(const struct opreport *report, const struct opreport_place *place,
                              const struct opreport_detail *detail, tbt_batch *batch)
 {
-    struct catalog *catalog = &report->session->catalog;
+    struct catalog *catalog = report->session->catalog;
     const char *image = path_base_name(catalog_text(catalog, place->module));
     bool is_kernel = strcmp(image, "no-vmlinux") == 0 || strncmp(image, "vmlinux", 7) == 0;
     struct mapping mapping = {
@@ -101,7 +101,7 @@ static struct sample sample_of_class(const struct opreport *report, uint32_t cla
 static void add_row(struct opreport_reader *reader, struct opreport_count *count,
                     const struct opreport_detail *detail, tbt_batch *batch)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     struct sample sample = sample_of_class(&reader->report, count->class);
     sample.event = sample.event ? sample.event : reader->unknown_event;
     sample.count = detail ? detail->samples : count->samples;
@@ -183,7 +183,7 @@ static tbt_status opreport_open(struct input *input, tbt_reader **opened)
     static const struct reader_ops ops = {.size = sizeof(struct opreport_reader),
                                           .next = opreport_next,
                                           .release = opreport_reader_release};
-    struct catalog *catalog = &input->session->catalog;
+    struct catalog *catalog = input->session->catalog;
     struct opreport_reader *reader = reader_new(input->session, &ops, opened);
     if (!reader)
         return session_out_of_memory(input->session);

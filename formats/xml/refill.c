@@ -39,8 +39,8 @@ static tbt_status take_from(tbt_session *session, const char *path,
     ARRAY_RELEASE(&findings.damage);
     input_free(input);
     if (status == TBT_OK) {
-        metadata_fill_properties(&session->catalog, run, donor, false);
-        metadata_take_events(&session->catalog, run, donor);
+        metadata_fill_properties(session->catalog, run, donor, false);
+        metadata_take_events(session->catalog, run, donor);
     }
     session_forgive(session);
     return session_check(session);
@@ -54,9 +54,9 @@ static tbt_status take_from_all(tbt_session *session, const char *damaged,
         if (file->obstacle ||
             !(kind ? kind->way_to_result(file->path) != NULL : path_has_ending(file->path, ".tb6")))
             continue;
-        size_t known = facts_of(&session->catalog, run);
+        size_t known = facts_of(session->catalog, run);
         TRY(take_from(session, file->path, kind, run));
-        if (facts_of(&session->catalog, run) > known)
+        if (facts_of(session->catalog, run) > known)
             session_note(session, "%s: refilled from %s", damaged, path_base_name(file->path));
     }
     return TBT_OK;
@@ -65,7 +65,7 @@ static tbt_status take_from_all(tbt_session *session, const char *damaged,
 static const char *result_directory(tbt_session *session, const char *path, const char *way)
 {
     struct bytes folder = bytes_of(path, (size_t)(path_base_name(path) - path));
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     const char *start = folder.length ? catalog_keep(catalog, folder) : ".";
     return directory_join(session, start, way);
 }

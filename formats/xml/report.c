@@ -254,11 +254,11 @@ tbt_status opreport_read(struct input *input, struct opreport *report)
     };
     tbt_session *session = input->session;
     report->session = session;
-    report->run = catalog_add_run(&session->catalog, "opreport");
+    report->run = catalog_add_run(session->catalog, "opreport");
     TRY(session_check(session));
 
     struct xml_text text = {0};
-    struct gathering gathering = {.report = report, .catalog = &session->catalog};
+    struct gathering gathering = {.report = report, .catalog = session->catalog};
     tbt_status status = xml_text_read(input, &text);
     if (status == TBT_OK) {
         bool has_arcs = words_contain(text.content, "</calle");

@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "libtrace/io/file.h"
+#include "libtrace/model/catalog.h"
 
 struct walk {
     tbt_session *session;
@@ -19,10 +20,10 @@ const char *directory_join(tbt_session *session, const char *path, const char *n
     struct buffer joined = {0};
     buffer_printf(&joined, "%s%s%s", path, bytes_end_with(bytes_of_text(path), "/") ? "" : "/",
                   name);
-    uint32_t string = catalog_intern(&session->catalog, buffer_bytes(&joined));
-    session->catalog.failed |= joined.failed;
+    uint32_t string = catalog_intern(session->catalog, buffer_bytes(&joined));
+    session->catalog->failed |= joined.failed;
     buffer_release(&joined);
-    return catalog_text(&session->catalog, string);
+    return catalog_text(session->catalog, string);
 }
 
 static tbt_status add_file(struct walk *walk, struct listed_file file)

@@ -2,7 +2,7 @@
 #ifndef LIBTRACE_IO_DIRECTORY_H
 #define LIBTRACE_IO_DIRECTORY_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct listed_file {
     const char *path; /* starts with the directory's; lives as long as the session */

@@ -7,8 +7,6 @@
 #include <stdio.h>
 #include <unistd.h>
 
-#include "libtrace/io/guard.h"
-
 int file_open_regular(const char *path)
 {
     /* Merely opening a device can have effects, so look first; then again, in case of a race. */
@@ -23,33 +21,6 @@ int file_open_regular(const char *path)
     }
     errno = EINVAL;
     return -1;
-}
-
-static const char *temporary_directory(void)
-{
-    const char *directory = getenv("TMPDIR");
-    return directory && *directory ? directory : "/tmp";
-}
-
-tbt_status file_fail_temporary(tbt_session *session)
-{
-    if (file_is_exhaustion(errno))
-        return session_fail_errno(session, temporary_directory(), "use a temporary file");
-    return session_fail(session, TBT_SYSTEM,
-                        "%s: cannot use a temporary file: %s; set TMPDIR to a directory with room",
-                        temporary_directory(), strerror(errno));
-}
-
-tbt_status file_open_temporary(tbt_session *session, int *descriptor)
-{
-    struct buffer path = {0};
-    buffer_printf(&path, "%s/tbtrace-XXXXXX", temporary_directory());
-    if (path.failed)
-        return session_out_of_memory(session);
-    *descriptor = guard_create_nameless((char *)path.data);
-    tbt_status status = *descriptor < 0 ? file_fail_temporary(session) : TBT_OK;
-    buffer_release(&path);
-    return status;
 }
 
 bool file_write(int descriptor, struct bytes bytes)

@@ -2,7 +2,7 @@
 #ifndef LIBTRACE_IO_FILE_H
 #define LIBTRACE_IO_FILE_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 /* Opens a path that came from an input. Anything but a regular file gives -1, without blocking. */
 int file_open_regular(const char *path);
@@ -18,10 +18,6 @@ static inline tbt_status file_fail_if_exhausted(tbt_session *session, const char
 {
     return file_is_exhaustion(errno) ? session_fail_errno(session, name, "open") : TBT_OK;
 }
-
-/* A file under $TMPDIR that has no name. */
-tbt_status file_open_temporary(tbt_session *session, int *descriptor);
-tbt_status file_fail_temporary(tbt_session *session);
 
 /* In nanoseconds since 1970. */
 static inline uint64_t file_date(struct timespec time)

@@ -5,7 +5,7 @@
 #ifndef LIBTRACE_IO_GUARD_H
 #define LIBTRACE_IO_GUARD_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 #define STANDARD_OUTPUT_NAME "standard output"
 

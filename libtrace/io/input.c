@@ -8,6 +8,7 @@
 #include <unistd.h>
 
 #include "libtrace/io/file.h"
+#include "libtrace/io/temporary.h"
 #include "libtrace/io/unwrap.h"
 
 enum {
@@ -146,7 +147,7 @@ tbt_status input_adopt(tbt_session *session, const char *name, int descriptor, s
     }
     **input = (struct input){
         .session = session,
-        .name = catalog_keep_text(&session->catalog, name),
+        .name = catalog_keep_text(session->catalog, name),
         .size = ABSENT,
         .descriptor = descriptor,
         .read_size = FIRST_READ_SIZE,
@@ -186,7 +187,7 @@ static tbt_status copy_rest(struct input *input, int descriptor)
 {
     for (struct bytes some; (some = input_peek(input, 1)).length;) {
         if (!file_write(descriptor, some))
-            return file_fail_temporary(input->session);
+            return temporary_fail(input->session);
         input_take(input, some.length);
     }
     /* Half a copy is of no use, so there is nothing to wait for. */
@@ -199,7 +200,7 @@ tbt_status input_make_seekable(struct input *input)
     if (input->size != ABSENT)
         return TBT_OK;
     int copy;
-    TRY(file_open_temporary(input->session, &copy));
+    TRY(temporary_open(input->session, &copy));
     tbt_status status = copy_rest(input, copy);
     close(input->descriptor);
     input->descriptor = copy;

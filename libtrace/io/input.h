@@ -6,7 +6,7 @@
 #define LIBTRACE_IO_INPUT_H
 
 #include "libtrace/model/batch.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 #define STANDARD_INPUT_NAME "standard input"
 

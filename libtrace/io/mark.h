@@ -6,7 +6,7 @@
 #ifndef LIBTRACE_IO_MARK_H
 #define LIBTRACE_IO_MARK_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 /* For a .part file, whatever it comes to hold. */
 void mark_unfinished(const char *path, const struct stat *file);

@@ -9,6 +9,7 @@
 #include "libtrace/io/file.h"
 #include "libtrace/io/guard.h"
 #include "libtrace/io/mark.h"
+#include "libtrace/model/catalog.h"
 
 enum {
     DRAIN_SIZE = 256 * KIB,
@@ -73,7 +74,7 @@ static tbt_status try_part_name(struct output *output, unsigned attempt)
         buffer_printf(&text, "%s.%u.part", output->name, attempt);
     else
         buffer_printf(&text, "%s.part", output->name);
-    const char *part_name = catalog_keep_text(&session->catalog, buffer_text(&text));
+    const char *part_name = catalog_keep_text(session->catalog, buffer_text(&text));
     buffer_release(&text);
     if (!*part_name)
         return session_out_of_memory(session);
@@ -94,7 +95,7 @@ static tbt_status open_path(struct output *output, const char *path, bool is_bin
 {
     bool is_standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
     output->name =
-        is_standard ? STANDARD_OUTPUT_NAME : catalog_keep_text(&output->session->catalog, path);
+        is_standard ? STANDARD_OUTPUT_NAME : catalog_keep_text(output->session->catalog, path);
     TRY(session_check(output->session));
     if (guard_is_stream(path))
         return open_stream(output, path, is_binary);

@@ -4,7 +4,7 @@
 
 #include "libtrace/io/syncer.h"
 #include "libtrace/io/write_behind.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct output {
     tbt_session *session;

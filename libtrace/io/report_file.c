@@ -5,6 +5,7 @@
 #include "libtrace/base/limits.h"
 #include "libtrace/io/file.h"
 #include "libtrace/io/guard.h"
+#include "libtrace/model/catalog.h"
 
 enum {
     /* Enough for the longest path with each byte escaped, and for the keys that follow it. */
@@ -56,7 +57,7 @@ tbt_status tbt_session_set_report(tbt_session *session, const char *path)
     struct stat file;
     if (!guard_is_stream(path) && stat(path, &file) == 0 && file.st_size > 0)
         TRY(check_content(session, path));
-    const char *kept = catalog_keep_text(&session->catalog, path);
+    const char *kept = catalog_keep_text(session->catalog, path);
     TRY(session_check(session));
     session->guarded->report = kept;
     return TBT_OK;

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libtrace/io/file.h"
+#include "libtrace/io/temporary.h"
 
 struct shape {
     size_t samples;
@@ -89,7 +90,7 @@ void spool_release(struct spool *spool)
 static tbt_status append(struct spool *spool, struct bytes bytes)
 {
     if (!file_write_at(spool->descriptor, bytes, spool->file_size))
-        return file_fail_temporary(spool->session);
+        return temporary_fail(spool->session);
     spool->file_size += bytes.length;
     return TBT_OK;
 }
@@ -97,7 +98,7 @@ static tbt_status append(struct spool *spool, struct bytes bytes)
 static tbt_status store(struct spool *spool, const tbt_batch *batch)
 {
     if (!spool->has_file)
-        TRY(file_open_temporary(spool->session, &spool->descriptor));
+        TRY(temporary_open(spool->session, &spool->descriptor));
     spool->has_file = true;
     spool->in_file++;
     struct shape shape = shape_of(batch);
@@ -133,13 +134,13 @@ static tbt_status load(struct spool *spool, uint64_t offset, tbt_batch **batch)
 {
     struct shape shape;
     if (!file_read_at(spool->descriptor, &shape, sizeof shape, offset))
-        return file_fail_temporary(spool->session);
+        return temporary_fail(spool->session);
     offset += sizeof shape;
     TRY(new_batch_shaped(spool->session, &shape, batch));
     struct parts parts = parts_of(*batch);
     for (size_t i = 0; i < PART_COUNT; i++) {
         if (!file_read_at(spool->descriptor, parts.of[i].data, parts.of[i].length, offset))
-            return file_fail_temporary(spool->session);
+            return temporary_fail(spool->session);
         offset += parts.of[i].length;
     }
     return TBT_OK;

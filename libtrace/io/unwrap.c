@@ -6,7 +6,7 @@
 #include <zstd_errors.h>
 
 #include "libtrace/model/loss.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 enum {
     /* One zstd block. The decoder withholds a step's whole output if the step meets damage. */
@@ -224,7 +224,7 @@ void unwrapper_report(struct unwrapper *unwrapper, tbt_batch *batch)
     if (!unwrapper->problem || unwrapper->reported)
         return;
     unwrapper->reported = true;
-    unwrapper->loss.loss.file = catalog_intern_text(&batch->session->catalog, unwrapper->name);
+    unwrapper->loss.loss.file = catalog_intern_text(batch->session->catalog, unwrapper->name);
     batch_add_loss(batch, unwrapper->loss, "the %s wrapper %s", unwrapper->zstd ? "zstd" : "gzip",
                    unwrapper->problem);
 }

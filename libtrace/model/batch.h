@@ -28,7 +28,7 @@ enum batch_flag {
     BATCH_DETACHED = 1 << 1,
     /* The input has stalled: pass on and write out all that is held. */
     BATCH_FLUSH = 1 << 2,
-    /* Nobody has yet looked for the names of its addresses: see symbols/name.h. */
+    /* Nobody has yet looked for the names of its addresses: see stages/symbols/name.h. */
     BATCH_UNNAMED = 1 << 3,
 
     /* What goes along when samples are copied to another batch. */

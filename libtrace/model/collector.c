@@ -1,6 +1,6 @@
 /* How programs make batches of their own. */
 #include "libtrace/model/batch.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 enum {
     PAGE_SIZE_ASSUMED = 4096
@@ -24,7 +24,7 @@ static void announce(tbt_batch *batch)
 
 static uint32_t event_named(tbt_batch *batch, const char *name)
 {
-    struct catalog *catalog = &batch->session->catalog;
+    struct catalog *catalog = batch->session->catalog;
     uint32_t *run = &batch->session->own_run;
     if (!*run)
         *run = catalog_add_run(catalog, "");
@@ -64,7 +64,7 @@ static tbt_status last_row(tbt_batch *batch, struct sample **sample)
 /* A run is told from others by what is said of its first sample. */
 static tbt_status identify_by(tbt_batch *batch, uint64_t value)
 {
-    struct run *run = catalog_run(&batch->session->catalog, batch->session->own_run);
+    struct run *run = catalog_run(batch->session->catalog, batch->session->own_run);
     if (batch->session->own_samples == 1)
         run->id = hash_pair(run->id, value);
     return check(batch);
@@ -91,7 +91,7 @@ tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t valu
     } else if (field == TBT_FIELD_COUNT && value > 0 && value != TBT_ABSENT) {
         sample->count = value;
     } else if (field == TBT_FIELD_PERIOD) {
-        catalog_event(&batch->session->catalog, sample->event)->period =
+        catalog_event(batch->session->catalog, sample->event)->period =
             value == TBT_ABSENT ? 0 : value;
         announce(batch);
     } else {
@@ -104,7 +104,7 @@ tbt_status tbt_batch_set_text(tbt_batch *batch, tbt_field field, const char *val
 {
     struct sample *sample;
     TRY(last_row(batch, &sample));
-    struct catalog *catalog = &batch->session->catalog;
+    struct catalog *catalog = batch->session->catalog;
     uint32_t string = catalog_intern_text(catalog, value);
     if (field == TBT_FIELD_THREAD) {
         sample->thread_name = string;
@@ -127,7 +127,7 @@ tbt_status tbt_batch_set_text(tbt_batch *batch, tbt_field field, const char *val
 static uint32_t mapping_for(tbt_batch *batch, const struct sample *sample, const char *module,
                             uint64_t address, uint64_t offset)
 {
-    struct catalog *catalog = &batch->session->catalog;
+    struct catalog *catalog = batch->session->catalog;
     struct mapping mapping = {
         .module = catalog_intern_module(catalog,
                                         (struct module){catalog_intern_text(catalog, module), 0}),
@@ -148,7 +148,7 @@ tbt_status tbt_batch_push_frame(tbt_batch *batch, const char *function, const ch
 {
     struct sample *sample;
     TRY(last_row(batch, &sample));
-    struct catalog *catalog = &batch->session->catalog;
+    struct catalog *catalog = batch->session->catalog;
     struct symbol symbol = {.name = catalog_intern_text(catalog, function), .start = ABSENT};
     struct frame frame = {
         .form = address != TBT_ABSENT  ? FRAME_ADDRESS

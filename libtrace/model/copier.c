@@ -1,7 +1,7 @@
 /* Copying between batches. */
 #include "libtrace/model/copier.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 void copier_begin(struct copier *copier, const tbt_batch *from, tbt_batch *to)
 {
@@ -88,7 +88,7 @@ void copier_copy_sample(struct copier *copier, const struct sample *sample)
     if (sample->source.length || sample->snapshot.length) {
         copy.source = batch_add_bytes(to, batch_bytes(from, sample->source));
         copy.snapshot = batch_add_bytes(to, batch_bytes(from, sample->snapshot));
-        if (sample_needs_all_mappings(&from->session->catalog, sample))
+        if (sample_needs_all_mappings(from->session->catalog, sample))
             copy_process_mappings(copier, sample->pid);
     }
     batch_add_sample(to, &copy);

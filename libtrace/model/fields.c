@@ -1,6 +1,6 @@
 /* How programs read a batch. */
 #include "libtrace/model/label.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 static const char *text_or_null(const struct catalog *catalog, uint32_t string)
 {
@@ -27,7 +27,7 @@ uint64_t tbt_sample_number(const tbt_batch *batch, size_t row, tbt_field field)
 {
     if (row >= batch->samples.count)
         return TBT_ABSENT;
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     const struct sample *sample = &batch->samples.items[row];
     const struct event *event = catalog_event(catalog, sample->event);
     switch (field) {
@@ -56,7 +56,7 @@ const char *tbt_sample_text(const tbt_batch *batch, size_t row, tbt_field field)
 {
     if (row >= batch->samples.count)
         return NULL;
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     const struct sample *sample = &batch->samples.items[row];
     const struct event *event = catalog_event(catalog, sample->event);
     switch (field) {
@@ -81,7 +81,7 @@ const char *tbt_sample_counter(const tbt_batch *batch, size_t row, size_t index,
 {
     if (row >= batch->samples.count || index >= batch->samples.items[row].counters.length)
         return NULL;
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     const struct counter *counter =
         &batch->counters.items[batch->samples.items[row].counters.offset + index];
     *weight = counter->weight;
@@ -100,7 +100,7 @@ tbt_frame tbt_frame_caller(const tbt_batch *batch, tbt_frame frame)
 
 static const struct symbol *symbol_at(const tbt_batch *batch, tbt_frame frame, size_t level)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     uint32_t symbol = batch_frame_of(batch, frame)->symbol;
     for (; level > 0 && symbol; level--)
         symbol = catalog_symbol(catalog, symbol)->outer;
@@ -133,7 +133,7 @@ const char *tbt_frame_text(const tbt_batch *batch, tbt_frame frame, size_t level
 {
     if (frame >= batch->nodes.count)
         return NULL;
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     struct bytes path = module_path(catalog, frame_module(batch, batch_frame_of(batch, frame)));
     switch (field) {
     case TBT_FIELD_MODULE:

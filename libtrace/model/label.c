@@ -1,7 +1,7 @@
 /* What frames and modules are called. */
 #include "libtrace/model/label.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct bytes module_path(const struct catalog *catalog, uint32_t module)
 {
@@ -18,7 +18,7 @@ struct bytes module_base_name(const struct catalog *catalog, uint32_t module)
 
 void frame_put_label(const tbt_batch *batch, const struct frame *frame, struct buffer *out)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     if (frame->symbol) {
         buffer_put(out, catalog_bytes(catalog, catalog_symbol(catalog, frame->symbol)->name));
         return;

@@ -1,7 +1,7 @@
 /* Making and describing loss records. */
 #include "libtrace/model/loss.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct record loss_found(enum loss_kind kind, uint64_t offset, uint64_t length)
 {
@@ -24,7 +24,7 @@ void batch_add_loss(tbt_batch *batch, struct record loss, const char *detail, ..
     va_start(arguments, detail);
     buffer_vprintf(&text, detail, arguments);
     va_end(arguments);
-    loss.loss.detail = catalog_intern(&batch->session->catalog, buffer_bytes(&text));
+    loss.loss.detail = catalog_intern(batch->session->catalog, buffer_bytes(&text));
     batch->failed |= text.failed;
     buffer_release(&text);
     batch_add_record(batch, loss, bytes_of(NULL, 0));

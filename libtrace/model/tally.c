@@ -1,7 +1,7 @@
 /* The totals of a stream. */
 #include "libtrace/model/tally.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 void tally_init(struct tally *tally)
 {
@@ -81,7 +81,7 @@ static bool add_processes(struct tally *tally, const tbt_batch *batch)
             continue;
         if (!process || process->pid != sample->pid || process->life != sample->process_life ||
             event != sample->event)
-            process = find_process(tally, &batch->session->catalog, sample);
+            process = find_process(tally, batch->session->catalog, sample);
         if (!process)
             return false;
         event = sample->event;
@@ -117,7 +117,7 @@ static void add_samples(struct tally *tally, const tbt_batch *batch)
 
 bool tally_add(struct tally *tally, const tbt_batch *batch)
 {
-    if (!ARRAY_EXTEND_TO(&tally->events, batch->session->catalog.events.count) ||
+    if (!ARRAY_EXTEND_TO(&tally->events, batch->session->catalog->events.count) ||
         !ARRAY_EXTEND_TO(&tally->depths, batch->nodes.count))
         return false;
     ARRAY_EACH(record, &batch->records) {

@@ -1,7 +1,7 @@
 /* Compares the weights of the input's samples. */
 #include "libtrace/model/weighing.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 enum {
     NS_PER_SECOND = 1000000000
@@ -37,7 +37,7 @@ static void weigh(const struct catalog *catalog, struct event *event, uint64_t s
 
 void weighing_note(tbt_session *session, uint32_t number, uint64_t samples, uint64_t weight)
 {
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     struct event *event = catalog_event(catalog, number);
     if (event->weighing.is_uneven)
         return;
@@ -63,7 +63,7 @@ void weighing_note_batch(const tbt_batch *batch)
             noted->count != sample->count) {
             noted = sample;
             weighing_note(batch->session, sample->event, sample->count, sample->weight);
-            catalog_event(&batch->session->catalog, sample->event)->weighing.is_of_input = true;
+            catalog_event(batch->session->catalog, sample->event)->weighing.is_of_input = true;
         }
     }
     /* The members of a counter group have weights, and no samples to count. */
@@ -76,7 +76,7 @@ bool values_are_samples(const tbt_session *session, uint32_t name)
     if (session->settings.values)
         return strcmp(session->settings.values, "samples") == 0;
     const struct weighing *first = NULL;
-    ARRAY_EACH(event, &session->catalog.events) {
+    ARRAY_EACH(event, &session->catalog->events) {
         if (!event->weighing.has_samples || (name && event->name != name))
             continue;
         first = first ? first : &event->weighing;

@@ -43,4 +43,10 @@ struct tbt_format {
     unsigned writer_needs; /* stream traits */
 };
 
+/* Fails unless the format, which may be NULL, has a writer. */
+tbt_status format_require_writable(tbt_session *session, const tbt_format *format);
+
+/* Takes over `output`, even when it fails. */
+tbt_status writer_open_on(const tbt_format *format, struct output *output, tbt_writer **writer);
+
 #endif

@@ -98,9 +98,3 @@ tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context,
         TRY(status);
     }
 }
-
-tbt_status tbt_verify(tbt_reader *reader)
-{
-    reader_forgo_stacks(reader);
-    return reader_drain(reader, NULL, NULL);
-}

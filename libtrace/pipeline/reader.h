@@ -5,7 +5,7 @@
 #include <tbtrace/pipeline.h>
 
 #include "libtrace/model/batch.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct tally;
 
@@ -34,8 +34,8 @@ struct reader_ops {
 /* What a stream has been through. A stage adds itself only where its trait is missing. */
 enum stream_trait {
     STREAM_BOUND = 1 << 0,   /* stages/bind/bind.h */
-    STREAM_UNWOUND = 1 << 1, /* symbols/unwind.h */
-    STREAM_NAMED = 1 << 2,   /* symbols/name.h */
+    STREAM_UNWOUND = 1 << 1, /* stages/symbols/unwind.h */
+    STREAM_NAMED = 1 << 2,   /* stages/symbols/name.h */
     STREAM_ORDERED = 1 << 3, /* stages/order/order.h */
     STREAM_WEIGHED = 1 << 4, /* stages/weigh.h; a single output has seen all when it is finished */
 };

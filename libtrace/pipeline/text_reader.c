@@ -30,7 +30,7 @@ void text_reader_release(tbt_reader *base)
 
 void text_reader_begin_run(struct text_reader *reader)
 {
-    struct catalog *catalog = &reader->base.session->catalog;
+    struct catalog *catalog = reader->base.session->catalog;
     reader->run = catalog_add_run(catalog, reader->syntax->format);
     if (!reader->run)
         return;
@@ -41,7 +41,7 @@ void text_reader_begin_run(struct text_reader *reader)
 uint32_t text_reader_add_event(struct text_reader *reader, struct event event)
 {
     event.run = reader->run;
-    uint32_t added = reader->run ? catalog_add_event(&reader->base.session->catalog, event) : 0;
+    uint32_t added = reader->run ? catalog_add_event(reader->base.session->catalog, event) : 0;
     batch_announce_run(reader->batch, reader->run);
     return added;
 }
@@ -50,7 +50,7 @@ uint32_t text_reader_name(struct text_reader *reader, struct bytes text)
 {
     struct bytes name = line_name_read(text, &reader->scratch);
     reader->batch->failed |= reader->scratch.failed;
-    return catalog_intern(&reader->base.session->catalog, bytes_head(name, LIMIT_NAME_LENGTH));
+    return catalog_intern(reader->base.session->catalog, bytes_head(name, LIMIT_NAME_LENGTH));
 }
 
 static void report_bad_lines(struct text_reader *reader)

@@ -25,13 +25,4 @@ struct tbt_writer {
     uint64_t samples;     /* given to it so far */
 };
 
-/* Takes over `output`, even when it fails. */
-tbt_status writer_open_on(const tbt_format *format, struct output *output, tbt_writer **writer);
-
-/* Adds the stages that the format's writer, or the session's options, call for. */
-tbt_status writer_prepare(tbt_reader **reader, const tbt_format *format);
-
-/* Fails where damage left no sample, since an output would then only look like a rescue. */
-tbt_status writer_require_survivors(const tbt_reader *reader);
-
 #endif

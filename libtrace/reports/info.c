@@ -359,7 +359,7 @@ static tbt_status describe(struct info *info, tbt_reader **reader, tbt_report *r
 
 tbt_status tbt_info(tbt_reader **reader, tbt_report **report)
 {
-    struct info info = {.catalog = &(*reader)->session->catalog};
+    struct info info = {.catalog = (*reader)->session->catalog};
     tally_init(&info.tally);
     *report = report_new();
     tbt_status status = describe(&info, reader, *report);

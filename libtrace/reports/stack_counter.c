@@ -4,7 +4,7 @@
 #include "libtrace/reports/stack_counter.h"
 
 #include "libtrace/model/label.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 void stack_counter_release(struct stack_counter *counter)
 {
@@ -23,12 +23,12 @@ bool stack_counter_begin(struct stack_counter *counter, const tbt_batch *batch, 
     return ARRAY_EXTEND_TO(&counter->nodes, batch->nodes.count) &&
            ARRAY_EXTEND_TO(&counter->walk, batch->nodes.count) &&
            ARRAY_EXTEND_TO(&counter->frames, batch->frames.count) &&
-           ARRAY_EXTEND_TO(&counter->module_paths, batch->session->catalog.modules.count);
+           ARRAY_EXTEND_TO(&counter->module_paths, batch->session->catalog->modules.count);
 }
 
 static uint32_t path_of(struct stack_counter *counter, uint32_t module)
 {
-    struct catalog *catalog = &counter->batch->session->catalog;
+    struct catalog *catalog = counter->batch->session->catalog;
     uint32_t *path = &counter->module_paths.items[module];
     if (!*path && module)
         *path = catalog_intern(catalog, module_path(catalog, module));
@@ -40,7 +40,7 @@ static uint32_t path_of(struct stack_counter *counter, uint32_t module)
 static bool request_functions(struct stack_counter *counter, const struct frame *frame,
                               struct row_request request)
 {
-    const struct catalog *catalog = &counter->batch->session->catalog;
+    const struct catalog *catalog = counter->batch->session->catalog;
     const struct mapping *mapping = &counter->batch->mappings.items[frame->mapping];
     uint64_t base = mapping->flags & MAPPING_KERNEL ? mapping->offset : 0;
     for (uint32_t id = frame->symbol; id;) {
@@ -57,7 +57,7 @@ static bool request_functions(struct stack_counter *counter, const struct frame 
 static void describe_address(const tbt_batch *batch, const struct frame *frame,
                              struct row_request *request)
 {
-    const struct symbol *symbol = catalog_symbol(&batch->session->catalog, frame->symbol);
+    const struct symbol *symbol = catalog_symbol(batch->session->catalog, frame->symbol);
     uint64_t offset = request->key.place;
     if (offset == ABSENT && frame->form == FRAME_ADDRESS && frame != batch->frames.items) {
         request->key.place = frame->address;

@@ -217,7 +217,7 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
                             "'tbtool info' lists the events");
     TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
 
-    struct top top = {.catalog = &session->catalog, .grouping = grouping};
+    struct top top = {.catalog = session->catalog, .grouping = grouping};
     top.stacks = (struct stack_counter){.rows = &top.rows, .grouping = grouping};
     *report = report_new();
     tbt_status status = fill_report(&top, *reader, rows, *report);

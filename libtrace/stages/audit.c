@@ -40,7 +40,7 @@ static void count_loss(tbt_session *session, const struct record *record)
     tbt_report *list =
         report_list(summary, loss->origin == LOSS_FOUND ? "damage" : "earlier_losses");
     if (tbt_report_count(list) < MOST_LISTED_LOSSES)
-        loss_report(&session->catalog, record, list);
+        loss_report(session->catalog, record, list);
     if (loss->origin != LOSS_FOUND)
         return;
     report_text(summary, "status", "damaged");
@@ -70,11 +70,11 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
     tbt_session *session = audit->base.session;
     ARRAY_EACH(record, &batch->records) {
         if (record->kind == RECORD_RUN)
-            catalog_run(&session->catalog, record->run)->input_date = audit->input_date;
+            catalog_run(session->catalog, record->run)->input_date = audit->input_date;
         if (record->kind != RECORD_LOSS)
             continue;
         if (!record->loss.file && record->loss.origin != LOSS_EARLIER)
-            record->loss.file = catalog_intern_text(&session->catalog, audit->base.name);
+            record->loss.file = catalog_intern_text(session->catalog, audit->base.name);
         count_loss(session, record);
         if (record->loss.origin == LOSS_FOUND &&
             (!session->settings.salvage || session_is_winding_down(session))) {
@@ -99,9 +99,9 @@ static tbt_status fail_at_obstacle(struct audit *audit)
         buffer_printf(&place, " at byte %" PRIu64, obstacle->offset);
     tbt_status status = session_fail(
         session, TBT_DAMAGED, "%s: damaged%s: %s; run 'tbtool salvage' on it, or add --salvage",
-        catalog_text(&session->catalog, obstacle->file), buffer_text(&place),
+        catalog_text(session->catalog, obstacle->file), buffer_text(&place),
         obstacle->repaired ? "it can be repaired without loss"
-                           : catalog_text(&session->catalog, obstacle->detail));
+                           : catalog_text(session->catalog, obstacle->detail));
     buffer_release(&place);
     return status;
 }
@@ -218,4 +218,21 @@ tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
     *inputs = (struct input_set){0};
     begin_summary(audit->base.session->summary, *reader);
     return TBT_OK;
+}
+
+tbt_status audit_require_survivors(const tbt_reader *reader)
+{
+    const tbt_report *summary = reader->session->summary;
+    const tbt_report *places = tbt_report_get(summary, "damage");
+    const tbt_report *last = tbt_report_at(places, tbt_report_count(places) - 1);
+    const char *cause = tbt_report_text(tbt_report_get(last, "detail"));
+    if (!cause || tbt_report_integer(tbt_report_get(summary, "samples")) > 0 ||
+        reader->format->flags & FORMAT_NO_SAMPLES)
+        return TBT_OK;
+    const char *kind = tbt_report_text(tbt_report_get(last, "kind"));
+    bool was_killed = kind && strcmp(kind, "unfinished") == 0;
+    return session_fail(
+        reader->session, TBT_UNUSABLE,
+        "%s: nothing can be recovered, as no whole sample is left: %s%s", reader->name, cause,
+        was_killed ? " (recorders buffer samples, so a short killed run may hold none)" : "");
 }

@@ -73,7 +73,7 @@ bool metadata_fill_event(struct catalog *catalog, uint32_t event, uint32_t donor
 static tbt_status complete_run(struct metadata_stage *stage, uint32_t run)
 {
     tbt_session *session = stage->base.session;
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     metadata_fill_properties(catalog, run, stage->donor, stage->whole);
 
     /* Metadata that lists no event can take the other file's. */
@@ -136,7 +136,7 @@ static tbt_status find_donor(void *context, tbt_batch *batch)
             donation->run = record->run;
         if (record->kind != RECORD_LOSS || record->loss.origin != LOSS_FOUND)
             continue;
-        const char *detail = catalog_text(&session->catalog, record->loss.detail);
+        const char *detail = catalog_text(session->catalog, record->loss.detail);
         if (!session->settings.salvage)
             return session_fail(session, TBT_DAMAGED,
                                 "%s: damaged: %s; run 'tbtool salvage' on it, or add --salvage",

@@ -42,7 +42,7 @@ static bool is_selected(const uint32_t *list, size_t count, uint32_t value)
 static bool selects_event(const struct select *select, uint32_t event)
 {
     return IS_SELECTED(select->selection->events,
-                       catalog_event(&select->base.session->catalog, event)->name);
+                       catalog_event(select->base.session->catalog, event)->name);
 }
 
 static bool is_in_window(const struct select *select, uint64_t time)
@@ -138,7 +138,7 @@ static tbt_status hold_until_origin(struct select *select)
 static tbt_status refuse_event(const struct select *select, uint32_t name)
 {
     tbt_session *session = select->base.session;
-    const struct catalog *catalog = &session->catalog;
+    const struct catalog *catalog = session->catalog;
     struct map listed = {0};
     struct buffer list = {0};
     for (uint32_t id = 1; id < catalog->events.count; id++) {
@@ -162,7 +162,7 @@ static tbt_status refuse_event(const struct select *select, uint32_t name)
 
 static tbt_status require_event(const struct select *select, uint32_t name)
 {
-    ARRAY_EACH(event, &select->base.session->catalog.events) {
+    ARRAY_EACH(event, &select->base.session->catalog->events) {
         if (event->name == name)
             return TBT_OK;
     }
@@ -185,10 +185,10 @@ static tbt_status conclude(const struct select *select)
     if (!select->has_kept)
         session_warn(session,
                      "%s: no sample matches the selection; 'tbtool info' shows what it has", name);
-    ARRAY_EACH(event, &session->catalog.events) {
+    ARRAY_EACH(event, &session->catalog->events) {
         if (event->flags & EVENT_AUXILIARY)
             session_warn(session, "%s: the hardware trace of %s cannot be cut, and is kept whole",
-                         name, catalog_text(&session->catalog, event->name));
+                         name, catalog_text(session->catalog, event->name));
     }
     return TBT_OK;
 }

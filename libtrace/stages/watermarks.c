@@ -1,7 +1,7 @@
 /* Watermarks, each of which speaks for its own run only. */
 #include "libtrace/stages/watermarks.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 void watermarks_release(struct watermarks *watermarks)
 {
@@ -39,7 +39,7 @@ void watermarks_append(tbt_batch *batch)
         if (sample->event == event || sample->time == ABSENT)
             continue;
         event = sample->event;
-        uint32_t run = catalog_event(&batch->session->catalog, event)->run;
+        uint32_t run = catalog_event(batch->session->catalog, event)->run;
         struct map_entry *entry = map_entry(&latest, run, 0);
         batch->failed |= !entry;
         if (entry)

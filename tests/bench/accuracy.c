@@ -84,7 +84,7 @@ static uint32_t function_of(struct study *study, const tbt_batch *batch, uint32_
 
 static uint32_t event_of(struct study *study, const tbt_batch *batch, const struct sample *sample)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     return strings_intern(&study->names,
                           catalog_bytes(catalog, catalog_event(catalog, sample->event)->name));
 }

@@ -3,8 +3,9 @@
  * The input is a sound, uncompressed, file-mode recording of one event. */
 #include <stdio.h>
 
-#include "formats/perf/header.h"
-#include "formats/perf/walker.h"
+#include "formats/perf/repair/header_reader.h"
+#include "formats/perf/repair/walker.h"
+#include "formats/perf/structure/header.h"
 
 struct copy {
     uint64_t delay;

@@ -2,7 +2,7 @@
 #include <stdio.h>
 
 #include "libtrace/io/file.h"
-#include "libtrace/symbols/listing.h"
+#include "libtrace/stages/symbols/listing.h"
 #include "tests/fuzz/targets.h"
 
 int main(int count, char **arguments)

@@ -1,8 +1,8 @@
 /* The fuzz targets for the sources of names and of call frame information. */
 #include "libtrace/io/file.h"
-#include "libtrace/symbols/elf_symbols.h"
-#include "libtrace/symbols/frame_rules.h"
-#include "libtrace/symbols/listing.h"
+#include "libtrace/stages/symbols/elf_symbols.h"
+#include "libtrace/stages/symbols/frame_rules.h"
+#include "libtrace/stages/symbols/listing.h"
 #include "tests/fuzz/targets.h"
 
 enum {
@@ -14,7 +14,7 @@ static void look_up_functions(struct symbol_table *table, tbt_session *session)
 {
     for (size_t i = 0; i < MIN(table->functions.count, (size_t)MOST_FUNCTIONS); i++) {
         uint64_t address = table->functions.items[i].start + i % 2;
-        const struct function *found = symbol_table_find(table, &session->catalog, address);
+        const struct function *found = symbol_table_find(table, session->catalog, address);
         target_require(!found || address - found->start < found->size, NULL,
                        "a function covers the address that it is found by");
     }
@@ -37,7 +37,7 @@ static void step_from(struct frame_rules *rules, uint32_t binary, uint64_t offse
 static void step_through_code(struct locator *locator, const struct mapping *mapping,
                               const struct elf_file *file)
 {
-    struct catalog *catalog = &locator->session->catalog;
+    struct catalog *catalog = locator->session->catalog;
     run_set(catalog, mapping->run, PROPERTY_ARCHITECTURE,
             bytes_of_text(file->header.e_machine == EM_AARCH64 ? "aarch64" : "x86_64"));
     const struct architecture *architecture = architecture_of(
@@ -60,7 +60,7 @@ void target_elf(const struct target *target, unsigned variant)
     (void)target;
     (void)variant;
     tbt_session *session = target_new_session();
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     struct module module = {.path = catalog_intern_text(catalog, "/" FUZZ_INPUT)};
     struct mapping mapping = {.module = catalog_intern_module(catalog, module),
                               .run = catalog_add_run(catalog, "perf")};
@@ -91,7 +91,7 @@ static void read_listing(void (*parse)(struct symbol_table *))
     parse(&table);
     look_up_functions(&table, session);
     ARRAY_EACH(function, &table.functions)
-        catalog_intern_text(&session->catalog, listing_module_of(&table, function));
+        catalog_intern_text(session->catalog, listing_module_of(&table, function));
     symbol_table_release(&table);
     tbt_session_free(session);
 }

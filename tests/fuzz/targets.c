@@ -8,7 +8,7 @@
 #include "formats/oprofile/log.h"
 #include "formats/oprofile/path.h"
 #include "libtrace/io/file.h"
-#include "libtrace/symbols/listing.h"
+#include "libtrace/stages/symbols/listing.h"
 
 #define OUTPUT "output"
 
@@ -160,9 +160,9 @@ static void read_oprofile_text(const struct target *target, unsigned variant)
     struct buffer text = {0};
     target_require(listing_read(file_open_regular(FUZZ_INPUT), &text), NULL, "the input is there");
     struct oprofile_path path = oprofile_path_read(buffer_text(&text));
-    catalog_intern(&session->catalog, path.event);
-    catalog_intern(&session->catalog, path.program);
-    catalog_intern(&session->catalog, path.image);
+    catalog_intern(session->catalog, path.event);
+    catalog_intern(session->catalog, path.program);
+    catalog_intern(session->catalog, path.image);
     buffer_release(&text);
     struct operf_statistics statistics;
     finish(session, NULL, operf_log_read(session, FUZZ_INPUT, &statistics));

@@ -121,7 +121,7 @@ static tbt_status made_up_next(tbt_reader *reader, tbt_batch **batch)
 
 static uint32_t add_event(struct made_up *run, const char *name, unsigned flags)
 {
-    struct catalog *catalog = &run->base.session->catalog;
+    struct catalog *catalog = run->base.session->catalog;
     return catalog_add_event(catalog, (struct event){.run = run->run,
                                                      .name = catalog_intern_text(catalog, name),
                                                      .flags = flags,
@@ -131,7 +131,7 @@ static uint32_t add_event(struct made_up *run, const char *name, unsigned flags)
 tbt_reader *made_up_run(tbt_session *session, const struct recipe *recipe)
 {
     static const struct reader_ops ops = {.size = sizeof(struct made_up), .next = made_up_next};
-    struct catalog *catalog = &session->catalog;
+    struct catalog *catalog = session->catalog;
     tbt_reader *reader;
     struct made_up *run = reader_new(session, &ops, &reader);
     REQUIRE(run, "out of memory");
@@ -166,12 +166,12 @@ static void add_weight(struct map *weights, const struct catalog *catalog, uint3
 
 static uint32_t function_at(const tbt_batch *batch, uint32_t node)
 {
-    return catalog_symbol(&batch->session->catalog, batch_frame_of(batch, node)->symbol)->name;
+    return catalog_symbol(batch->session->catalog, batch_frame_of(batch, node)->symbol)->name;
 }
 
 static void weigh(struct outcome *outcome, const tbt_batch *batch, const struct sample *sample)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     add_weight(&outcome->event_weights, catalog, catalog_event(catalog, sample->event)->name,
                sample->weight);
     for (uint32_t i = 0; i < sample->counters.length; i++) {

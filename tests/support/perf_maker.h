@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_PERF_MAKER_H
 #define TESTS_SUPPORT_PERF_MAKER_H
 
-#include "formats/perf/abi.h"
+#include "formats/perf/structure/abi.h"
 #include "tests/support/harness.h"
 
 #define USUAL_FIELDS (SAMPLE_IP | SAMPLE_TID | SAMPLE_TIME | SAMPLE_PERIOD | SAMPLE_CALLCHAIN)

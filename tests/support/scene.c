@@ -6,13 +6,13 @@
 #include <unistd.h>
 
 #include "libtrace/model/label.h"
-#include "libtrace/symbols/elf_file.h"
+#include "libtrace/stages/symbols/elf_file.h"
 
 struct scene scene_new(void)
 {
     struct scene scene = {.session = tbt_session_new(), .next_start = 0x70000000};
     REQUIRE(scene.session, "out of memory");
-    scene.catalog = &scene.session->catalog;
+    scene.catalog = scene.session->catalog;
     scene.batch = tbt_batch_new(scene.session);
     REQUIRE(scene.batch, "out of memory");
     scene.batch->flags = BATCH_UNNAMED;

@@ -41,7 +41,7 @@ tbt_reader *reader_of_batches(tbt_session *session, tbt_batch *const *batches, s
 
 static struct fingerprint fingerprint_of(const tbt_batch *batch, const struct sample *sample)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     uint64_t event =
         hash_bytes(0, catalog_bytes(catalog, catalog_event(catalog, sample->event)->name));
     uint64_t identity =

@@ -2,7 +2,7 @@
 #ifndef TESTS_SUPPORT_TB_FILES_H
 #define TESTS_SUPPORT_TB_FILES_H
 
-#include "formats/tb/chunk.h"
+#include "formats/tb/container/chunk.h"
 #include "tests/support/injury.h"
 #include "tests/support/made_up.h"
 

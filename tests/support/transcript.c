@@ -25,7 +25,7 @@ static void put_functions(const struct catalog *catalog, uint32_t symbol)
 
 static void put_stack(const tbt_batch *batch, uint32_t node)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     if (batch_caller_of(batch, node)) {
         put_stack(batch, batch_caller_of(batch, node));
         buffer_put_u8(&text, ';');
@@ -36,7 +36,7 @@ static void put_stack(const tbt_batch *batch, uint32_t node)
 
 static void put_sample(const tbt_batch *batch, const struct sample *sample)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     buffer_printf(&text, "%s|%s|",
                   catalog_text(catalog, catalog_event(catalog, sample->event)->name),
                   catalog_text(catalog, sample->thread_name));

@@ -15,7 +15,7 @@ static tbt_status describe_samples(void *context, tbt_batch *batch)
     struct buffer *text = context;
     ARRAY_EACH(sample, &batch->samples) {
         buffer_printf(text, "%s%s:", text->length ? " " : "",
-                      catalog_text(&batch->session->catalog, sample->thread_name));
+                      catalog_text(batch->session->catalog, sample->thread_name));
         frame_put_label(batch, batch_frame_of(batch, sample->stack), text);
     }
     return TBT_OK;
@@ -232,7 +232,7 @@ TEST(each_owner_of_a_pid_keeps_its_samples_even_after_it_is_forgotten)
 static tbt_status next_as_one_run(tbt_reader *reader, tbt_batch **batch)
 {
     TRY(tbt_reader_next(reader->source, batch));
-    ARRAY_EACH(run, &reader->session->catalog.runs)
+    ARRAY_EACH(run, &reader->session->catalog->runs)
         run->id = 1;
     return TBT_OK;
 }

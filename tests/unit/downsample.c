@@ -187,8 +187,8 @@ TEST(a_run_without_times_has_a_rate_only_if_its_duration_is_known)
         tbt_session *session = tbt_session_new();
         tbt_reader *reader =
             made_up_run(session, &(struct recipe){.samples = 900, .is_untimed = true});
-        run_set_number(&session->catalog, 1, PROPERTY_WALL_START, is_known ? 1000000000 : 0);
-        run_set_number(&session->catalog, 1, PROPERTY_WALL_END, 4000000000);
+        run_set_number(session->catalog, 1, PROPERTY_WALL_START, is_known ? 1000000000 : 0);
+        run_set_number(session->catalog, 1, PROPERTY_WALL_END, 4000000000);
         REQUIRE_OK(session, tbt_reader_downsample_to_rate(&reader, 10));
         ck_assert_int_eq(failure_of(reader), is_known ? TBT_OK : TBT_BAD_REQUEST);
         ck_assert_uint_eq(tbt_report_integer(reported(session, 0, "kept")), is_known ? 30 : 0);

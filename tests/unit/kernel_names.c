@@ -1,9 +1,9 @@
 /* Names in the kernel and its modules. */
 
 #include "libtrace/io/file.h"
-#include "libtrace/symbols/elf_file.h"
-#include "libtrace/symbols/listing.h"
-#include "libtrace/symbols/name.h"
+#include "libtrace/stages/symbols/elf_file.h"
+#include "libtrace/stages/symbols/listing.h"
+#include "libtrace/stages/symbols/name.h"
 #include "tests/support/scene.h"
 
 #define LISTED_TEXT 0xffffffff81000000U

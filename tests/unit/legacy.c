@@ -1,5 +1,6 @@
 /* Damage sweeps over VTune's, OProfile's and XML files: what comes back is held against what was
  * there. */
+#include "libtrace/pipeline/format.h"
 #include "libtrace/pipeline/writer.h"
 #include "tests/support/streams.h"
 

@@ -3,8 +3,8 @@
 #include <sys/auxv.h>
 #include <unistd.h>
 
-#include "libtrace/symbols/elf_file.h"
-#include "libtrace/symbols/name.h"
+#include "libtrace/stages/symbols/elf_file.h"
+#include "libtrace/stages/symbols/name.h"
 #include "tests/support/scene.h"
 
 #define LIBRARY "good-x86-64-lld.so"
@@ -239,7 +239,7 @@ TEST(an_unchecked_binary_that_is_newer_than_the_recording_draws_a_warning)
 {
     struct scene scene = scene_new();
     place_fixture(LIBRARY, "demo");
-    run_set_number(&scene.session->catalog, scene.run, PROPERTY_RECORDED_BY, 1000);
+    run_set_number(scene.session->catalog, scene.run, PROPERTY_RECORDED_BY, 1000);
     scene_add_hit(&scene, scene_map(&scene, absolute_path("demo"), NULL), 0);
     scene_read_stacks(&scene);
     ck_assert(scene_has_said(&scene, "warnings", "demo is newer than the recording"));

@@ -2,7 +2,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
-#include "formats/tb/columns.h"
+#include "formats/tb/content/columns.h"
 #include "libtrace/io/file.h"
 #include "libtrace/model/tally.h"
 #include "tests/support/tb_files.h"

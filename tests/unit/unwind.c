@@ -1,7 +1,7 @@
 /* Unwinding of snapshots that are laid out by hand for fixtures/symbols/frames.S. */
-#include "libtrace/symbols/unwind.h"
+#include "libtrace/stages/symbols/unwind.h"
 
-#include "libtrace/symbols/name.h"
+#include "libtrace/stages/symbols/name.h"
 #include "tests/support/scene.h"
 
 enum {

@@ -1,11 +1,11 @@
 /* What the viewers' writers make of counter groups, several runs, histograms and missing fields. */
-#include "libtrace/pipeline/track_writer.h"
+#include "libtrace/reports/track_writer.h"
 #include "tests/support/streams.h"
 #include "tests/support/transcript.h"
 
 static uint32_t add_event(tbt_batch *batch, uint64_t run_id, const char *name)
 {
-    struct catalog *catalog = &batch->session->catalog;
+    struct catalog *catalog = batch->session->catalog;
     uint32_t run = catalog_add_run(catalog, "test");
     catalog_run(catalog, run)->id = run_id;
     uint32_t event = catalog_add_event(
@@ -17,7 +17,7 @@ static uint32_t add_event(tbt_batch *batch, uint64_t run_id, const char *name)
 /* `inner`, inlined in `outer`, called from code without a name, in a program loaded at `base`. */
 static uint32_t add_stack(tbt_batch *batch, uint64_t base)
 {
-    struct catalog *catalog = &batch->session->catalog;
+    struct catalog *catalog = batch->session->catalog;
     struct module module = {catalog_intern_text(catalog, "/bin/a (1)"),
                             catalog_intern_text(catalog, "\x0a\x1b")};
     struct mapping mapping = {
@@ -45,7 +45,7 @@ static void fill_mixed(tbt_batch *batch)
     batch_add_sample(batch, &sample);
     sample = (struct sample){
         .time = 5, .weight = 100, .count = 1, .event = cycles, .pid = 9, .tid = 9, .cpu = 1};
-    sample.thread_name = catalog_intern_text(&batch->session->catalog, "a: 1");
+    sample.thread_name = catalog_intern_text(batch->session->catalog, "a: 1");
     sample.stack = add_stack(batch, 0x7000000000);
     batch_add_counter(batch, &sample, (struct counter){3, misses});
     batch_add_sample(batch, &sample);

@@ -96,7 +96,7 @@ static tbt_status apply_changes(struct bind_stage *stage, uint64_t until)
 static uint32_t run_of(const tbt_batch *batch)
 {
     if (batch->samples.count)
-        return catalog_event(&batch->session->catalog, ARRAY_LAST(&batch->samples)->event)->run;
+        return catalog_event(batch->session->catalog, ARRAY_LAST(&batch->samples)->event)->run;
     ARRAY_EACH(record, &batch->records) {
         if (record_is_context(record))
             return record->run;
@@ -161,7 +161,7 @@ void bequest_release(struct bequest *bequest)
 
 static uint64_t run_id_of(const struct bind_stage *stage)
 {
-    return catalog_run(&stage->base.session->catalog, stage->run)->id;
+    return catalog_run(stage->base.session->catalog, stage->run)->id;
 }
 
 /* Parts that lie side by side in time, such as those of different threads, inherit nothing. */
@@ -224,7 +224,7 @@ static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
     if (!stage->has_gap) {
         TRY(apply_changes(stage, time.last));
         bool prunes =
-            horizon != ABSENT && !has_late_totals(&stage->base.session->catalog, stage->run);
+            horizon != ABSENT && !has_late_totals(stage->base.session->catalog, stage->run);
         if (prunes && !process_table_prune(&stage->table, horizon))
             return session_out_of_memory(stage->base.session);
     }

@@ -4,7 +4,7 @@
  * Only where another finds a different one, as in a forked child, are frames and nodes added. */
 #include "libtrace/stages/bind/binder.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 struct moment {
     const struct process_table *table;
@@ -141,7 +141,7 @@ static void complete_mappings(struct binder *binder, const struct moment *moment
 void binder_bind(struct binder *binder, const struct process_table *table, uint32_t run,
                  tbt_batch *batch)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     binder->nodes.count = binder->frames.count = 0;
     binder->last_found = NULL;
     map_clear(&binder->added_frames);

@@ -7,7 +7,7 @@
 #include "libtrace/model/weighing.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/thinner.h"
-#include "libtrace/symbols/unwind.h"
+#include "libtrace/stages/symbols/unwind.h"
 
 struct planned_event {
     double factor;    /* 0 until the event has been met */
@@ -33,14 +33,14 @@ struct downsample {
 
 static double decide_factor(const struct downsample *stage, uint32_t id)
 {
-    struct event *event = catalog_event(&stage->base.session->catalog, id);
+    struct event *event = catalog_event(stage->base.session->catalog, id);
     double factor = stage->policy ? stage->policy(stage->base.source, id) : stage->factor;
     if (factor <= 1)
         return 1;
     if (!downsample_can_thin(event)) {
         session_warn(stage->base.session,
                      "%s is %s, which cannot be thinned honestly, so all of it is kept",
-                     catalog_text(&stage->base.session->catalog, event->name),
+                     catalog_text(stage->base.session->catalog, event->name),
                      event->flags & EVENT_AUXILIARY ? "a hardware trace" : "trace data");
         return 1;
     }
@@ -60,19 +60,19 @@ static tbt_status admit(struct downsample *stage, tbt_batch *batch)
 {
     tbt_session *session = stage->base.session;
     if (!window_add(&stage->filling, batch) ||
-        !ARRAY_EXTEND_TO(&stage->events, session->catalog.events.count))
+        !ARRAY_EXTEND_TO(&stage->events, session->catalog->events.count))
         return session_out_of_memory(session);
     ARRAY_EACH(record, &batch->records) {
         if (record->kind != RECORD_RUN)
             continue;
-        ARRAY_EACH(event, &catalog_run(&session->catalog, record->run)->events)
+        ARRAY_EACH(event, &catalog_run(session->catalog, record->run)->events)
             meet_event(stage, *event);
     }
     ARRAY_EACH(sample, &batch->samples)
         meet_event(stage, sample->event)->samples += sample->count;
     /* Where no audit has weighed the input, this is the last chance. */
     if (batch->samples.count &&
-        !catalog_event(&session->catalog, batch->samples.items[0].event)->weighing.is_of_input)
+        !catalog_event(session->catalog, batch->samples.items[0].event)->weighing.is_of_input)
         weighing_note_batch(batch);
     return TBT_OK;
 }

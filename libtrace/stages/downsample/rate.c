@@ -42,7 +42,7 @@ static bool raise_to(struct map *map, uint64_t run_id, uint64_t value)
 
 static bool count(struct rate *rate, uint32_t event, uint64_t samples, struct time_range time)
 {
-    const struct catalog *catalog = &rate->base.session->catalog;
+    const struct catalog *catalog = rate->base.session->catalog;
     uint64_t run_id = run_id_of(catalog, event);
     struct map_entry *entry =
         map_entry(&rate->samples, run_id, catalog_event(catalog, event)->name);
@@ -56,7 +56,7 @@ static bool count(struct rate *rate, uint32_t event, uint64_t samples, struct ti
 /* In seconds; negative if it is unknown. */
 static double duration_of(const struct rate *rate, uint32_t event)
 {
-    const struct catalog *catalog = &rate->base.session->catalog;
+    const struct catalog *catalog = rate->base.session->catalog;
     uint64_t run_id = run_id_of(catalog, event);
     if (map_find(&rate->firsts, run_id, 0))
         return (double)(map_get(&rate->lasts, run_id, 0) - ~map_get(&rate->firsts, run_id, 0)) /
@@ -68,7 +68,7 @@ static double duration_of(const struct rate *rate, uint32_t event)
 
 static double samples_of(const struct rate *rate, uint32_t event)
 {
-    const struct catalog *catalog = &rate->base.session->catalog;
+    const struct catalog *catalog = rate->base.session->catalog;
     return (double)map_get(&rate->samples, run_id_of(catalog, event),
                            catalog_event(catalog, event)->name);
 }
@@ -110,7 +110,7 @@ static tbt_status hold_and_count(struct rate *rate)
 static tbt_status require_durations(const struct rate *rate)
 {
     tbt_session *session = rate->base.session;
-    for (uint32_t id = 1; id < session->catalog.events.count; id++) {
+    for (uint32_t id = 1; id < session->catalog->events.count; id++) {
         if (samples_of(rate, id) > 0 && duration_of(rate, id) < 0)
             return session_fail(session, TBT_BAD_REQUEST,
                                 "%s: its samples have no times, and so no rate; use --factor or "

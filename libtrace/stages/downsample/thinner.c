@@ -102,7 +102,7 @@ tbt_status thinner_report(const struct thinner *thinner, tbt_session *session)
     ARRAY(struct named_event) events = {0};
     bool failed = false;
     for (uint32_t id = 0; id < thinner->events.count && !failed; id++) {
-        const struct event *event = catalog_event(&session->catalog, id);
+        const struct event *event = catalog_event(session->catalog, id);
         if (thinner->events.items[id].samples == 0)
             continue;
         struct map_entry *number = map_entry(&names, event->name, 0);
@@ -114,7 +114,7 @@ tbt_status thinner_report(const struct thinner *thinner, tbt_session *session)
     }
     tbt_report *list = report_list(session->summary, "downsampled");
     ARRAY_EACH(event, &events)
-        report_event(&session->catalog, event, report_object(list, NULL));
+        report_event(session->catalog, event, report_object(list, NULL));
     map_release(&names);
     ARRAY_RELEASE(&events);
     return failed ? session_out_of_memory(session) : TBT_OK;

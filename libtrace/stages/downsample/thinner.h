@@ -3,7 +3,7 @@
 #ifndef LIBTRACE_STAGES_DOWNSAMPLE_THINNER_H
 #define LIBTRACE_STAGES_DOWNSAMPLE_THINNER_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 #include "libtrace/stages/downsample/picker.h"
 #include "libtrace/stages/downsample/window.h"
 

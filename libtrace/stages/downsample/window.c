@@ -2,7 +2,7 @@
  * large as memory allows. */
 #include "libtrace/stages/downsample/window.h"
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 #include "libtrace/stages/downsample/balance.h"
 
 enum {
@@ -40,7 +40,7 @@ bool window_add(struct window *window, tbt_batch *batch)
     }
     ARRAY_EACH(frame, &batch->frames)
         window->functions.items[window->functions.count++] =
-            catalog_symbol(&batch->session->catalog, frame->symbol)->name;
+            catalog_symbol(batch->session->catalog, frame->symbol)->name;
     /* Whoever adds to the batch later has these rebuilt. */
     batch_index_release(&batch->index);
     window->rows += batch->samples.count;

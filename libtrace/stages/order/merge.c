@@ -21,7 +21,7 @@ struct merge {
 /* What an input's samples come to, whatever their order and format. */
 static uint64_t digest_samples(const tbt_batch *batch)
 {
-    const struct catalog *catalog = &batch->session->catalog;
+    const struct catalog *catalog = batch->session->catalog;
     uint64_t digest = 0;
     ARRAY_EACH(sample, &batch->samples) {
         const struct event *event = catalog_event(catalog, sample->event);
@@ -54,9 +54,9 @@ static tbt_status warn_of_repeat(struct merge *merge, uint64_t digest)
     struct map_entry *first = map_entry(&merge->contents, digest, 0);
     if (!first)
         return session_out_of_memory(session);
-    const char *first_name = catalog_text(&session->catalog, (uint32_t)first->value);
+    const char *first_name = catalog_text(session->catalog, (uint32_t)first->value);
     if (!first->value)
-        first->value = catalog_intern_text(&session->catalog, name);
+        first->value = catalog_intern_text(session->catalog, name);
     else if (strcmp(first_name, name) == 0)
         session_warn(session, "%s is given twice, so its samples count twice", name);
     else
@@ -90,7 +90,7 @@ static tbt_status open_input(struct merge *merge, size_t index)
     merge->base.source = NULL;
     /* Its size has been counted already. */
     uint64_t total = session->inputs.total;
-    TRY(merge->open(session, catalog_text(&session->catalog, merge->paths.items[index]),
+    TRY(merge->open(session, catalog_text(session->catalog, merge->paths.items[index]),
                     &merge->base.source));
     session->inputs.total = total;
     return TBT_OK;
@@ -140,7 +140,7 @@ static tbt_status register_inputs(struct merge *merge, const char *const *paths,
         if ((is_standard ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file)) != 0)
             return session_fail_errno(session, paths[i], "open");
         TRY(session_add_input(session, &file));
-        if (!ARRAY_PUSH(&merge->paths, catalog_intern_text(&session->catalog, paths[i])))
+        if (!ARRAY_PUSH(&merge->paths, catalog_intern_text(session->catalog, paths[i])))
             return session_out_of_memory(session);
     }
     return session_check(session);

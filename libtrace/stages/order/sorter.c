@@ -4,7 +4,7 @@
 #include "libtrace/stages/order/sorter.h"
 
 #include "libtrace/model/copier.h"
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 #include "libtrace/stages/watermarks.h"
 
 /* Merging fewer pieces than this would gain too little, however large they are. */

@@ -50,7 +50,7 @@ void backlog_copy(struct backlog *backlog, struct copier *copier, struct batch_p
     if (batch_place_at_record(from, place)) {
         run = from->records.items[place.record].run;
     } else {
-        run = catalog_event(&from->session->catalog, from->samples.items[place.sample].event)->run;
+        run = catalog_event(from->session->catalog, from->samples.items[place.sample].event)->run;
         backlog->last_sample = backlog->count;
     }
     backlog->open->failed |= !note_run(backlog, run, backlog->dropped + backlog->count++);

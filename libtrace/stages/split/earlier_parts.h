@@ -2,7 +2,7 @@
 #ifndef LIBTRACE_STAGES_SPLIT_EARLIER_PARTS_H
 #define LIBTRACE_STAGES_SPLIT_EARLIER_PARTS_H
 
-#include "libtrace/pipeline/session.h"
+#include "libtrace/session/session.h"
 
 /* A part is named part-NUMBER[-LABEL].EXTENSION. */
 #define PART_PREFIX "part-"

@@ -9,6 +9,7 @@
 
 #include "libtrace/io/guard.h"
 #include "libtrace/io/mark.h"
+#include "libtrace/model/catalog.h"
 
 #define WAITING ".part"
 
@@ -19,7 +20,7 @@ enum {
 
 static const char *text_of(const struct part_directory *directory, uint32_t string)
 {
-    return catalog_text(&directory->session->catalog, string);
+    return catalog_text(directory->session->catalog, string);
 }
 
 /* Memory may be what has run out, so this takes none. */
@@ -197,7 +198,7 @@ static tbt_status name_waiting_part(struct part_directory *directory, struct byt
     TRY(name_next(directory, label));
     TRY(require_free(directory));
     struct waiting_part part = {
-        .path = catalog_intern(&session->catalog, buffer_bytes(&directory->text))};
+        .path = catalog_intern(session->catalog, buffer_bytes(&directory->text))};
     TRY(session_check(session));
     buffer_put_text(&directory->text, WAITING);
     TRY(require_free(directory));

@@ -67,7 +67,7 @@ static tbt_status open_part(struct parts *parts, const struct series *series, tb
     parts->draft_path = NULL;
     if (!path)
         TRY(part_directory_next(&parts->directory,
-                                catalog_bytes(&parts->session->catalog, series->label), &path));
+                                catalog_bytes(parts->session->catalog, series->label), &path));
     return tbt_writer_open(parts->session, parts->format, path, writer);
 }
 

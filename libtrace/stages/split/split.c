@@ -1,12 +1,13 @@
 /* Splitting: deals the items of a stream in time order to the backlogs of their groups. Only one
  * part is written at a time, so there may be any number of groups. */
+#include "libtrace/stages/split/split.h"
+
 #include <inttypes.h>
 
 #include "libtrace/base/ranking.h"
 #include "libtrace/pipeline/format.h"
-#include "libtrace/stages/order/order.h"
+#include "libtrace/stages/audit.h"
 #include "libtrace/stages/split/parts.h"
-#include "libtrace/stages/weigh.h"
 
 enum {
     SPOOL_BUDGET = 16 * MIB,
@@ -64,7 +65,7 @@ static uint32_t label_of(struct split *split, const struct sample *sample)
 {
     static const char *const prefixes[] = {
         [TBT_BY_PROCESS] = "pid", [TBT_BY_THREAD] = "tid", [TBT_BY_CPU] = "cpu"};
-    struct catalog *catalog = &split->session->catalog;
+    struct catalog *catalog = split->session->catalog;
     if (split->grouping == TBT_BY_EVENT)
         return catalog_event(catalog, sample->event)->name;
     uint32_t id = id_of(split->grouping, sample);
@@ -87,7 +88,7 @@ static uint32_t label_of(struct split *split, const struct sample *sample)
  */
 static tbt_status find_series(struct split *split, const struct sample *sample)
 {
-    const struct catalog *catalog = &split->session->catalog;
+    const struct catalog *catalog = split->session->catalog;
     const struct event *event = catalog_event(catalog, sample->event);
     uint64_t owner =
         (uint64_t)life_of(split->grouping, sample) << 32 | id_of(split->grouping, sample);
@@ -184,7 +185,7 @@ static tbt_status enter_stretch(struct split *split, const tbt_batch *batch, uin
 
 static tbt_status note_run(struct split *split, uint32_t run)
 {
-    const struct catalog *catalog = &split->session->catalog;
+    const struct catalog *catalog = split->session->catalog;
     ARRAY_EACH(id, &catalog_run(catalog, run)->events) {
         const struct event *event = catalog_event(catalog, *id);
         if (event->flags & EVENT_AUXILIARY)
@@ -207,7 +208,7 @@ static bool goes_into_part(const struct split *split, const struct record *recor
 static bool is_late_total(const struct split *split, const struct sample *sample)
 {
     return sample->time == ABSENT &&
-           catalog_event(&split->session->catalog, sample->event)->flags & EVENT_LATE_TOTALS;
+           catalog_event(split->session->catalog, sample->event)->flags & EVENT_LATE_TOTALS;
 }
 
 /* A record goes where the sample before it went. */
@@ -269,7 +270,7 @@ static tbt_status fill_directory(struct split *split, const char *path)
                             tbt_format_extension(parts->format)));
     TRY(add_series(split));
     TRY(reader_drain(split->reader, take_batch, split));
-    TRY(writer_require_survivors(split->reader));
+    TRY(audit_require_survivors(split->reader));
     if (parts->directory.count == 0 && split->series.items[0].backlog.count == 0)
         TRY(deal_announcements(split));
     TRY(end_stretch(split));
@@ -289,20 +290,13 @@ static void release(struct split *split)
     parts_release(&split->parts);
 }
 
-tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
-                     tbt_grouping grouping, uint64_t size, uint64_t duration_ns)
+tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char *directory,
+                        tbt_grouping grouping, uint64_t size, uint64_t duration_ns)
 {
-    tbt_session *session = (*reader)->session;
-    if (grouping != TBT_BY_NOTHING && grouping != TBT_BY_EVENT && grouping != TBT_BY_PROCESS &&
-        grouping != TBT_BY_THREAD && grouping != TBT_BY_CPU)
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "parts can be made only by event, process, thread or cpu");
-    TRY(stage_order_promptly(reader));
-    TRY(writer_prepare(reader, format));
-    TRY(stage_weigh(reader, format));
+    tbt_session *session = reader->session;
     struct split split = {
         .session = session,
-        .reader = *reader,
+        .reader = reader,
         .grouping = grouping,
         .duration = duration_ns,
         .parts = {.session = session, .format = format, .limit = size},

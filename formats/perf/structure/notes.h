@@ -1,0 +1,45 @@
+/* What tbtool remembers in a perf.data about what is missing or in doubt, in features that perf
+ * ignores. doc/salvage.md gives their layout.
+ *
+ * perf refuses unknown features in a pipe. There, ours travel in TYPE_EVENT_TYPE records, which
+ * every release of perf passes over. */
+#ifndef FORMATS_PERF_STRUCTURE_NOTES_H
+#define FORMATS_PERF_STRUCTURE_NOTES_H
+
+#include "formats/perf/structure/abi.h"
+#include "libtrace/model/batch.h"
+
+static inline bool feature_is_ours(uint64_t feature)
+{
+    return feature >= FEATURE_TBTOOL && feature <= FEATURE_TBTOOL_RECORDED_BY;
+}
+
+/* The content of FEATURE_TBTOOL_LOSSES in the making. A zeroed one is empty. */
+struct loss_notes {
+    struct buffer listed;
+    struct loss
+        rest[2]; /* sums of those for which there is no room: by salvages, by the recorder */
+    bool has_unknown_rest;
+};
+
+void loss_notes_add(struct loss_notes *notes, const struct catalog *catalog,
+                    const struct record *loss);
+
+/* Completes `listed`, which the caller releases. */
+void loss_notes_finish(struct loss_notes *notes, const struct catalog *catalog);
+
+/* Adds the losses that the feature lists to the batch. */
+void loss_notes_recall(struct bytes feature, tbt_batch *batch);
+
+/* Appends the record for one of our features; nothing if it is too large for one. */
+void note_record_put(struct buffer *out, unsigned feature, struct bytes content);
+
+/* False unless the body of a TYPE_EVENT_TYPE record holds one of our features. */
+bool note_record_take(struct cursor body, unsigned *feature, struct bytes *content);
+
+/* A seam stands where a file's time begins again, because a recording was given twice in a row.
+ * What follows it is neither a repeat by accident nor out of order. */
+void seam_put(struct buffer *out);
+bool is_seam(uint32_t type, struct bytes body);
+
+#endif

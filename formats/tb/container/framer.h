@@ -1,0 +1,26 @@
+/* Lays payloads out as the chunks and segments of a file, with parity and a footer. */
+#ifndef FORMATS_TB_CONTAINER_FRAMER_H
+#define FORMATS_TB_CONTAINER_FRAMER_H
+
+#include "formats/tb/container/index.h"
+#include "libtrace/io/output.h"
+
+/* Set `output` and `id_seed`, and zero the rest. */
+struct framer {
+    struct output *output;
+    uint64_t id_seed;
+    struct chunk_header last; /* the previous chunk's */
+    uint64_t chunk_count;
+    uint64_t segment_offset;
+    struct buffer segment; /* its bytes so far */
+    size_t largest_chunk;
+    struct segment_list places;
+};
+
+void framer_release(struct framer *framer);
+
+/* `header` gives the kind, flags, sample count and time range. A restatement is followed by the
+ * parity, which ends the segment; an index is followed by the footer. */
+tbt_status framer_put(struct framer *framer, struct chunk_header header, struct bytes payload);
+
+#endif

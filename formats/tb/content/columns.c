@@ -1,0 +1,144 @@
+/* Packs and unpacks columns. */
+#include "formats/tb/content/columns.h"
+
+#include <zlib.h>
+
+#include "libtrace/base/limits.h"
+
+enum {
+    TAG_OPTIONAL = 1,
+    SMALLEST_COMPRESSED = 24,
+    ZSTD_LEVEL = 1,
+    ZLIB_LEVEL = 6,
+};
+
+void columns_release(struct columns *columns)
+{
+    for (size_t i = 0; i < KNOWN_COLUMNS; i++)
+        buffer_release(&columns->of[i]);
+    buffer_release(&columns->scratch);
+    ZSTD_freeCCtx(columns->compressor);
+    ZSTD_freeDCtx(columns->decompressor);
+}
+
+void columns_clear(struct columns *columns)
+{
+    for (size_t i = 0; i < KNOWN_COLUMNS; i++)
+        columns->of[i].length = 0;
+}
+
+size_t columns_size(const struct columns *columns)
+{
+    size_t size = 0;
+    for (size_t i = 0; i < KNOWN_COLUMNS; i++)
+        size += columns->of[i].length;
+    return size;
+}
+
+/* Fills the scratch buffer; false when out of memory. */
+static bool compress_column(struct columns *columns, enum codec codec, struct bytes column)
+{
+    struct buffer *out = &columns->scratch;
+    out->length = 0;
+    if (!buffer_reserve(out, MAX(ZSTD_compressBound(column.length), compressBound(column.length))))
+        return false;
+    if (codec == CODEC_ZLIB) {
+        uLongf length = out->capacity;
+        int result = compress2(out->data, &length, column.data, column.length, ZLIB_LEVEL);
+        out->length = length;
+        return result == Z_OK;
+    }
+    if (!columns->compressor && !(columns->compressor = ZSTD_createCCtx()))
+        return false;
+    size_t length = ZSTD_compressCCtx(columns->compressor, out->data, out->capacity, column.data,
+                                      column.length, ZSTD_LEVEL);
+    out->length = ZSTD_isError(length) ? 0 : length;
+    return !ZSTD_isError(length);
+}
+
+static void put_column_header(struct buffer *payload, enum column column, enum codec codec,
+                              size_t length)
+{
+    buffer_put_varint(payload,
+                      (uint64_t)column << 1 |
+                          (column == COLUMN_PADDING || column == COLUMN_LIVES ? TAG_OPTIONAL : 0));
+    buffer_put_u8(payload, (uint8_t)codec);
+    buffer_put_varint(payload, length);
+}
+
+void columns_pack(struct columns *columns, enum codec codec, size_t least, struct buffer *payload)
+{
+    for (enum column column = COLUMN_RUNS; column < KNOWN_COLUMNS; column++) {
+        struct bytes raw = buffer_bytes(&columns->of[column]);
+        bool is_worth_trying = raw.length >= SMALLEST_COMPRESSED;
+        payload->failed |= columns->of[column].failed ||
+                           (is_worth_trying && !compress_column(columns, codec, raw));
+        if (raw.length == 0 || payload->failed)
+            continue;
+        bool has_shrunk = is_worth_trying && columns->scratch.length < raw.length;
+        put_column_header(payload, column, has_shrunk ? codec : CODEC_NONE, raw.length);
+        buffer_put_blob(payload, has_shrunk ? buffer_bytes(&columns->scratch) : raw);
+    }
+    if (payload->length >= least)
+        return;
+    size_t padding = least - payload->length;
+    put_column_header(payload, COLUMN_PADDING, CODEC_NONE, padding);
+    buffer_put_varint(payload, padding);
+    buffer_put_zeros(payload, padding);
+}
+
+static enum decoding decompress_column(struct columns *columns, uint8_t codec, struct bytes stored,
+                                       size_t length, struct buffer *out)
+{
+    if (!buffer_reserve(out, length + 1))
+        return DECODING_OUT_OF_MEMORY;
+    if (codec == CODEC_NONE) {
+        buffer_put(out, stored);
+    } else if (codec == CODEC_ZLIB) {
+        uLongf produced = length;
+        int result = uncompress(out->data, &produced, stored.data, stored.length);
+        if (result != Z_OK)
+            return result == Z_MEM_ERROR ? DECODING_OUT_OF_MEMORY : DECODING_MALFORMED;
+        out->length = produced;
+    } else {
+        if (!columns->decompressor && !(columns->decompressor = ZSTD_createDCtx()))
+            return DECODING_OUT_OF_MEMORY;
+        size_t produced = ZSTD_decompressDCtx(columns->decompressor, out->data, length, stored.data,
+                                              stored.length);
+        if (ZSTD_isError(produced))
+            return DECODING_MALFORMED;
+        out->length = produced;
+    }
+    return out->length == length ? DECODING_DONE : DECODING_MALFORMED;
+}
+
+enum decoding columns_unpack(struct columns *columns, struct bytes payload)
+{
+    columns_clear(columns);
+    uint64_t room = LIMIT_CHUNK_SIZE;
+    for (struct cursor cursor = cursor_over(payload, ORDER_LITTLE); cursor_left(&cursor);) {
+        uint64_t tag = cursor_varint(&cursor);
+        uint8_t codec = cursor_u8(&cursor);
+        uint64_t length = cursor_varint(&cursor);
+        struct bytes stored = cursor_blob(&cursor);
+        uint64_t column = tag >> 1;
+        if (cursor.failed || (column < KNOWN_COLUMNS && columns->of[column].length))
+            return DECODING_MALFORMED;
+        if (column == COLUMN_PADDING)
+            continue;
+        if (column >= KNOWN_COLUMNS || codec > CODEC_ZLIB) {
+            if (!(tag & TAG_OPTIONAL))
+                return DECODING_TOO_NEW;
+            columns->has_unknown = true;
+            continue;
+        }
+        if (length > room)
+            return DECODING_OVER_LIMIT;
+        room -= length;
+        enum decoding result =
+            decompress_column(columns, codec, stored, (size_t)length, &columns->of[column]);
+        if (result != DECODING_DONE)
+            return result;
+    }
+    return DECODING_DONE;
+}

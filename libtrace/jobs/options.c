@@ -1,0 +1,130 @@
+/* Checks options and stores them in a session's settings. */
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "libtrace/model/catalog.h"
+#include "libtrace/model/items.h"
+#include "libtrace/session/session.h"
+
+/* More threads than this only wait for the one that reads. */
+enum {
+    MOST_THREADS = 8
+};
+
+static unsigned thread_count(uint64_t wanted)
+{
+    if (wanted == 0) {
+        long processors = sysconf(_SC_NPROCESSORS_ONLN);
+        wanted = processors > 0 ? (uint64_t)processors : 1;
+    }
+    return (unsigned)MIN(wanted, (uint64_t)MOST_THREADS);
+}
+
+static tbt_status set_switch(bool *on, uint64_t value)
+{
+    *on = value != 0;
+    return TBT_OK;
+}
+
+static tbt_status select_id(tbt_session *session, tbt_option option, uint64_t id)
+{
+    struct selection *selection = &session->settings.selection;
+    if (id >= ABSENT_ID)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "a pid, tid or CPU must be from 0 to %" PRIu32 ", not %" PRIu64,
+                            (uint32_t)ABSENT_ID - 1, id);
+    bool added = option == TBT_OPTION_PID   ? ARRAY_PUSH(&selection->pids, (uint32_t)id)
+                 : option == TBT_OPTION_TID ? ARRAY_PUSH(&selection->tids, (uint32_t)id)
+                                            : ARRAY_PUSH(&selection->cpus, (uint32_t)id);
+    return added ? TBT_OK : session_out_of_memory(session);
+}
+
+tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint64_t value)
+{
+    struct settings *settings = &session->settings;
+    switch (option) {
+    case TBT_OPTION_SALVAGE:
+        return set_switch(&settings->salvage, value);
+    case TBT_OPTION_NO_SYMBOLS:
+        return set_switch(&settings->no_symbols, value);
+    case TBT_OPTION_UNWIND:
+        return set_switch(&settings->unwind, value);
+    case TBT_OPTION_OVERWRITE:
+        return set_switch(&settings->overwrite, value);
+    case TBT_OPTION_COMPAT:
+        return set_switch(&settings->compat, value);
+    case TBT_OPTION_THREADS:
+        settings->threads = thread_count(value);
+        return TBT_OK;
+    case TBT_OPTION_SEED:
+        settings->seed = value;
+        return TBT_OK;
+    case TBT_OPTION_START:
+        settings->selection.start = value;
+        return TBT_OK;
+    case TBT_OPTION_END:
+        settings->selection.end = value;
+        return TBT_OK;
+    case TBT_OPTION_PID:
+    case TBT_OPTION_TID:
+    case TBT_OPTION_CPU:
+        return select_id(session, option, value);
+    default:
+        return session_fail(session, TBT_BAD_REQUEST, "option %d takes no number", (int)option);
+    }
+}
+
+static tbt_status set_text(tbt_session *session, const char **text, const char *value)
+{
+    *text = value && *value ? catalog_keep_text(session->catalog, value) : NULL;
+    return session_check(session);
+}
+
+static tbt_status set_input(tbt_session *session, const char **path, const char *value)
+{
+    TRY(set_text(session, path, value));
+    return *path ? tbt_session_protect(session, *path) : TBT_OK;
+}
+
+static tbt_status select_event(tbt_session *session, const char *name)
+{
+    uint32_t string = catalog_intern_text(session->catalog, name);
+    return ARRAY_PUSH(&session->settings.selection.events, string) ? session_check(session)
+                                                                   : session_out_of_memory(session);
+}
+
+static tbt_status require_either(tbt_session *session, const char *what, const char *value,
+                                 const char *one, const char *other)
+{
+    if (!value || strcmp(value, one) == 0 || strcmp(value, other) == 0)
+        return TBT_OK;
+    return session_fail(session, TBT_BAD_REQUEST, "the %s must be %s or %s, not '%s'", what, one,
+                        other, value);
+}
+
+tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value)
+{
+    struct settings *settings = &session->settings;
+    switch (option) {
+    case TBT_OPTION_EVENT:
+        return select_event(session, value);
+    case TBT_OPTION_FROM:
+        return set_text(session, &settings->from, value);
+    case TBT_OPTION_LIKE:
+        return set_input(session, &settings->like, value);
+    case TBT_OPTION_METADATA:
+        return set_input(session, &settings->metadata, value);
+    case TBT_OPTION_SYMFS:
+        return set_text(session, &settings->symfs, value);
+    case TBT_OPTION_KALLSYMS:
+        return set_input(session, &settings->kallsyms, value);
+    case TBT_OPTION_CODEC:
+        TRY(require_either(session, "codec", value, "zstd", "zlib"));
+        return set_text(session, &settings->codec, value);
+    case TBT_OPTION_VALUES:
+        TRY(require_either(session, "values", value, "samples", "weight"));
+        return set_text(session, &settings->values, value);
+    default:
+        return session_fail(session, TBT_BAD_REQUEST, "option %d takes no text", (int)option);
+    }
+}

@@ -1,0 +1,31 @@
+/* From the traits that are needed to the stages that give them. */
+#include "libtrace/jobs/prepare.h"
+
+#include "libtrace/stages/bind/bind.h"
+#include "libtrace/stages/order/order.h"
+#include "libtrace/stages/symbols/name.h"
+#include "libtrace/stages/symbols/unwind.h"
+
+static tbt_status add_stages(tbt_reader **reader, unsigned traits)
+{
+    if (traits & STREAM_BOUND)
+        TRY(stage_bind(reader));
+    if (traits & STREAM_UNWOUND)
+        TRY(stage_unwind(reader));
+    if (traits & STREAM_NAMED)
+        TRY(stage_name(reader));
+    return traits & STREAM_ORDERED ? stage_order(reader) : TBT_OK;
+}
+
+tbt_status tbt_reader_resolve(tbt_reader **reader)
+{
+    return add_stages(reader, STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED);
+}
+
+tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format)
+{
+    tbt_session *session = (*reader)->session;
+    TRY(format_require_writable(session, format));
+    return add_stages(reader,
+                      format->writer_needs | (session->settings.unwind ? STREAM_UNWOUND : 0));
+}

@@ -1,0 +1,10 @@
+/* Puts the stages that a writer or a report needs in front of it. */
+#ifndef LIBTRACE_JOBS_PREPARE_H
+#define LIBTRACE_JOBS_PREPARE_H
+
+#include "libtrace/pipeline/format.h"
+
+/* Adds the stages that the format's writer, or the session's options, call for. */
+tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format);
+
+#endif

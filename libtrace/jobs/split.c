@@ -1,0 +1,20 @@
+/* The job of splitting a run. */
+#include "libtrace/stages/split/split.h"
+
+#include "libtrace/jobs/prepare.h"
+#include "libtrace/stages/order/order.h"
+#include "libtrace/stages/weigh.h"
+
+tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
+                     tbt_grouping grouping, uint64_t size, uint64_t duration_ns)
+{
+    tbt_session *session = (*reader)->session;
+    if (grouping != TBT_BY_NOTHING && grouping != TBT_BY_EVENT && grouping != TBT_BY_PROCESS &&
+        grouping != TBT_BY_THREAD && grouping != TBT_BY_CPU)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "parts can be made only by event, process, thread or cpu");
+    TRY(stage_order_promptly(reader));
+    TRY(prepare_for_format(reader, format));
+    TRY(stage_weigh(reader, format));
+    return split_stream(*reader, format, directory, grouping, size, duration_ns);
+}

@@ -1,0 +1,204 @@
+/* Sorting samples into tracks, by way of a temporary file. */
+#include "libtrace/reports/track_writer.h"
+
+#include <inttypes.h>
+#include <unistd.h>
+
+#include "libtrace/base/escape.h"
+#include "libtrace/io/file.h"
+#include "libtrace/io/temporary.h"
+
+tbt_status track_writer_start(tbt_writer *base)
+{
+    struct track_writer *writer = (struct track_writer *)base;
+    writer->descriptor = -1;
+    writer->time = NO_TIME_RANGE;
+    return call_tree_init(&writer->tree, base->session->catalog, CALL_FUNCTION)
+               ? TBT_OK
+               : session_out_of_memory(base->session);
+}
+
+void track_writer_release(tbt_writer *base)
+{
+    struct track_writer *writer = (struct track_writer *)base;
+    ARRAY_EACH(track, &writer->tracks) {
+        ARRAY_RELEASE(&track->stored);
+        ARRAY_RELEASE(&track->held);
+    }
+    ARRAY_RELEASE(&writer->tracks);
+    ARRAY_RELEASE(&writer->loaded);
+    call_tree_release(&writer->tree);
+    event_sums_release(&writer->events);
+    map_release(&writer->recordings);
+    map_release(&writer->track_numbers);
+    if (writer->descriptor >= 0)
+        close(writer->descriptor);
+}
+
+static struct track *find_track(struct track_writer *writer, const struct sample *sample,
+                                uint32_t event)
+{
+    const struct catalog *catalog = writer->tree.catalog;
+    uint32_t run = catalog_event(catalog, sample->event)->run;
+    writer->run = writer->run ? writer->run : run;
+    const struct map_entry *known =
+        map_entry(&writer->recordings, catalog_run(catalog, run)->id, 0);
+    if (!known)
+        return NULL;
+    uint32_t recording = (uint32_t)(known - writer->recordings.entries.items);
+
+    /* Without a tid, only names tell threads apart. */
+    uint32_t thread = sample->tid == ABSENT_ID ? ~sample->thread_name : sample->tid;
+    uint64_t kind = (uint64_t)recording << 32 | event;
+    if (sample->process_life || sample->thread_life)
+        kind = hash_pair(kind, (uint64_t)sample->process_life << 16 | sample->thread_life);
+    struct map_entry *entry =
+        map_entry(&writer->track_numbers, kind, (uint64_t)sample->pid << 32 | thread);
+    if (entry && !entry->value &&
+        ARRAY_PUSH(&writer->tracks, (struct track){.recording = recording,
+                                                   .pid = sample->pid,
+                                                   .tid = sample->tid,
+                                                   .process_life = sample->process_life,
+                                                   .thread_life = sample->thread_life,
+                                                   .event = event,
+                                                   .time = NO_TIME_RANGE}))
+        entry->value = writer->tracks.count;
+    return entry && entry->value ? &writer->tracks.items[entry->value - 1] : NULL;
+}
+
+static bool add_point(struct track_writer *writer, const struct sample *sample, uint32_t node,
+                      struct share share)
+{
+    const tbt_session *session = writer->base.session;
+    if (share.amount.samples == 0 &&
+        (share.amount.weight == 0 || (session->settings.values && values_are_samples(session, 0))))
+        return true;
+    struct track *track = find_track(writer, sample, share.event);
+    if (!track || !ARRAY_PUSH(&track->held, (struct track_point){sample->time, share.amount, node}))
+        return false;
+    track->thread_name = sample->thread_name;
+    track->process_name = sample->process_name;
+    amount_add(&track->total, share.amount);
+    track->point_count++;
+    time_range_include(&track->time, sample->time);
+    time_range_include(&writer->time, sample->time);
+    writer->held++;
+    return true;
+}
+
+static tbt_status store_points(struct track_writer *writer)
+{
+    tbt_session *session = writer->base.session;
+    if (writer->descriptor < 0)
+        TRY(temporary_open(session, &writer->descriptor));
+    ARRAY_EACH(track, &writer->tracks) {
+        size_t size = track->held.count * sizeof(struct track_point);
+        if (size == 0)
+            continue;
+        if (!ARRAY_PUSH(&track->stored,
+                        (struct stored_points){writer->file_size, track->held.count}))
+            return session_out_of_memory(session);
+        if (!file_write(writer->descriptor, bytes_of(track->held.items, size)))
+            return temporary_fail(session);
+        writer->file_size += size;
+        ARRAY_RELEASE(&track->held);
+    }
+    writer->held = 0;
+    return TBT_OK;
+}
+
+tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch)
+{
+    struct track_writer *writer = (struct track_writer *)base;
+    if (!call_tree_start_batch(&writer->tree, batch))
+        return session_out_of_memory(base->session);
+    ARRAY_EACH(sample, &batch->samples) {
+        uint32_t node = call_tree_add(&writer->tree, batch, sample, false);
+        for (uint32_t i = 0; i <= sample->counters.length; i++) {
+            struct share share;
+            if (writer->tree.failed || !event_sums_add(&writer->events, batch, sample, i, &share) ||
+                !add_point(writer, sample, node, share))
+                return session_out_of_memory(base->session);
+        }
+    }
+    return writer->held >= TRACK_POINTS_IN_MEMORY ? store_points(writer) : TBT_OK;
+}
+
+void track_writer_choose_unit(struct track_writer *writer)
+{
+    writer->counts_samples = values_are_samples(writer->base.session, 0);
+}
+
+static tbt_status load_points(struct track_writer *writer, struct stored_points stored)
+{
+    if (!ARRAY_RESERVE(&writer->loaded, stored.count))
+        return session_out_of_memory(writer->base.session);
+    if (!file_read_at(writer->descriptor, writer->loaded.items,
+                      stored.count * sizeof(struct track_point), stored.offset))
+        return temporary_fail(writer->base.session);
+    return TBT_OK;
+}
+
+tbt_status track_writer_list(struct track_writer *writer, const struct track *track,
+                             track_point_printer *print)
+{
+    struct output *output = writer->base.output;
+    const char *separator = "";
+    buffer_put_u8(&output->pending, '[');
+    for (size_t part = 0; part <= track->stored.count; part++) {
+        bool is_stored = part < track->stored.count;
+        if (is_stored)
+            TRY(load_points(writer, track->stored.items[part]));
+        const struct track_point *points = is_stored ? writer->loaded.items : track->held.items;
+        size_t count = is_stored ? track->stored.items[part].count : track->held.count;
+        for (size_t i = 0; i < count; i++, separator = ",") {
+            buffer_put_text(&output->pending, separator);
+            print(writer, &points[i]);
+            TRY(output_drain(output));
+        }
+        TRY(session_check(writer->base.session));
+    }
+    buffer_put_u8(&output->pending, ']');
+    return TBT_OK;
+}
+
+const char *track_unit(const struct track_writer *writer, const struct track *track)
+{
+    const char *unit =
+        catalog_text(writer->tree.catalog, writer->events.of.items[track->event].unit);
+    bool is_known = strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0;
+    return is_known && !writer->counts_samples ? unit : "";
+}
+
+void track_put_title(const struct track_writer *writer, const struct track *track, bool with_ids)
+{
+    const struct catalog *catalog = writer->tree.catalog;
+    struct buffer title = {0};
+    buffer_put(&title, catalog_bytes(catalog, track->thread_name));
+    if (!track->thread_name)
+        buffer_put_text(&title, track->tid == ABSENT_ID ? "all threads" : "thread");
+    if (with_ids && track->pid != ABSENT_ID)
+        buffer_printf(&title, " %" PRIu32, track->pid);
+    if (with_ids && track->tid != ABSENT_ID)
+        buffer_printf(&title, "%c%" PRIu32, track->pid != ABSENT_ID ? '/' : ' ', track->tid);
+    if (writer->recordings.entries.count > 1)
+        buffer_printf(&title, ", run %" PRIu32, track->recording + 1);
+    if (writer->events.of.count > 1)
+        buffer_printf(&title, " (%s)",
+                      catalog_text(catalog, writer->events.of.items[track->event].name));
+    escape_json(&writer->base.output->pending, buffer_bytes(&title));
+    writer->base.output->pending.failed |= title.failed;
+    buffer_release(&title);
+}
+
+size_t track_writer_main_track(const struct track_writer *writer)
+{
+    uint32_t event = event_sums_busiest(&writer->events);
+    const struct track *heaviest = NULL;
+    ARRAY_EACH(track, &writer->tracks) {
+        if (track->event == event &&
+            (!heaviest || track_value(writer, track->total) > track_value(writer, heaviest->total)))
+            heaviest = track;
+    }
+    return heaviest ? (size_t)(heaviest - writer->tracks.items) : 0;
+}

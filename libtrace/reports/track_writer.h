@@ -1,0 +1,87 @@
+/* What the writers share that list the samples thread by thread. The samples wait in a temporary
+ * file. Such a writer starts with this struct, and uses the first three functions as its own. */
+#ifndef LIBTRACE_REPORTS_TRACK_WRITER_H
+#define LIBTRACE_REPORTS_TRACK_WRITER_H
+
+#include "libtrace/reports/call_tree.h"
+#include "libtrace/reports/event_sums.h"
+
+enum {
+    TRACK_POINTS_IN_MEMORY = 256 * KIB
+};
+
+struct track_point {
+    uint64_t time;
+    struct amount amount;
+    uint64_t node;
+};
+
+struct stored_points {
+    uint64_t offset;
+    size_t count;
+};
+
+/* The samples of one event in one thread. */
+struct track {
+    uint32_t recording; /* from 0; runs with equal ids share one */
+    uint32_t pid;
+    uint32_t tid;
+    uint32_t event;        /* a place in the event sums */
+    uint32_t thread_name;  /* string: the latest */
+    uint32_t process_name; /* string */
+    uint16_t process_life;
+    uint16_t thread_life;
+    struct amount total;
+    uint64_t point_count;
+    struct time_range time;
+    ARRAY(struct stored_points) stored;
+    ARRAY(struct track_point) held;
+};
+
+struct track_writer {
+    tbt_writer base;
+    struct call_tree tree;
+    struct event_sums events;
+    ARRAY(struct track) tracks; /* in order of first appearance */
+    uint32_t run;               /* of the first sample */
+    struct time_range time;
+    bool counts_samples; /* from track_writer_choose_unit on */
+
+    /* The rest is private. */
+    struct map recordings;
+    struct map track_numbers;
+    size_t held;
+    ARRAY(struct track_point) loaded;
+    int descriptor;
+    uint64_t file_size;
+};
+
+tbt_status track_writer_start(tbt_writer *base);
+tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch);
+void track_writer_release(tbt_writer *base);
+
+/* Call it once all samples are in, and before the functions below. */
+void track_writer_choose_unit(struct track_writer *writer);
+
+static inline uint64_t track_value(const struct track_writer *writer, struct amount amount)
+{
+    return writer->counts_samples ? amount.samples : amount.weight;
+}
+
+/* Appends one element of a JSON list to the output. */
+typedef void track_point_printer(struct track_writer *writer, const struct track_point *point);
+
+/* Writes a JSON list with an element for each point. */
+tbt_status track_writer_list(struct track_writer *writer, const struct track *track,
+                             track_point_printer *print);
+
+/* The unit of the track's values: "nanoseconds", "bytes" or "". */
+const char *track_unit(const struct track_writer *writer, const struct track *track);
+
+/* Appends, as a JSON string, the thread's name and whatever else tells the track from others. */
+void track_put_title(const struct track_writer *writer, const struct track *track, bool with_ids);
+
+/* The heaviest track of the event with the most samples. */
+size_t track_writer_main_track(const struct track_writer *writer);
+
+#endif

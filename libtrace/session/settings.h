@@ -1,0 +1,39 @@
+/* The options that a session was given. Nothing changes them once reading has begun. */
+#ifndef LIBTRACE_SESSION_SETTINGS_H
+#define LIBTRACE_SESSION_SETTINGS_H
+
+#include <stdbool.h>
+#include <stdint.h>
+
+#include "libtrace/base/array.h"
+
+/* An empty list selects everything. */
+struct selection {
+    uint64_t start;
+    uint64_t end;           /* ABSENT: to the end */
+    ARRAY(uint32_t) events; /* strings */
+    ARRAY(uint32_t) pids;
+    ARRAY(uint32_t) tids;
+    ARRAY(uint32_t) cpus;
+};
+
+/* One field for each tbt_option. Unset text is NULL. */
+struct settings {
+    bool salvage;
+    bool no_symbols;
+    bool unwind;
+    bool overwrite;
+    bool compat;
+    unsigned threads; /* at least 1 */
+    uint64_t seed;
+    const char *from;
+    const char *like;
+    const char *metadata;
+    const char *symfs;
+    const char *kallsyms;
+    const char *codec;
+    const char *values;
+    struct selection selection;
+};
+
+#endif

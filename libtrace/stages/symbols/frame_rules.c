@@ -1,0 +1,346 @@
+/* Asks libdw once for the rules at each address, and keeps them in a form that is quick to apply.
+ */
+#include "libtrace/stages/symbols/frame_rules.h"
+
+#include <dwarf.h>
+#include <setjmp.h>
+
+#include "libtrace/stages/symbols/expression.h"
+
+enum {
+    /* With more addresses than this, the rules are forgotten and gathered anew. */
+    MOST_REMEMBERED = 128 * KIB,
+    FRAME_BASE = MOST_REGISTERS,
+};
+
+static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
+
+struct unwindable {
+    struct elf_file code;
+    Dwarf_CFI *exception_frames; /* .eh_frame */
+    Elf *exception_elf;          /* only where no section has that name */
+    Elf *debug_elf;
+    Dwarf *debug; /* only where there is a .debug_frame */
+    Dwarf_CFI *debug_frames;
+    struct elf_layout layout;
+    uint16_t elf_machine;
+    GElf_Shdr stubs[COUNT_OF(stub_sections)];
+};
+
+/* Nearly all are a base plus an offset, and need no operations. */
+struct formula {
+    uint64_t offset;
+    struct span operations;
+    uint8_t base; /* a register, or FRAME_BASE */
+};
+
+/* How one of the caller's registers is found. The others keep their values. */
+struct register_rule {
+    struct formula formula;
+    uint8_t target;
+    bool is_value; /* rather than the address of it */
+};
+
+struct address_rule {
+    struct formula frame_base;
+    struct span registers;
+    uint8_t return_column;
+    uint8_t step; /* that it gives, if it can be applied */
+};
+
+struct frame_rules {
+    struct locator *locator;
+    ARRAY(struct unwindable) binaries;
+    struct map binary_numbers; /* by module and circumstances */
+    ARRAY(struct address_rule) addresses;
+    struct map address_numbers; /* by binary and offset; in step with `addresses` */
+    ARRAY(struct register_rule) registers;
+    ARRAY(Dwarf_Op) operations;
+};
+
+static void out_of_memory(struct frame_rules *rules)
+{
+    rules->locator->session->catalog->failed = true;
+}
+
+struct frame_rules *frame_rules_new(struct locator *locator)
+{
+    struct frame_rules *rules = calloc(1, sizeof *rules);
+    if (rules)
+        rules->locator = locator;
+    return rules;
+}
+
+void frame_rules_free(struct frame_rules *rules)
+{
+    if (!rules)
+        return;
+    ARRAY_EACH(binary, &rules->binaries) {
+        dwarf_cfi_end(binary->exception_frames);
+        elf_end(binary->exception_elf);
+        dwarf_end(binary->debug);
+        elf_end(binary->debug_elf);
+        elf_file_close(&binary->code);
+    }
+    ARRAY_RELEASE(&rules->binaries);
+    ARRAY_RELEASE(&rules->addresses);
+    ARRAY_RELEASE(&rules->registers);
+    ARRAY_RELEASE(&rules->operations);
+    map_release(&rules->binary_numbers);
+    map_release(&rules->address_numbers);
+    free(rules);
+}
+
+/* Without the section, libdw goes by the segments and asks for the whole file. libelf then loses
+ * track of the sections that it has read, so that takes a second handle, which is mapped. */
+static void open_exception_frames(struct unwindable *binary, const struct elf_file *file)
+{
+    if (!file->elf || file->image.length || elf_file_section_named(file, ".eh_frame").handle) {
+        binary->exception_frames = dwarf_getcfi_elf(file->elf);
+        return;
+    }
+    binary->exception_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    binary->exception_frames = dwarf_getcfi_elf(binary->exception_elf);
+    elf_cntl(binary->exception_elf, ELF_C_FDDONE);
+}
+
+/* Out of memory in its own pool, libdw ends the process unless a handler takes over. That handler
+ * gets no argument and must not return. */
+static _Thread_local jmp_buf *pool_escape;
+
+static __attribute__((noreturn)) void escape_from_pool(void)
+{
+    longjmp(*pool_escape, 1);
+}
+
+/* The only call here that takes from the pool. Out of memory, it gives NULL and leaves errno. */
+static Dwarf_CFI *take_debug_frames(Dwarf *debug)
+{
+    jmp_buf escape;
+    Dwarf_CFI *volatile frames = NULL;
+    Dwarf_OOM usual = dwarf_new_oom_handler(debug, escape_from_pool);
+    pool_escape = &escape;
+    if (setjmp(escape) == 0)
+        frames = dwarf_getcfi(debug);
+    pool_escape = NULL;
+    dwarf_new_oom_handler(debug, usual);
+    return frames;
+}
+
+/* libdw takes in all debug sections at once, so this file is mapped rather than read. */
+static void open_debug_frames(struct unwindable *binary, const struct elf_file *file)
+{
+    if (binary->debug_elf || !(elf_file_section_named(file, ".debug_frame").handle ||
+                               elf_file_section_named(file, ".zdebug_frame").handle))
+        return;
+    binary->debug_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    if (!binary->debug_elf)
+        return;
+    binary->debug = dwarf_begin_elf(binary->debug_elf, DWARF_C_READ, NULL);
+    if (binary->debug)
+        binary->debug_frames = take_debug_frames(binary->debug);
+    elf_cntl(binary->debug_elf, ELF_C_FDDONE);
+}
+
+/* Takes over the files. */
+static struct unwindable make_unwindable(struct binary *files)
+{
+    const struct elf_file *main_file = binary_main_file(files);
+    struct unwindable binary = {.layout = main_file->layout,
+                                .elf_machine = main_file->header.e_machine};
+    for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
+        binary.stubs[i] = elf_file_section_named(main_file, stub_sections[i]).header;
+    open_exception_frames(&binary, &files->code);
+    open_debug_frames(&binary, &files->code);
+    open_debug_frames(&binary, &files->debug);
+    elf_file_close(&files->debug);
+    elf_file_detach(&files->code);
+    binary.code = files->code;
+    return binary;
+}
+
+uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mapping)
+{
+    struct wanted_file wanted = locator_describe(rules->locator, mapping);
+    uint64_t circumstances = wanted_file_circumstances(&wanted);
+    struct map_entry *entry = map_find(&rules->binary_numbers, mapping->module, circumstances);
+    if (entry)
+        return (uint32_t)entry->value;
+    entry = map_entry(&rules->binary_numbers, mapping->module, circumstances);
+    if (!entry || !ARRAY_RESERVE(&rules->binaries, 1)) {
+        out_of_memory(rules);
+        return 0;
+    }
+    struct binary files;
+    if (!locator_find(rules->locator, &wanted, &files))
+        return 0;
+    struct unwindable binary = make_unwindable(&files);
+    locator_check_system(rules->locator, dwarf_errno() != 0 || elf_errno() != 0 ||
+                                             (binary.debug && !binary.debug_frames));
+    rules->binaries.items[rules->binaries.count++] = binary;
+    /* A debug file alone is of use only with a .debug_frame. */
+    entry->value = binary.code.elf || binary.debug ? rules->binaries.count : 0;
+    return (uint32_t)entry->value;
+}
+
+static struct formula keep_formula(struct frame_rules *rules, const Dwarf_Op *operations,
+                                   size_t count)
+{
+    if (count == 1 && operations->atom == DW_OP_bregx && operations->number < MOST_REGISTERS)
+        return (struct formula){.base = (uint8_t)operations->number, .offset = operations->number2};
+    size_t length = count - (operations[count - 1].atom == DW_OP_stack_value);
+    bool adds = length == 2 && operations[1].atom == DW_OP_plus_uconst;
+    if (operations->atom == DW_OP_call_frame_cfa && (length == 1 || adds))
+        return (struct formula){.base = FRAME_BASE, .offset = adds ? operations[1].number : 0};
+
+    struct formula formula = {.operations.offset = (uint32_t)rules->operations.count};
+    for (size_t i = 0; i < count; i++) {
+        if (ARRAY_PUSH(&rules->operations, operations[i]))
+            formula.operations.length++;
+        else
+            out_of_memory(rules);
+    }
+    return formula;
+}
+
+/* libdw calls a register undefined also where the binary says nothing about it, and those keep
+ * their values. Only for the return address does it matter: it marks the outermost frame. */
+static void keep_register(struct frame_rules *rules, Dwarf_Frame *frame, uint8_t number,
+                          struct address_rule *rule)
+{
+    Dwarf_Op room[3];
+    Dwarf_Op *operations;
+    size_t count;
+    if (dwarf_frame_register(frame, number, room, &operations, &count) != 0) {
+        rule->step = STEP_FAILED;
+    } else if (count == 0) {
+        if (operations && number == rule->return_column)
+            rule->step = STEP_OUTERMOST;
+    } else {
+        uint8_t last = operations[count - 1].atom;
+        struct register_rule kept = {keep_formula(rules, operations, count), number,
+                                     last == DW_OP_stack_value || last == DW_OP_regx};
+        if (ARRAY_PUSH(&rules->registers, kept))
+            rule->registers.length++;
+        else
+            out_of_memory(rules);
+    }
+}
+
+static struct address_rule keep_frame(struct frame_rules *rules, Dwarf_Frame *frame,
+                                      const struct architecture *architecture)
+{
+    bool is_signal;
+    int return_column = dwarf_frame_info(frame, NULL, NULL, &is_signal);
+    Dwarf_Op *operations;
+    size_t count;
+    if (return_column < 0 || return_column >= architecture->register_count ||
+        dwarf_frame_cfa(frame, &operations, &count) != 0 || count == 0)
+        return (struct address_rule){.step = STEP_FAILED};
+
+    struct address_rule rule = {.frame_base = keep_formula(rules, operations, count),
+                                .registers.offset = (uint32_t)rules->registers.count,
+                                .return_column = (uint8_t)return_column,
+                                .step = is_signal ? STEP_TO_INTERRUPTED : STEP_TO_CALLER};
+    for (uint8_t number = 0; number < architecture->register_count; number++)
+        keep_register(rules, frame, number, &rule);
+    return rule;
+}
+
+static struct address_rule read_rule(struct frame_rules *rules, const struct unwindable *binary,
+                                     uint64_t offset, const struct architecture *architecture)
+{
+    uint64_t address;
+    if (!elf_layout_address(&binary->layout, offset, &address))
+        return (struct address_rule){.step = STEP_FAILED};
+    Dwarf_Frame *frame;
+    if (dwarf_cfi_addrframe(binary->exception_frames, address, &frame) == 0 ||
+        dwarf_cfi_addrframe(binary->debug_frames, address, &frame) == 0) {
+        struct address_rule rule = keep_frame(rules, frame, architecture);
+        free(frame);
+        return rule;
+    }
+    for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
+        if (address - binary->stubs[i].sh_addr < binary->stubs[i].sh_size)
+            return (struct address_rule){.step = STEP_IN_STUB};
+    }
+    return (struct address_rule){.step = STEP_NO_RULE};
+}
+
+/* NULL when out of memory. */
+static const struct address_rule *find_rule(struct frame_rules *rules, uint32_t binary,
+                                            uint64_t offset,
+                                            const struct architecture *architecture)
+{
+    const struct map_entry *entry = map_find(&rules->address_numbers, binary, offset);
+    if (entry)
+        return &rules->addresses.items[entry->value];
+    if (rules->addresses.count >= MOST_REMEMBERED) {
+        rules->addresses.count = rules->registers.count = rules->operations.count = 0;
+        map_clear(&rules->address_numbers);
+    }
+    locator_check_system(rules->locator, false);
+    struct address_rule rule =
+        read_rule(rules, &rules->binaries.items[binary - 1], offset, architecture);
+    locator_check_system(rules->locator, dwarf_errno() != 0);
+    if (ARRAY_PUSH(&rules->addresses, rule) &&
+        map_set(&rules->address_numbers, binary, offset, rules->addresses.count - 1))
+        return ARRAY_LAST(&rules->addresses);
+    out_of_memory(rules);
+    return NULL;
+}
+
+static inline bool evaluate(const struct frame_rules *rules, const struct formula *formula,
+                            struct machine *machine, uint64_t frame_base, uint64_t *result)
+{
+    if (formula->operations.length)
+        return expression_evaluate(&rules->operations.items[formula->operations.offset],
+                                   formula->operations.length, machine, frame_base, result);
+    *result = frame_base;
+    bool is_known =
+        formula->base == FRAME_BASE || registers_get(&machine->registers, formula->base, result);
+    *result += formula->offset;
+    return is_known;
+}
+
+static bool apply(const struct frame_rules *rules, const struct address_rule *rule,
+                  struct machine *machine)
+{
+    const struct architecture *architecture = machine->architecture;
+    uint64_t base;
+    if (!evaluate(rules, &rule->frame_base, machine, 0, &base))
+        return false;
+    struct registers caller = machine->registers;
+    registers_set(&caller, architecture->stack_pointer, base);
+    for (uint32_t i = 0; i < rule->registers.length; i++) {
+        const struct register_rule *saved = &rules->registers.items[rule->registers.offset + i];
+        uint64_t value;
+        bool is_known = evaluate(rules, &saved->formula, machine, base, &value);
+        /* An epilogue has popped it already, though the rule still says where it lay. */
+        if (is_known && !saved->is_value && value < machine->stack_start)
+            continue;
+        if (is_known && (saved->is_value || machine_read(machine, value, &value)))
+            registers_set(&caller, saved->target, value);
+        else
+            registers_forget(&caller, saved->target);
+    }
+    uint64_t return_address;
+    if (!registers_get(&caller, rule->return_column, &return_address))
+        return false;
+    registers_set(&caller, architecture->program_counter, return_address);
+    machine->registers = caller;
+    return true;
+}
+
+enum step frame_rules_step(struct frame_rules *rules, uint32_t binary, uint64_t offset,
+                           struct machine *machine)
+{
+    if (!binary ||
+        rules->binaries.items[binary - 1].elf_machine != machine->architecture->elf_machine)
+        return STEP_NO_BINARY;
+    const struct address_rule *rule = find_rule(rules, binary, offset, machine->architecture);
+    if (!rule)
+        return STEP_FAILED;
+    bool applies = rule->step == STEP_TO_CALLER || rule->step == STEP_TO_INTERRUPTED;
+    return applies && !apply(rules, rule, machine) ? STEP_FAILED : rule->step;
+}

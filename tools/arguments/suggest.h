@@ -1,0 +1,20 @@
+/* Finds the word that a mistyped one was meant to be. */
+#ifndef TOOLS_ARGUMENTS_SUGGEST_H
+#define TOOLS_ARGUMENTS_SUGGEST_H
+
+#include "tools/tool.h"
+
+/* Set `typed`, and zero the rest. `best` stays NULL unless a candidate is close. */
+struct suggestion {
+    const char *typed;
+    const char *best;
+    size_t distance;
+};
+
+void suggestion_consider(struct suggestion *suggestion, const char *candidate);
+
+/* Says that there is no such `thing`, and what was probably meant. `prefix` goes before both. */
+tbt_status suggestion_complain(const struct suggestion *suggestion, const char *thing,
+                               const char *prefix);
+
+#endif
