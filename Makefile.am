@@ -14,6 +14,7 @@ unit_test_sources =
 # The tests link this, since the installed library hides all but the public names.
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES =
+libinternal_la_CPPFLAGS = $(AM_CPPFLAGS) -DTBT_CHECK_STATUS
 libinternal_la_LIBADD = $(DEPENDENCIES_LIBS) $(LIBDW_LIBS)
 
 lib_LTLIBRARIES = libtbtrace.la

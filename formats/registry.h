@@ -27,6 +27,7 @@ const tbt_format *registry_detect_directory(const char *path);
 
 /* Opens the input with the given format, or with the detected one if that is NULL. The reader
  * borrows the input, and nothing that it reads is counted in the summary. */
-tbt_status registry_open(struct input *input, const tbt_format *format, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status registry_open(struct input *input, const tbt_format *format,
+                                        tbt_reader **reader);
 
 #endif

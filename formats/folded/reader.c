@@ -21,7 +21,7 @@ struct folded_line {
 };
 
 /* How many of the first lines are what. */
-struct census {
+struct line_census {
     unsigned preamble; /* other lines before the first stack */
     unsigned others;   /* and after it */
     unsigned stacks;
@@ -78,9 +78,9 @@ static struct folded_line parse_line(struct bytes text)
     return line;
 }
 
-static struct census take_census(struct bytes head)
+static struct line_census take_census(struct bytes head)
 {
-    struct census census = {0};
+    struct line_census census = {0};
     struct text_preview preview;
     text_preview_start(&preview, head);
     for (struct bytes text; text_preview_next(&preview, &text);) {
@@ -136,7 +136,7 @@ static uint64_t find_last_title(struct bytes head)
 
 enum bid folded_bid(struct bytes head, const char *name)
 {
-    struct census census = take_census(head);
+    struct line_census census = take_census(head);
     if (census.stacks == 0 || census.numeric * 2 > census.stacks)
         return BID_NONE;
     bool is_mostly_stacks =
@@ -235,7 +235,7 @@ tbt_status folded_open(struct input *input, tbt_reader **reader)
     if (!folded)
         return session_out_of_memory(input->session);
     struct bytes head = text_reader_start(&folded->base, input, &syntax);
-    struct census census = take_census(head);
+    struct line_census census = take_census(head);
     folded->last_title = census.nested ? find_last_title(head) : 0;
     folded->is_differential = census.nested >= 3 && census.two_numbers == census.stacks;
     if (folded->is_differential)

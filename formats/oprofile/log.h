@@ -10,7 +10,7 @@ struct operf_statistics {
 };
 
 /* The log's last run, or zeros where there is no log. */
-tbt_status operf_log_read(tbt_session *session, const char *path,
-                          struct operf_statistics *statistics);
+TBT_MUST_CHECK tbt_status operf_log_read(tbt_session *session, const char *path,
+                                         struct operf_statistics *statistics);
 
 #endif

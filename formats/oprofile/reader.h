@@ -30,9 +30,9 @@ struct oprofile_reader {
     bool is_damaged;
 };
 
-tbt_status oprofile_reader_new(tbt_session *session, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status oprofile_reader_new(tbt_session *session, tbt_reader **reader);
 
 /* Describes the run, once the sources have their files and paths. */
-tbt_status oprofile_reader_start(struct oprofile_reader *reader);
+TBT_MUST_CHECK tbt_status oprofile_reader_start(struct oprofile_reader *reader);
 
 #endif

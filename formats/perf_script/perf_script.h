@@ -5,7 +5,7 @@
 #include "formats/perf_script/syntax.h"
 #include "libtrace/pipeline/text_reader.h"
 
-tbt_status script_open(struct input *input, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status script_open(struct input *input, tbt_reader **reader);
 extern const struct writer_ops script_writer_ops;
 
 /* The events of the current run, and what `perf script --header` said about them. */

@@ -12,12 +12,12 @@ enum {
 
 /* Which fields of a message may be plain numbers, and which nested. Later versions of the format
  * may add to the higher ones. */
-struct shape {
+struct message_shape {
     unsigned numbers;
     unsigned nested;
 };
 
-static const struct shape shapes[WIRE_FIELDS] = {
+static const struct message_shape shapes[WIRE_FIELDS] = {
     [PROFILE_SAMPLE_TYPE] = {0x0e, 0}, [PROFILE_SAMPLE] = {0x06, 0x0e},
     [PROFILE_MAPPING] = {0xfffe, 0},   [PROFILE_LOCATION] = {0xee, BIT(LOCATION_LINE)},
     [PROFILE_FUNCTION] = {0xfe, 0},    [PROFILE_PERIOD_TYPE] = {0x0e, 0},
@@ -34,7 +34,7 @@ static bool is_sound(const struct wire_field *field, size_t most_parts)
         return field->number < 2 * WIRE_FIELDS;
     if (!is_message(field) || !field->is_nested)
         return !is_message(field) && field->is_nested == (field->number == PROFILE_STRING);
-    struct shape shape = shapes[field->number];
+    struct message_shape shape = shapes[field->number];
     struct cursor cursor = cursor_over(field->bytes, ORDER_LITTLE);
     for (struct wire_field part; most_parts-- && wire_next(&cursor, &part);) {
         if (part.number >= WIRE_FIELDS ||

@@ -82,7 +82,7 @@ static inline size_t pprof_index_find(const struct pprof_index *index, unsigned 
 bool pprof_next_field(struct cursor *cursor, struct wire_field *field);
 
 enum bid pprof_bid(struct bytes head, const char *name);
-tbt_status pprof_open(struct input *input, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status pprof_open(struct input *input, tbt_reader **reader);
 extern const struct writer_ops pprof_writer_ops;
 
 #endif

@@ -4,6 +4,7 @@
 
 #include "libtrace/pipeline/format.h"
 
-tbt_status tb_open_copies(struct input *const *inputs, size_t count, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tb_open_copies(struct input *const *inputs, size_t count,
+                                         tbt_reader **reader);
 
 #endif

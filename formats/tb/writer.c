@@ -17,7 +17,7 @@ enum {
     LARGEST_SEGMENT = 32 * MIB,
 };
 
-struct job {
+struct packing_job {
     struct chunk_header header;
     enum codec codec;
     struct columns columns;
@@ -35,7 +35,7 @@ struct tb_writer {
     struct framer framer;
 
     struct workers *workers;
-    struct job jobs[MOST_JOBS];
+    struct packing_job jobs[MOST_JOBS];
     size_t job_count; /* how many of them are used, in turn */
     size_t submitted;
 
@@ -46,7 +46,7 @@ struct tb_writer {
 
 static void pack(void *argument)
 {
-    struct job *job = argument;
+    struct packing_job *job = argument;
     job->payload.length = 0;
     columns_pack(&job->columns, job->codec, job->header.kind == CHUNK_RESTATEMENT ? SPOT_SIZE : 0,
                  &job->payload);
@@ -55,7 +55,7 @@ static void pack(void *argument)
 static tbt_status collect_down_to(struct tb_writer *tb, size_t left)
 {
     while (workers_uncollected(tb->workers) > left) {
-        const struct job *job = workers_collect(tb->workers);
+        const struct packing_job *job = workers_collect(tb->workers);
         if (job->payload.failed)
             return session_out_of_memory(tb->base.session);
         TRY(framer_put(&tb->framer, job->header, buffer_bytes(&job->payload)));
@@ -64,7 +64,7 @@ static tbt_status collect_down_to(struct tb_writer *tb, size_t left)
 }
 
 static tbt_status prepare_job(struct tb_writer *tb, enum chunk_kind kind, unsigned flags,
-                              struct job **job)
+                              struct packing_job **job)
 {
     TRY(collect_down_to(tb, tb->job_count - 1));
     *job = &tb->jobs[tb->submitted % tb->job_count];
@@ -75,7 +75,7 @@ static tbt_status prepare_job(struct tb_writer *tb, enum chunk_kind kind, unsign
     return TBT_OK;
 }
 
-static tbt_status submit(struct tb_writer *tb, struct job *job)
+static tbt_status submit(struct tb_writer *tb, struct packing_job *job)
 {
     TRY(session_check(tb->base.session));
     if (columns_size(&job->columns) > LIMIT_CHUNK_SIZE)
@@ -89,7 +89,7 @@ static tbt_status submit(struct tb_writer *tb, struct job *job)
 
 static tbt_status end_segment(struct tb_writer *tb, unsigned flags)
 {
-    struct job *job;
+    struct packing_job *job;
     TRY(prepare_job(tb, CHUNK_RESTATEMENT, flags, &job));
     dictionary_state_runs(&tb->dictionary, &job->columns);
     dictionary_state_symbols(&tb->dictionary, 0, &job->columns);
@@ -111,7 +111,7 @@ static tbt_status put_data(struct tb_writer *tb, const tbt_batch *batch)
 {
     if (segment_is_full(tb))
         TRY(end_segment(tb, 0));
-    struct job *job;
+    struct packing_job *job;
     TRY(prepare_job(tb, CHUNK_DATA, 0, &job));
     uint64_t samples_before = tb->index.tally.samples;
     if (batch_failed(batch) || !tally_add(&tb->index.tally, batch))
@@ -173,7 +173,7 @@ static tbt_status tb_finish(tbt_writer *writer)
     TRY(put_gathered(tb));
     TRY(end_segment(tb, CHUNK_CLOSING));
     TRY(collect_down_to(tb, 0));
-    struct job *job;
+    struct packing_job *job;
     TRY(prepare_job(tb, CHUNK_INDEX, CHUNK_CLOSING, &job));
     index_encode(&tb->index, &tb->dictionary, &tb->framer.places, &job->columns);
     TRY(submit(tb, job));

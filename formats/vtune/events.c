@@ -7,7 +7,7 @@ enum {
     EVENT_BASED_SAMPLING = 2023,
 };
 
-struct described_event {
+struct vtune_event {
     struct bytes name;
     uint32_t id;
     uint32_t period;
@@ -26,7 +26,7 @@ bool tb6_starts_events(struct bytes bytes)
     return cursor_u32(&cursor) == EVENT_BASED_SAMPLING;
 }
 
-static bool decode_event(struct bytes table, size_t index, struct described_event *event)
+static bool decode_event(struct bytes table, size_t index, struct vtune_event *event)
 {
     struct cursor cursor =
         cursor_over(bytes_after(table, TABLE_HEADER_SIZE + index * TB6_EVENT_SIZE), ORDER_LITTLE);
@@ -87,7 +87,7 @@ static void decode_events(struct tb6_file *file, struct bytes table)
     count =
         MIN(MAX(is_sound ? count : 0, file->sections[TB6_EVENTS].count), (uint64_t)TB6_EVENT_IDS);
 
-    struct described_event event;
+    struct vtune_event event;
     uint32_t groups = 1;
     for (size_t i = 0; i < count; i++) {
         if (decode_event(table, i, &event))

@@ -84,7 +84,7 @@ struct tb6_file {
 };
 
 /* Reads all but the samples into a file that has its first four fields. Release it either way. */
-tbt_status tb6_file_load(struct tb6_file *file);
+TBT_MUST_CHECK tbt_status tb6_file_load(struct tb6_file *file);
 void tb6_file_release(struct tb6_file *file);
 
 /* Adds the file's name to a loss. */
@@ -96,7 +96,8 @@ void tb6_report_table(struct tb6_file *file, enum tb6_part part, bool is_repaire
                       const char *detail);
 
 /* Copies as much of the section as the file has. */
-tbt_status tb6_read_section(struct tb6_file *file, enum tb6_part part, struct buffer *content);
+TBT_MUST_CHECK tbt_status tb6_read_section(struct tb6_file *file, enum tb6_part part,
+                                           struct buffer *content);
 
 /* The text that starts the bytes, if it ends within them and has no control characters. */
 struct bytes tb6_text(struct bytes bytes);
@@ -105,28 +106,29 @@ struct bytes tb6_text(struct bytes bytes);
 uint32_t tb6_string(struct tb6_file *file, uint64_t reference);
 
 /* sections.c */
-tbt_status tb6_locate_sections(struct tb6_file *file);
+TBT_MUST_CHECK tbt_status tb6_locate_sections(struct tb6_file *file);
 
 /* survey.c: what a look at every byte finds, in the place of a directory. */
-tbt_status tb6_survey(struct tb6_file *file, struct tb6_section found[TB6_PART_COUNT]);
+TBT_MUST_CHECK tbt_status tb6_survey(struct tb6_file *file,
+                                     struct tb6_section found[TB6_PART_COUNT]);
 
 /* events.c */
 bool tb6_starts_events(struct bytes bytes);
-tbt_status tb6_load_events(struct tb6_file *file);
+TBT_MUST_CHECK tbt_status tb6_load_events(struct tb6_file *file);
 
 /* Gives an id that no table describes an event of a guessed name. */
 void tb6_guess_event(struct tb6_file *file, uint8_t id);
 
 /* modules.c */
 bool tb6_starts_module(struct bytes bytes);
-tbt_status tb6_load_modules(struct tb6_file *file);
+TBT_MUST_CHECK tbt_status tb6_load_modules(struct tb6_file *file);
 
 /* The mapping that a sample fell in, if any; `since` is a TSC. */
 bool tb6_find_mapping(const struct tb6_file *file, const struct tb6_record *record,
                       struct mapping *mapping);
 
 /* names.c */
-tbt_status tb6_load_names(struct tb6_file *file);
+TBT_MUST_CHECK tbt_status tb6_load_names(struct tb6_file *file);
 void tb6_name_sample(const struct tb6_file *file, uint64_t tsc, struct sample *sample);
 
 #endif

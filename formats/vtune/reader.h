@@ -25,13 +25,14 @@ struct tb6_reader {
     struct tb6_walk walk;
 };
 
-tbt_status tb6_reader_new(tbt_session *session, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tb6_reader_new(tbt_session *session, tbt_reader **reader);
 
 /* Loads a file and counts its samples. With `takes_over`, the reader frees the input, even when it
  * fails. After a TBT_UNUSABLE that is forgiven, the reader is as it was. */
-tbt_status tb6_reader_add(struct tb6_reader *reader, struct input *input, bool takes_over);
+TBT_MUST_CHECK tbt_status tb6_reader_add(struct tb6_reader *reader, struct input *input,
+                                         bool takes_over);
 
 /* Completes the run's description, and wraps the reader in the stage that sorts by time. */
-tbt_status tb6_reader_finish(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tb6_reader_finish(tbt_reader **reader);
 
 #endif

@@ -5,10 +5,11 @@
 #include "libtrace/pipeline/format.h"
 
 enum bid vtune_bid_result(const char *path);
-tbt_status vtune_open_result(tbt_session *session, const char *path, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status vtune_open_result(tbt_session *session, const char *path,
+                                            tbt_reader **reader);
 
 /* Whether the name is that of a .tb5 or .tb7; and the failure that says what can be done. */
 bool vtune_is_unsupported(const char *path);
-tbt_status vtune_refuse_unsupported(tbt_session *session, const char *path);
+TBT_MUST_CHECK tbt_status vtune_refuse_unsupported(tbt_session *session, const char *path);
 
 #endif

@@ -29,7 +29,7 @@ static const uint32_t types[TB6_PART_COUNT] = {
 };
 
 /* Directories are read level by level, so the first stream is the first to be met. */
-struct walk {
+struct section_walk {
     struct tb6_file *file;
     struct tb6_section directories[MOST_DIRECTORIES];
     size_t count;
@@ -37,7 +37,7 @@ struct walk {
     uint64_t bad_entry; /* the offset of the first, or ABSENT */
 };
 
-static void add_directory(struct walk *walk, struct tb6_section directory)
+static void add_directory(struct section_walk *walk, struct tb6_section directory)
 {
     for (size_t i = 0; i < walk->count; i++) {
         if (walk->directories[i].offset == directory.offset)
@@ -48,7 +48,7 @@ static void add_directory(struct walk *walk, struct tb6_section directory)
 }
 
 /* False if it cannot be an entry. */
-static bool read_entry(struct walk *walk, struct cursor *cursor)
+static bool read_entry(struct section_walk *walk, struct cursor *cursor)
 {
     const uint64_t largest_file = UINT64_C(1) << 44;
     struct tb6_section section;
@@ -74,7 +74,7 @@ static bool read_entry(struct walk *walk, struct cursor *cursor)
     return true;
 }
 
-static void read_directories(struct walk *walk, size_t first)
+static void read_directories(struct section_walk *walk, size_t first)
 {
     for (size_t i = first; i < walk->count; i++) {
         struct tb6_section directory = walk->directories[i];
@@ -93,7 +93,7 @@ static void read_directories(struct walk *walk, size_t first)
 }
 
 /* False if the file does not start as it should. */
-static bool read_header(struct walk *walk)
+static bool read_header(struct section_walk *walk)
 {
     struct input *input = walk->file->input;
     struct cursor cursor = cursor_over(input_read_at(input, 0, HEADER_SIZE), ORDER_LITTLE);
@@ -235,7 +235,7 @@ static void check_summary(struct tb6_file *file)
                          "the second copy of the samples' number and size differs from the first");
 }
 
-static tbt_status locate(struct tb6_file *file, struct walk *walk)
+static tbt_status locate(struct tb6_file *file, struct section_walk *walk)
 {
     bool has_header = read_header(walk);
     read_directories(walk, 0);
@@ -271,7 +271,7 @@ static tbt_status locate(struct tb6_file *file, struct walk *walk)
 
 tbt_status tb6_locate_sections(struct tb6_file *file)
 {
-    struct walk *walk = calloc(1, sizeof *walk);
+    struct section_walk *walk = calloc(1, sizeof *walk);
     if (!walk)
         return session_out_of_memory(file->session);
     walk->file = file;

@@ -8,7 +8,7 @@
 
 #define ENTRY "contextValue"
 
-static const struct binding bindings[] = {
+static const struct metadata_binding bindings[] = {
     {"computerName", PROPERTY_HOST, "value", VALUE_TEXT, true},
     {"hostName", PROPERTY_HOST, "value", VALUE_TEXT, false},
     {"osKernelRelease", PROPERTY_OS_RELEASE, "value", VALUE_TEXT, false},
@@ -21,7 +21,8 @@ static const struct binding bindings[] = {
     {0},
 };
 
-static const struct binding event_binding = {"pmuEventConfig", NULL, "value", VALUE_TEXT, false};
+static const struct metadata_binding event_binding = {"pmuEventConfig", NULL, "value", VALUE_TEXT,
+                                                      false};
 
 static const char *way_to_result(const char *path)
 {
@@ -51,7 +52,7 @@ static uint32_t *find_entry(struct xml_document *document, const char *entry)
     return NULL;
 }
 
-static void add_entry(struct xml_document *document, const struct binding *binding,
+static void add_entry(struct xml_document *document, const struct metadata_binding *binding,
                       struct bytes value)
 {
     struct xml_node *node = xml_document_add(document, document->nodes.items, ENTRY);

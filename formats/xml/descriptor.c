@@ -5,7 +5,7 @@
 
 #define MANAGER "rdmgr" /* the element that holds the entries */
 
-static const struct binding bindings[] = {
+static const struct metadata_binding bindings[] = {
     {"hostname", PROPERTY_HOST, "string", VALUE_TEXT, false},
     {"product", PROPERTY_RECORDER, "string", VALUE_TEXT, false},
     {"logicalCPUCount", PROPERTY_CPU_COUNT, "s32_t", VALUE_NUMBER, false},
@@ -44,7 +44,7 @@ static struct xml_node *manager_of(struct xml_document *document)
     return xml_document_add(document, document->nodes.items, MANAGER);
 }
 
-static void add_entry(struct xml_document *document, const struct binding *binding,
+static void add_entry(struct xml_document *document, const struct metadata_binding *binding,
                       struct bytes value)
 {
     const struct xml_node *manager = manager_of(document);

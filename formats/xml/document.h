@@ -25,9 +25,10 @@ struct xml_document {
 };
 
 /* Fills an empty document that has its session. */
-tbt_status xml_document_parse(struct xml_document *document, const char *name,
-                              const struct xml_text *text, const struct xml_dialect *dialect,
-                              struct xml_findings *findings);
+TBT_MUST_CHECK tbt_status xml_document_parse(struct xml_document *document, const char *name,
+                                             const struct xml_text *text,
+                                             const struct xml_dialect *dialect,
+                                             struct xml_findings *findings);
 void xml_document_release(struct xml_document *document);
 
 /* For a dialect whose context is a document. */

@@ -30,8 +30,8 @@ static bool read_date(const char *text, uint64_t *seconds)
     return true;
 }
 
-static void set_property(struct catalog *catalog, uint32_t run, const struct binding *binding,
-                         const char *text)
+static void set_property(struct catalog *catalog, uint32_t run,
+                         const struct metadata_binding *binding, const char *text)
 {
     struct bytes value = xml_trim(bytes_of_text(text));
     uint64_t number;
@@ -49,7 +49,7 @@ static tbt_status describe_run(struct xml_document *document, const struct metad
                                uint32_t run)
 {
     struct catalog *catalog = document->session->catalog;
-    for (const struct binding *binding = kind->bindings; binding->entry; binding++) {
+    for (const struct metadata_binding *binding = kind->bindings; binding->entry; binding++) {
         const uint32_t *value = kind->find(document, binding->entry);
         if (value && run_bytes(catalog, run, binding->property).length == 0)
             set_property(catalog, run, binding, strings_text(&document->strings, *value));
@@ -152,7 +152,7 @@ tbt_status xml_metadata_write(tbt_writer *writer, const tbt_batch *batch)
 
 /* No bytes if the run lacks the property. */
 static struct bytes spell_value(const struct catalog *catalog, uint32_t run,
-                                const struct binding *binding, char room[VALUE_SIZE])
+                                const struct metadata_binding *binding, char room[VALUE_SIZE])
 {
     if (binding->form == VALUE_TEXT || binding->form == VALUE_NUMBER)
         return run_bytes(catalog, run, binding->property);
@@ -179,7 +179,7 @@ static tbt_status build_document(struct xml_document *document, const struct met
     TRY(status);
 
     bool is_new = document->nodes.count == 1;
-    for (const struct binding *binding = kind->bindings; binding->entry; binding++) {
+    for (const struct metadata_binding *binding = kind->bindings; binding->entry; binding++) {
         char room[VALUE_SIZE];
         struct bytes value = spell_value(catalog, run, binding, room);
         if (value.length && (is_new || !binding->only_in_new) &&

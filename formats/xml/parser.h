@@ -41,9 +41,9 @@ struct xml_findings {
 };
 
 /* Release `damage` either way. */
-tbt_status xml_parse(tbt_session *session, const char *name, const struct xml_text *text,
-                     const struct xml_dialect *dialect, void *context,
-                     struct xml_findings *findings);
+TBT_MUST_CHECK tbt_status xml_parse(tbt_session *session, const char *name,
+                                    const struct xml_text *text, const struct xml_dialect *dialect,
+                                    void *context, struct xml_findings *findings);
 
 /* The value, or no bytes. */
 struct bytes xml_attribute(const struct xml_element *element, const char *name);

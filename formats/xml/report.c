@@ -3,7 +3,7 @@
 
 #include "libtrace/base/words.h"
 
-enum role {
+enum element_role {
     ROLE_OTHER,
     ROLE_IMAGE, /* a binary or module */
     ROLE_SYMBOL,
@@ -14,7 +14,7 @@ enum role {
 
 /* An open element. It starts as a copy of its parent. */
 struct scope {
-    enum role role;
+    enum element_role role;
     struct opreport_place place;
     struct opreport_detail detail;
     uint32_t class;

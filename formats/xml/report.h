@@ -46,7 +46,7 @@ struct opreport {
 };
 
 /* Fills a zeroed report. Release it either way. */
-tbt_status opreport_read(struct input *input, struct opreport *report);
+TBT_MUST_CHECK tbt_status opreport_read(struct input *input, struct opreport *report);
 void opreport_release(struct opreport *report);
 
 #endif

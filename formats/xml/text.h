@@ -12,7 +12,7 @@ struct xml_text {
 };
 
 /* Reads all of the input, which must outlive the text. Release `recoded` either way. */
-tbt_status xml_text_read(struct input *input, struct xml_text *text);
+TBT_MUST_CHECK tbt_status xml_text_read(struct input *input, struct xml_text *text);
 
 /* Without the white space around it, line ends included. */
 struct bytes xml_trim(struct bytes text);

@@ -10,7 +10,7 @@
 #include "libtrace/io/file.h"
 #include "libtrace/model/catalog.h"
 
-struct walk {
+struct directory_walk {
     tbt_session *session;
     struct listing *listing;
 };
@@ -26,20 +26,22 @@ const char *directory_join(tbt_session *session, const char *path, const char *n
     return catalog_text(session->catalog, string);
 }
 
-static tbt_status add_file(struct walk *walk, struct listed_file file)
+static tbt_status add_file(struct directory_walk *walk, struct listed_file file)
 {
     return ARRAY_PUSH(&walk->listing->files, file) ? TBT_OK : session_out_of_memory(walk->session);
 }
 
-static tbt_status add_unopened(struct walk *walk, const char *path, const char *obstacle)
+static tbt_status add_unopened(struct directory_walk *walk, const char *path, const char *obstacle)
 {
     TRY(file_fail_if_exhausted(walk->session, path));
     return add_file(walk, (struct listed_file){path, 0, obstacle});
 }
 
-static tbt_status add_entries(struct walk *walk, const char *path, unsigned depth, bool is_top);
+static tbt_status add_entries(struct directory_walk *walk, const char *path, unsigned depth,
+                              bool is_top);
 
-static tbt_status add_entry(struct walk *walk, const char *path, unsigned depth, bool follows)
+static tbt_status add_entry(struct directory_walk *walk, const char *path, unsigned depth,
+                            bool follows)
 {
     TRY(session_check(walk->session));
     struct stat file;
@@ -52,7 +54,8 @@ static tbt_status add_entry(struct walk *walk, const char *path, unsigned depth,
     return add_file(walk, (struct listed_file){path, (uint64_t)file.st_size, NULL});
 }
 
-static tbt_status add_entries(struct walk *walk, const char *path, unsigned depth, bool is_top)
+static tbt_status add_entries(struct directory_walk *walk, const char *path, unsigned depth,
+                              bool is_top)
 {
     DIR *directory = opendir(path);
     if (!directory)
@@ -83,7 +86,7 @@ tbt_status directory_list(tbt_session *session, const char *path, unsigned depth
                           struct listing *listing)
 {
     TRY(session_check(session));
-    TRY(add_entries(&(struct walk){session, listing}, path, depth, true));
+    TRY(add_entries(&(struct directory_walk){session, listing}, path, depth, true));
     ARRAY_SORT(&listing->files, compare_paths);
     return TBT_OK;
 }

@@ -17,8 +17,8 @@ struct listing {
 /* Adds all but directories, down to `depth` levels below `path`, in the order of their names'
  * bytes. A directory that cannot be read is listed with an obstacle. Links to directories are
  * followed only from `path` itself, and not into a further link, so every walk ends. */
-tbt_status directory_list(tbt_session *session, const char *path, unsigned depth,
-                          struct listing *listing);
+TBT_MUST_CHECK tbt_status directory_list(tbt_session *session, const char *path, unsigned depth,
+                                         struct listing *listing);
 
 /* "path/name", which lives as long as the session. */
 const char *directory_join(tbt_session *session, const char *path, const char *name);

@@ -15,7 +15,7 @@ enum {
 };
 
 /* Why a file is among the inputs. */
-enum role {
+enum file_role {
     ROLE_NONE,
     ROLE_IN_DIRECTORY,
     ROLE_NAMED,
@@ -81,7 +81,7 @@ static tbt_status list_directories(tbt_session *session)
 }
 
 static tbt_status check_not_in_use(tbt_session *session, const char *name, const struct stat *file,
-                                   enum role least)
+                                   enum file_role least)
 {
     if (!S_ISREG(file->st_mode) && !S_ISBLK(file->st_mode))
         return TBT_OK;
@@ -113,7 +113,7 @@ static tbt_status refuse_report(tbt_session *session, const char *name)
 }
 
 static tbt_status check_file(tbt_session *session, const char *name, const struct stat *file,
-                             enum role least)
+                             enum file_role least)
 {
     TRY(check_not_in_use(session, name, file, least));
     const char *report = session->guarded->report;

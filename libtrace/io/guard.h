@@ -16,13 +16,14 @@ static inline bool is_same_file(const struct stat *one, const struct stat *other
 
 /* Fails if `path` leads to an input, to the report or its place, or to the output of another job
  * that shares the files. */
-tbt_status guard_check_path(tbt_session *session, const char *path);
+TBT_MUST_CHECK tbt_status guard_check_path(tbt_session *session, const char *path);
 
 /* Also fails if something is there, unless the session may overwrite. */
-tbt_status guard_check_replaceable(tbt_session *session, const char *path);
+TBT_MUST_CHECK tbt_status guard_check_replaceable(tbt_session *session, const char *path);
 
 /* The first check, for the file behind a descriptor that the job was given. */
-tbt_status guard_check_stream(tbt_session *session, const char *name, const struct stat *file);
+TBT_MUST_CHECK tbt_status guard_check_stream(tbt_session *session, const char *name,
+                                             const struct stat *file);
 
 /* Whether the path leads to a descriptor, pipe or device, which is added to and never replaced. */
 bool guard_is_stream(const char *path);
@@ -37,14 +38,15 @@ int guard_create(const tbt_session *session, const char *path);
 int guard_create_nameless(char *pattern);
 
 /* Opens the report for appending. The first call empties it, so check its content before. */
-tbt_status guard_open_report(tbt_session *session, int *descriptor);
+TBT_MUST_CHECK tbt_status guard_open_report(tbt_session *session, int *descriptor);
 
 /* Gives its final name to `own`, a file that the job made at `from`. */
-tbt_status guard_publish(tbt_session *session, const char *from, const struct stat *own,
-                         const char *to, bool may_replace);
+TBT_MUST_CHECK tbt_status guard_publish(tbt_session *session, const char *from,
+                                        const struct stat *own, const char *to, bool may_replace);
 
 /* Removes a file that an earlier job is known to have written, if it is still at `path`. */
-tbt_status guard_remove_earlier(tbt_session *session, const char *path, const struct stat *file);
+TBT_MUST_CHECK tbt_status guard_remove_earlier(tbt_session *session, const char *path,
+                                               const struct stat *file);
 
 /* Removes a file or empty directory that this job made, if it is still at `path`. It needs no
  * memory, and works after a failure. */

@@ -32,11 +32,12 @@ struct input {
 };
 
 /* "-" is standard input. A path that came from an input must be a regular file: use the second. */
-tbt_status input_open(tbt_session *session, const char *path, struct input **input);
-tbt_status input_open_regular(tbt_session *session, const char *path, struct input **input);
+TBT_MUST_CHECK tbt_status input_open(tbt_session *session, const char *path, struct input **input);
+TBT_MUST_CHECK tbt_status input_open_regular(tbt_session *session, const char *path,
+                                             struct input **input);
 /* Takes over the descriptor, even when it fails. With -1, errno is the cause of the failure. */
-tbt_status input_adopt(tbt_session *session, const char *name, int descriptor,
-                       struct input **input);
+TBT_MUST_CHECK tbt_status input_adopt(tbt_session *session, const char *name, int descriptor,
+                                      struct input **input);
 void input_free(struct input *input);
 
 void input_fill(struct input *input, size_t wanted);
@@ -68,14 +69,14 @@ bool input_stalls(struct input *input, size_t wanted);
 
 /* Copies the rest of a pipe or wrapped file to a temporary file, so that it has a size and can
  * seek. Call it before taking anything. */
-tbt_status input_make_seekable(struct input *input);
+TBT_MUST_CHECK tbt_status input_make_seekable(struct input *input);
 void input_seek(struct input *input, uint64_t offset);
 
 /* Seeks, and takes at most `length` bytes. */
 struct bytes input_read_at(struct input *input, uint64_t offset, size_t length);
 
 /* Peeks at all that is left, which must not exceed LIMIT_DOCUMENT_SIZE. */
-tbt_status input_peek_all(struct input *input, struct bytes *all);
+TBT_MUST_CHECK tbt_status input_peek_all(struct input *input, struct bytes *all);
 
 static inline bool input_is_wrapped(const struct input *input)
 {

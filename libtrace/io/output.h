@@ -23,11 +23,12 @@ struct output {
 };
 
 /* "-" is standard output. */
-tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
-                       struct output **output);
+TBT_MUST_CHECK tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
+                                      struct output **output);
 
 /* An output that keeps nothing, to learn what size a file or stream would have. */
-tbt_status output_open_counting(tbt_session *session, bool is_stream, struct output **output);
+TBT_MUST_CHECK tbt_status output_open_counting(tbt_session *session, bool is_stream,
+                                               struct output **output);
 
 /* Without a commit, this removes the .part, unless its data cannot be had again. */
 void output_free(struct output *output);
@@ -39,14 +40,14 @@ static inline void output_disown(struct output *output)
 }
 
 /* Write what is pending: the first only if it is much, and perhaps in the background. */
-tbt_status output_drain(struct output *output);
-tbt_status output_flush(struct output *output);
+TBT_MUST_CHECK tbt_status output_drain(struct output *output);
+TBT_MUST_CHECK tbt_status output_flush(struct output *output);
 
 /* Overwrites earlier bytes of a file. */
-tbt_status output_patch(struct output *output, uint64_t offset, struct bytes bytes);
+TBT_MUST_CHECK tbt_status output_patch(struct output *output, uint64_t offset, struct bytes bytes);
 
 /* Flushes, syncs and renames. */
-tbt_status output_commit(struct output *output);
+TBT_MUST_CHECK tbt_status output_commit(struct output *output);
 
 static inline uint64_t output_size(const struct output *output)
 {

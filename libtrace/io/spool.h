@@ -31,12 +31,12 @@ void spool_init(struct spool *spool, tbt_session *session, size_t budget);
 void spool_release(struct spool *spool);
 
 /* Takes over the batch, even when it fails. */
-tbt_status spool_put(struct spool *spool, tbt_batch *batch);
+TBT_MUST_CHECK tbt_status spool_put(struct spool *spool, tbt_batch *batch);
 
 /* Hands a batch over, once. When none is left, numbering starts again. */
-tbt_status spool_take(struct spool *spool, size_t number, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status spool_take(struct spool *spool, size_t number, tbt_batch **batch);
 
 /* Gives a copy, so that the batch can be read again. */
-tbt_status spool_copy(struct spool *spool, size_t number, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status spool_copy(struct spool *spool, size_t number, tbt_batch **batch);
 
 #endif

@@ -4,7 +4,7 @@
 
 #include "libtrace/session/session.h"
 
-tbt_status temporary_open(tbt_session *session, int *descriptor);
-tbt_status temporary_fail(tbt_session *session);
+TBT_MUST_CHECK tbt_status temporary_open(tbt_session *session, int *descriptor);
+TBT_MUST_CHECK tbt_status temporary_fail(tbt_session *session);
 
 #endif

@@ -11,8 +11,8 @@ enum {
 struct unwrapper;
 
 /* Leaves NULL if `head` starts no wrapper. Otherwise `head` is the first of the supply. */
-tbt_status unwrapper_open(tbt_session *session, const char *name, struct bytes head,
-                          struct unwrapper **unwrapper);
+TBT_MUST_CHECK tbt_status unwrapper_open(tbt_session *session, const char *name, struct bytes head,
+                                         struct unwrapper **unwrapper);
 void unwrapper_free(struct unwrapper *unwrapper);
 
 /* While it is hungry, append to its supply, or tell it that no more will come. */
@@ -21,7 +21,7 @@ struct buffer *unwrapper_supply(struct unwrapper *unwrapper);
 void unwrapper_end(struct unwrapper *unwrapper);
 
 /* Appends some decoded bytes, or none. After damage it looks for the next member or frame. */
-tbt_status unwrapper_decode(struct unwrapper *unwrapper, struct buffer *out);
+TBT_MUST_CHECK tbt_status unwrapper_decode(struct unwrapper *unwrapper, struct buffer *out);
 
 /* Adds a loss for the first damage, once. */
 void unwrapper_report(struct unwrapper *unwrapper, tbt_batch *batch);

@@ -5,6 +5,6 @@
 #include "libtrace/pipeline/format.h"
 
 /* Adds the stages that the format's writer, or the session's options, call for. */
-tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format);
+TBT_MUST_CHECK tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format);
 
 #endif

@@ -44,9 +44,10 @@ struct tbt_format {
 };
 
 /* Fails unless the format, which may be NULL, has a writer. */
-tbt_status format_require_writable(tbt_session *session, const tbt_format *format);
+TBT_MUST_CHECK tbt_status format_require_writable(tbt_session *session, const tbt_format *format);
 
 /* Takes over `output`, even when it fails. */
-tbt_status writer_open_on(const tbt_format *format, struct output *output, tbt_writer **writer);
+TBT_MUST_CHECK tbt_status writer_open_on(const tbt_format *format, struct output *output,
+                                         tbt_writer **writer);
 
 #endif

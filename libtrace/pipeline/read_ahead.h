@@ -40,6 +40,6 @@ static inline bool read_ahead_has_begun(const struct read_ahead *ahead)
 }
 
 /* The next job, done, which is the caller's until the next call; NULL at the end. */
-tbt_status read_ahead_next(struct read_ahead *ahead, tbt_reader *reader, void **job);
+TBT_MUST_CHECK tbt_status read_ahead_next(struct read_ahead *ahead, tbt_reader *reader, void **job);
 
 #endif

@@ -57,14 +57,16 @@ void *reader_new(tbt_session *session, const struct reader_ops *ops, tbt_reader 
 void *stage_new(tbt_reader **reader, const struct reader_ops *ops, unsigned traits);
 
 /* An empty batch with these flags. */
-tbt_status reader_new_batch(tbt_reader *reader, unsigned flags, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status reader_new_batch(tbt_reader *reader, unsigned flags, tbt_batch **batch);
 
-tbt_status reader_recall_tally(tbt_reader *reader, struct tally *tally, bool *recalled);
+TBT_MUST_CHECK tbt_status reader_recall_tally(tbt_reader *reader, struct tally *tally,
+                                              bool *recalled);
 void reader_narrow(tbt_reader *reader, struct time_range range);
 void reader_forgo_stacks(tbt_reader *reader);
 
 /* Hands each batch that is left to `consume`, and frees it afterwards. */
-tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context, tbt_batch *batch),
-                        void *context);
+TBT_MUST_CHECK tbt_status reader_drain(tbt_reader *reader,
+                                       tbt_status (*consume)(void *context, tbt_batch *batch),
+                                       void *context);
 
 #endif

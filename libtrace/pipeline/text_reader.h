@@ -43,7 +43,7 @@ struct text_reader {
 /* Gives the start of the input. */
 struct bytes text_reader_start(struct text_reader *reader, struct input *input,
                                const struct text_syntax *syntax);
-tbt_status text_reader_next(tbt_reader *base, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status text_reader_next(tbt_reader *base, tbt_batch **batch);
 void text_reader_release(tbt_reader *base);
 
 /* Begins a further run. The first begins by itself. */

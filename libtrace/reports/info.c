@@ -17,7 +17,7 @@ enum {
 #define SECONDS_AN_HOUR 3600.0
 
 /* All the events of one name. */
-struct event_sum {
+struct info_event {
     const struct event *first;
     uint64_t samples;
     uint64_t weight;
@@ -27,7 +27,7 @@ struct event_sum {
 struct info {
     const struct catalog *catalog;
     struct tally tally;
-    ARRAY(struct event_sum) events;
+    ARRAY(struct info_event) events;
     struct map event_numbers; /* by name, from 1 */
     uint64_t size;            /* of the input; 0 if unknown */
     uint64_t duration;        /* nanoseconds; 0 if unknown */
@@ -42,11 +42,12 @@ static bool sum_event(struct info *info, uint32_t id)
 {
     const struct event *event = catalog_event(info->catalog, id);
     struct map_entry *entry = map_entry(&info->event_numbers, event->name, 0);
-    if (!entry || (!entry->value && !ARRAY_PUSH(&info->events, (struct event_sum){.first = event})))
+    if (!entry ||
+        (!entry->value && !ARRAY_PUSH(&info->events, (struct info_event){.first = event})))
         return false;
     if (!entry->value)
         entry->value = info->events.count;
-    struct event_sum *sum = &info->events.items[entry->value - 1];
+    struct info_event *sum = &info->events.items[entry->value - 1];
     sum->periods_differ |= event_period(event) != event_period(sum->first);
     if (id < info->tally.events.count) {
         sum->samples += info->tally.events.items[id].samples;
@@ -186,7 +187,7 @@ static bool has_slept(const struct info *info, const struct event *event, double
 }
 
 /* The period that would have given ADVISED_RATE; 0 where there is no choice, or no telling. */
-static uint64_t advise_period(const struct info *info, const struct event_sum *sum)
+static uint64_t advise_period(const struct info *info, const struct info_event *sum)
 {
     const struct event *event = sum->first;
     bool is_weighed = sum->weight != sum->samples || event->period || event->frequency;
@@ -199,7 +200,7 @@ static uint64_t advise_period(const struct info *info, const struct event_sum *s
                                                        : 0;
 }
 
-static void report_event(const struct info *info, const struct event_sum *sum, tbt_report *entry)
+static void report_event(const struct info *info, const struct info_event *sum, tbt_report *entry)
 {
     const struct event *event = sum->first;
     report_text(entry, "name", catalog_text(info->catalog, event->name));

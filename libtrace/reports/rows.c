@@ -148,14 +148,14 @@ static void report_row(const struct catalog *catalog, const struct row *row, tbt
         report_id(entry, grouping == TBT_BY_CPU ? "cpu" : "tid", row->key.id);
 }
 
-struct ranking {
+struct best_rows {
     ARRAY(struct ranked_row) of;
     size_t limit;
     bool has_floor; /* the row at limit - 1 is one that others must beat */
 };
 
 /* Keeps at most twice the limit, so that a short list of many rows needs no full sort. */
-static bool rank(struct ranking *ranking, struct ranked_row row)
+static bool rank(struct best_rows *ranking, struct ranked_row row)
 {
     if (ranking->has_floor && compare_rows(&row, &ranking->of.items[ranking->limit - 1]) > 0)
         return true;
@@ -173,7 +173,7 @@ size_t rows_report(struct rows *rows, struct catalog *catalog, tbt_grouping grou
                    uint32_t event, size_t limit, tbt_report *list)
 {
     table_release(&rows->table);
-    struct ranking ranking = {.limit = limit ? limit : SIZE_MAX};
+    struct best_rows ranking = {.limit = limit ? limit : SIZE_MAX};
     size_t count = 0;
     ARRAY_EACH(row, &rows->of) {
         if (row->key.event != event)

@@ -33,11 +33,11 @@ struct summing_writer {
 };
 
 /* Unless the detail is CALL_ADDRESS, each stack stands below a node for its thread's name. */
-tbt_status summing_writer_start(tbt_writer *base, enum call_detail detail);
-tbt_status summing_writer_write(tbt_writer *base, const tbt_batch *batch);
+TBT_MUST_CHECK tbt_status summing_writer_start(tbt_writer *base, enum call_detail detail);
+TBT_MUST_CHECK tbt_status summing_writer_write(tbt_writer *base, const tbt_batch *batch);
 void summing_writer_release(tbt_writer *base);
 
 /* Fills the outline with every node: a caller before its callees, and those in order of label. */
-tbt_status summing_writer_outline(struct summing_writer *writer, uint32_t event);
+TBT_MUST_CHECK tbt_status summing_writer_outline(struct summing_writer *writer, uint32_t event);
 
 #endif

@@ -5,7 +5,7 @@
 #include "libtrace/stages/bind/bind.h"
 
 /* All the events of one name. */
-struct event_sum {
+struct top_event {
     uint32_t name; /* string */
     uint32_t unit; /* string */
     uint64_t led;  /* samples that it triggered, rather than was read along with */
@@ -19,7 +19,7 @@ struct top {
     tbt_grouping grouping;
     struct rows rows;
     struct stack_counter stacks;
-    ARRAY(struct event_sum) sums;
+    ARRAY(struct top_event) sums;
     struct map sum_numbers;   /* by name, from 1 */
     ARRAY(uint32_t) of_event; /* indexes of sums */
     uint64_t batches;
@@ -43,7 +43,7 @@ static bool index_events(struct top *top)
             return false;
         if (!entry->value) {
             if (!ARRAY_PUSH(&top->sums,
-                            (struct event_sum){.name = event->name, .unit = event->unit}))
+                            (struct top_event){.name = event->name, .unit = event->unit}))
                 return false;
             entry->value = top->sums.count;
         }
@@ -61,7 +61,7 @@ static bool changes_events(const struct top *top, const tbt_batch *batch)
     return top->of_event.count < top->catalog->events.count;
 }
 
-static struct event_sum *sum_of(const struct top *top, uint32_t event)
+static struct top_event *sum_of(const struct top *top, uint32_t event)
 {
     return &top->sums.items[top->of_event.items[event]];
 }
@@ -93,7 +93,7 @@ static void count_task(struct top *top, const struct sample *sample, uint32_t ev
     }
 }
 
-static inline void count_sample(struct top *top, struct event_sum *sum, const struct sample *sample,
+static inline void count_sample(struct top *top, struct top_event *sum, const struct sample *sample,
                                 uint64_t weight)
 {
     sum->samples += sample->count;
@@ -104,7 +104,7 @@ static inline void count_sample(struct top *top, struct event_sum *sum, const st
         count_task(top, sample, sum->name, weight);
 }
 
-static bool count_event(struct top *top, const tbt_batch *batch, struct event_sum *sum)
+static bool count_event(struct top *top, const tbt_batch *batch, struct top_event *sum)
 {
     if (groups_frames(top->grouping) && !stack_counter_begin(&top->stacks, batch, sum->name))
         return false;
@@ -125,7 +125,7 @@ static bool count_event(struct top *top, const tbt_batch *batch, struct event_su
 /* Counts the whole batch for an event, when it first occurs there. */
 static inline bool meet_event(struct top *top, const tbt_batch *batch, uint32_t event)
 {
-    struct event_sum *sum = sum_of(top, event);
+    struct top_event *sum = sum_of(top, event);
     if (sum->last_batch == top->batches)
         return true;
     sum->last_batch = top->batches;
@@ -149,7 +149,7 @@ static tbt_status count_batch(void *context, tbt_batch *batch)
     return TBT_OK;
 }
 
-static bool is_selected(const tbt_session *session, const struct event_sum *sum)
+static bool is_selected(const tbt_session *session, const struct top_event *sum)
 {
     ARRAY_EACH(name, &session->settings.selection.events) {
         if (*name == sum->name)
@@ -158,9 +158,9 @@ static bool is_selected(const tbt_session *session, const struct event_sum *sum)
     return false;
 }
 
-static const struct event_sum *choose_event(const struct top *top, const tbt_session *session)
+static const struct top_event *choose_event(const struct top *top, const tbt_session *session)
 {
-    const struct event_sum *best = NULL;
+    const struct top_event *best = NULL;
     ARRAY_EACH(sum, &top->sums) {
         int order = best ? COMPARE(is_selected(session, sum), is_selected(session, best)) : 1;
         order = order ? order : COMPARE(sum->led, best->led);
@@ -170,7 +170,7 @@ static const struct event_sum *choose_event(const struct top *top, const tbt_ses
     return best;
 }
 
-static void report_sum(const struct catalog *catalog, const struct event_sum *sum,
+static void report_sum(const struct catalog *catalog, const struct top_event *sum,
                        const char *name_key, tbt_report *report)
 {
     report_text(report, name_key, catalog_text(catalog, sum->name));
@@ -182,8 +182,8 @@ static void report_sum(const struct catalog *catalog, const struct event_sum *su
 static void report_top(struct top *top, const tbt_session *session, size_t limit,
                        tbt_report *report)
 {
-    static const struct event_sum none;
-    const struct event_sum *shown = choose_event(top, session);
+    static const struct top_event none;
+    const struct top_event *shown = choose_event(top, session);
     shown = shown ? shown : &none;
     report_sum(top->catalog, shown, "event", report);
     size_t count = rows_report(&top->rows, top->catalog, top->grouping, shown->name, limit,

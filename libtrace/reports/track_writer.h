@@ -56,8 +56,8 @@ struct track_writer {
     uint64_t file_size;
 };
 
-tbt_status track_writer_start(tbt_writer *base);
-tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch);
+TBT_MUST_CHECK tbt_status track_writer_start(tbt_writer *base);
+TBT_MUST_CHECK tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch);
 void track_writer_release(tbt_writer *base);
 
 /* Call it once all samples are in, and before the functions below. */
@@ -72,8 +72,8 @@ static inline uint64_t track_value(const struct track_writer *writer, struct amo
 typedef void track_point_printer(struct track_writer *writer, const struct track_point *point);
 
 /* Writes a JSON list with an element for each point. */
-tbt_status track_writer_list(struct track_writer *writer, const struct track *track,
-                             track_point_printer *print);
+TBT_MUST_CHECK tbt_status track_writer_list(struct track_writer *writer, const struct track *track,
+                                            track_point_printer *print);
 
 /* The unit of the track's values: "nanoseconds", "bytes" or "". */
 const char *track_unit(const struct track_writer *writer, const struct track *track);

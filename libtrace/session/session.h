@@ -91,7 +91,7 @@ static inline tbt_status session_out_of_memory(tbt_session *session)
 }
 
 /* The first failure, counting an interruption and the catalog's or summary's lack of memory. */
-tbt_status session_check(tbt_session *session);
+TBT_MUST_CHECK tbt_status session_check(tbt_session *session);
 
 /* Whether inputs should now end, because of an interruption that has been deferred. */
 static inline bool session_is_winding_down(const tbt_session *session)
@@ -109,7 +109,7 @@ void session_note(tbt_session *session, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
 /* Registers a file that is read, so that no output replaces it or is more readable than it. */
-tbt_status session_add_input(tbt_session *session, const struct stat *file);
+TBT_MUST_CHECK tbt_status session_add_input(tbt_session *session, const struct stat *file);
 bool session_has_input(const tbt_session *session, const struct stat *file);
 void session_advance(tbt_session *session, uint64_t bytes);
 

@@ -14,9 +14,9 @@ struct input_set {
 void input_set_release(struct input_set *inputs);
 
 /* Takes over the inputs that the reader borrows, and leaves the set empty, unless it fails. */
-tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs);
+TBT_MUST_CHECK tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs);
 
 /* Fails where damage left no sample, since an output would then only look like a rescue. */
-tbt_status audit_require_survivors(const tbt_reader *reader);
+TBT_MUST_CHECK tbt_status audit_require_survivors(const tbt_reader *reader);
 
 #endif

@@ -6,7 +6,7 @@
 
 /* Reads `metadata` to its end; the caller still frees it. Samples that had no Sample After Value
  * are weighed by the one that it gives. */
-tbt_status stage_metadata(tbt_reader **reader, tbt_reader *metadata);
+TBT_MUST_CHECK tbt_status stage_metadata(tbt_reader **reader, tbt_reader *metadata);
 
 /* Gives `run` the properties that it lacks and `donor` has. A format's own go along only with
  * `whole`, since they may describe the donor's samples. */

@@ -5,6 +5,6 @@
 
 #include "libtrace/pipeline/reader.h"
 
-tbt_status stage_select(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status stage_select(tbt_reader **reader);
 
 #endif

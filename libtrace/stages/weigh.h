@@ -7,6 +7,6 @@
 #include "libtrace/pipeline/format.h"
 
 /* Adds nothing where the format, or TBT_OPTION_VALUES, leaves no choice. */
-tbt_status stage_weigh(tbt_reader **reader, const tbt_format *format);
+TBT_MUST_CHECK tbt_status stage_weigh(tbt_reader **reader, const tbt_format *format);
 
 #endif

@@ -138,6 +138,22 @@ TEST(a_repeated_stretch_comes_back_once)
     }
 }
 
+TEST(a_repeat_as_long_as_one_sample_adds_none_wherever_it_starts)
+{
+    const size_t sample_size = 5 * WORD;
+    for (size_t shift = 0; shift < sample_size; shift++) {
+        struct buffer file =
+            busy_recording((struct perf_maker){.fields = USUAL_FIELDS & ~SAMPLE_CALLCHAIN}, 400);
+        struct buffer stretch = copy_of(bytes_of(file.data + 4000 + shift, sample_size));
+        splice_bytes(&file, 4000 + shift, 0, buffer_bytes(&stretch));
+        struct rescue rescue = rescue_bytes(buffer_bytes(&file));
+        REQUIRE(rescue.read_count == 400, "shift %zu: %zu samples", shift, rescue.read_count);
+        rescue_release(&rescue);
+        buffer_release(&stretch);
+        buffer_release(&file);
+    }
+}
+
 TEST(equal_samples_in_a_sound_file_stay)
 {
     const uint64_t times[] = {1, 1, 1, 2, 2, 3, 1, 4, 4, 2, 5, 5};

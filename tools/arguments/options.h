@@ -5,8 +5,8 @@
 #include "tools/tool.h"
 
 /* `arguments` starts with the command's name. Release the request whatever the result. */
-tbt_status options_parse(const struct command *command, int count, char **arguments,
-                         struct request *request);
+TBT_MUST_CHECK tbt_status options_parse(const struct command *command, int count, char **arguments,
+                                        struct request *request);
 void options_release(struct request *request);
 
 void options_print_help(const struct command *command);

@@ -14,7 +14,7 @@ struct suggestion {
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);
 
 /* Says that there is no such `thing`, and what was probably meant. `prefix` goes before both. */
-tbt_status suggestion_complain(const struct suggestion *suggestion, const char *thing,
-                               const char *prefix);
+TBT_MUST_CHECK tbt_status suggestion_complain(const struct suggestion *suggestion,
+                                              const char *thing, const char *prefix);
 
 #endif

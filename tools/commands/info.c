@@ -15,13 +15,13 @@ enum {
 };
 
 /* A line of facts, which appears only if it gets any. */
-struct line {
+struct printed_line {
     const char *label;
     bool has_begun;
 };
 
 /* Call it before each fact. */
-static void line_continue(struct line *line)
+static void line_continue(struct printed_line *line)
 {
     if (line->has_begun)
         fputs(", ", stdout);
@@ -30,7 +30,7 @@ static void line_continue(struct line *line)
     line->has_begun = true;
 }
 
-static void line_add_text(struct line *line, const char *prefix, const tbt_report *report,
+static void line_add_text(struct printed_line *line, const char *prefix, const tbt_report *report,
                           const char *key)
 {
     if (!is_known(report, key))
@@ -39,7 +39,7 @@ static void line_add_text(struct line *line, const char *prefix, const tbt_repor
     print_text(stdout, "%s%s", prefix, text_at(report, key));
 }
 
-static void line_end(const struct line *line)
+static void line_end(const struct printed_line *line)
 {
     if (line->has_begun)
         putchar('\n');
@@ -59,13 +59,13 @@ static void print_headline(const struct job *job, const tbt_report *info)
 
 static void print_machine(const tbt_report *info)
 {
-    struct line line = {.label = "host"};
+    struct printed_line line = {.label = "host"};
     line_add_text(&line, "", info, "host");
     line_add_text(&line, "", info, "architecture");
     line_add_text(&line, "release ", info, "os_release");
     line_end(&line);
 
-    line = (struct line){.label = "cpu"};
+    line = (struct printed_line){.label = "cpu"};
     line_add_text(&line, "", info, "cpu");
     if (is_known(info, "cpu_count")) {
         line_continue(&line);
@@ -81,11 +81,11 @@ static void print_machine(const tbt_report *info)
 
 static void print_recording(const tbt_report *info)
 {
-    struct line line = {.label = "command"};
+    struct printed_line line = {.label = "command"};
     line_add_text(&line, "", info, "command");
     line_end(&line);
 
-    line = (struct line){.label = "recorded"};
+    line = (struct printed_line){.label = "recorded"};
     time_t start = (time_t)(number_at(info, "wall_start_ns") / 1000000000);
     struct tm parts;
     char date[64];
@@ -99,7 +99,7 @@ static void print_recording(const tbt_report *info)
     const tbt_report *runs = tbt_report_get(info, "runs");
     size_t count = tbt_report_count(runs);
     for (size_t i = 0; count > 1 && i < count && i < MOST_RUNS; i++) {
-        line = (struct line){.label = i ? "" : "runs"};
+        line = (struct printed_line){.label = i ? "" : "runs"};
         line_add_text(&line, "", tbt_report_at(runs, i), "format");
         line_add_text(&line, "on ", tbt_report_at(runs, i), "host");
         line_add_text(&line, "", tbt_report_at(runs, i), "command");
@@ -114,7 +114,7 @@ static void print_processes(const tbt_report *info)
     const tbt_report *processes = tbt_report_get(info, "processes");
     size_t count = tbt_report_count(processes);
     count = count < MOST_PROCESSES ? count : MOST_PROCESSES;
-    struct line line = {.label = "processes"};
+    struct printed_line line = {.label = "processes"};
     for (size_t i = 0; i < count; i++) {
         const tbt_report *process = tbt_report_at(processes, i);
         line_continue(&line);
@@ -134,7 +134,7 @@ static void print_losses(const tbt_report *info)
         {"recorder_lost_samples", "by the kernel or the recorder"},
         {"damage_lost_samples", "to damage"},
     };
-    struct line line = {.label = "lost"};
+    struct printed_line line = {.label = "lost"};
     for (size_t i = 0; i < COUNT_OF(causes); i++) {
         uint64_t lost = number_at(info, causes[i][0]);
         if (lost == 0)
@@ -174,7 +174,7 @@ static void print_content(const tbt_report *info)
     uint64_t total = 0;
     for (size_t i = 0; i < COUNT_OF(parts); i++)
         total += number_at(content, parts[i][0]);
-    struct line line = {.label = "bytes"};
+    struct printed_line line = {.label = "bytes"};
     for (size_t i = 0; i < COUNT_OF(parts) && is_known(info, "start_ns"); i++) {
         if (number_at(content, parts[i][0]) == 0)
             continue;

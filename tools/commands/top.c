@@ -12,7 +12,7 @@ enum {
 };
 
 /* Widths of 0 are of columns that would say nothing. */
-struct columns {
+struct table_columns {
     int total;
     int samples;
     int module;
@@ -31,10 +31,10 @@ static int wider(int width, size_t length)
     return length > (size_t)width ? (int)length : width;
 }
 
-static struct columns measure(const tbt_report *rows, tbt_grouping grouping)
+static struct table_columns measure(const tbt_report *rows, tbt_grouping grouping)
 {
-    struct columns columns = {.samples = strlen("samples"),
-                              .heaviest = number_at(tbt_report_at(rows, 0), "self")};
+    struct table_columns columns = {.samples = strlen("samples"),
+                                    .heaviest = number_at(tbt_report_at(rows, 0), "self")};
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         const tbt_report *row = tbt_report_at(rows, i);
         columns.samples = wider(columns.samples, strlen(say_count(number_at(row, "samples")).text));
@@ -47,7 +47,7 @@ static struct columns measure(const tbt_report *rows, tbt_grouping grouping)
     return columns;
 }
 
-static void print_heading(const struct columns *columns, tbt_grouping grouping)
+static void print_heading(const struct table_columns *columns, tbt_grouping grouping)
 {
     static const char *const headings[] = {
         [TBT_BY_NOTHING] = "function", [TBT_BY_FUNCTION] = "function", [TBT_BY_MODULE] = "module",
@@ -63,8 +63,8 @@ static void print_heading(const struct columns *columns, tbt_grouping grouping)
     printf("  %s\n", headings[grouping]);
 }
 
-static void print_row(const tbt_report *row, const struct columns *columns, tbt_grouping grouping,
-                      uint64_t weight)
+static void print_row(const tbt_report *row, const struct table_columns *columns,
+                      tbt_grouping grouping, uint64_t weight)
 {
     printf("%6s  ", say_share(number_at(row, "self"), weight).text);
     chart_bar(stdout, number_at(row, "self"), columns->heaviest, BAR_WIDTH);
@@ -82,7 +82,7 @@ static void print_rows(const tbt_report *top, tbt_grouping grouping)
     const tbt_report *rows = tbt_report_get(top, "rows");
     uint64_t weight = number_at(top, "weight");
     uint64_t left = weight;
-    struct columns columns = measure(rows, grouping);
+    struct table_columns columns = measure(rows, grouping);
     print_heading(&columns, grouping);
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         print_row(tbt_report_at(rows, i), &columns, grouping, weight);

@@ -26,7 +26,7 @@ void print_line(FILE *stream, const char *format, ...) __attribute__((format(pri
 tbt_status complain(tbt_status status, const char *format, ...)
     __attribute__((format(printf, 2, 3)));
 
-tbt_status print_json(FILE *stream, const tbt_report *report);
+TBT_MUST_CHECK tbt_status print_json(FILE *stream, const tbt_report *report);
 
 /* Whether block characters can be shown. */
 bool terminal_has_unicode(void);

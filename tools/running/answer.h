@@ -7,6 +7,6 @@
 typedef void answer_printer(const struct job *job, const tbt_report *report);
 
 /* Prints the report as JSON or for people, frees it, and owns up to any damage in the input. */
-tbt_status answer_give(struct job *job, tbt_report *report, answer_printer *print);
+TBT_MUST_CHECK tbt_status answer_give(struct job *job, tbt_report *report, answer_printer *print);
 
 #endif

@@ -13,7 +13,8 @@ char *destination_beside_input(const struct job *job, const char *suffix, const 
 
 /* Writes the job's reader to -o, or to a file beside the input whose name has `suffix`, such as
  * ".salvaged", and prints the summary. */
-tbt_status destination_write(struct job *job, const tbt_format *format, const char *suffix);
+TBT_MUST_CHECK tbt_status destination_write(struct job *job, const tbt_format *format,
+                                            const char *suffix);
 
 /* What was found in the input, and what was written. */
 void destination_print_summary(const struct job *job);

@@ -19,7 +19,7 @@ struct roster {
 };
 
 /* Makes room for a row for each of the request's inputs. */
-tbt_status roster_init(struct roster *roster, const struct request *request);
+TBT_MUST_CHECK tbt_status roster_init(struct roster *roster, const struct request *request);
 void roster_add(struct roster *roster, const struct job *job, tbt_status status);
 
 /* Prints the table if it has more than one row and `stream` is not NULL, and releases it. */

@@ -32,13 +32,13 @@ struct chain_joiner {
 void chain_joiner_release(struct chain_joiner *joiner);
 
 /* Takes over the batch, even when it fails. `layout` is that of its records. */
-tbt_status chain_joiner_put(struct chain_joiner *joiner, tbt_batch *batch,
-                            const struct perf_layout *layout);
+TBT_MUST_CHECK tbt_status chain_joiner_put(struct chain_joiner *joiner, tbt_batch *batch,
+                                           const struct perf_layout *layout);
 
 /* Says that no more user frames will come for what it holds. */
 void chain_joiner_give_up(struct chain_joiner *joiner);
 
 /* Gives the next batch if it is complete, and NULL otherwise. */
-tbt_status chain_joiner_take(struct chain_joiner *joiner, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status chain_joiner_take(struct chain_joiner *joiner, tbt_batch **batch);
 
 #endif

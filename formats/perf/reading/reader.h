@@ -5,9 +5,10 @@
 #include "libtrace/pipeline/format.h"
 
 enum bid perf_bid(struct bytes head, const char *name);
-tbt_status perf_open(struct input *input, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status perf_open(struct input *input, tbt_reader **reader);
 
 enum bid perf_bid_directory(const char *path);
-tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status perf_open_directory(tbt_session *session, const char *path,
+                                              tbt_reader **reader);
 
 #endif

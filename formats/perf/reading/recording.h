@@ -40,8 +40,8 @@ struct recording {
 };
 
 /* Reads the header at the input's offset. Release the recording whatever the result. */
-tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness,
-                           tbt_batch *batch);
+TBT_MUST_CHECK tbt_status recording_begin(struct recording *recording, struct input *input,
+                                          struct input *witness, tbt_batch *batch);
 void recording_release(struct recording *recording);
 
 /* Goes on with the bare records of one of directory mode's further files. */

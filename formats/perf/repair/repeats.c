@@ -14,6 +14,7 @@ enum {
 
 void repeats_release(struct repeats *repeats)
 {
+    buffer_release(&repeats->previous);
     ARRAY_RELEASE(&repeats->marks);
     ARRAY_RELEASE(&repeats->ascents);
 }
@@ -110,11 +111,6 @@ static bool is_repeat(struct repeats *repeats, const struct perf_layout *layout,
     /* After the last record that came whole, an equal one is merely equal. */
     if (repeats->awaited == repeats->mark_count && !repeats->follows_hole)
         return false;
-    /* A stretch as long as one sample leaves a splice of two, with the time of either. */
-    if (repeats->surplus == record->length && record->time == repeats->previous_time) {
-        repeats->surplus = 0;
-        return true;
-    }
     uint64_t found = search(repeats, record);
     if (!found && repeats->has_seam && repeats->awaited + 1 == repeats->mark_count)
         found = repeats->mark_count;
@@ -166,6 +162,26 @@ static inline bool is_worth_a_search(const struct repeats *repeats, uint64_t tim
            repeats->effort < FREE_EFFORT + repeats->mark_count * EFFORT_AT_BREAKS;
 }
 
+/* A repeated stretch as long as one sample leaves the start of the next record, joined to the end
+ * of the previous. Only a header that has just so many bytes too few makes that certain. */
+static bool is_splice(struct repeats *repeats, struct bytes record, struct bytes following)
+{
+    struct bytes previous = buffer_bytes(&repeats->previous);
+    size_t shared = 0;
+    while (shared < MIN(record.length, following.length) &&
+           record.data[shared] == following.data[shared])
+        shared++;
+    if (previous.length == record.length &&
+        bytes_equal(bytes_after(record, shared), bytes_after(previous, shared))) {
+        repeats->surplus = 0;
+        return true;
+    }
+    repeats->previous.length = 0;
+    buffer_put(&repeats->previous, record);
+    repeats->failed |= repeats->previous.failed;
+    return false;
+}
+
 bool repeats_judge(struct repeats *repeats, const struct perf_layout *layout,
                    const struct perf_record *record, const struct bytes *following)
 {
@@ -173,6 +189,8 @@ bool repeats_judge(struct repeats *repeats, const struct perf_layout *layout,
     if (!has_real_time(record) || record->event->attr.flags & ATTR_WRITE_BACKWARD)
         return repeats->awaited && record->type == TYPE_FINISHED_ROUND &&
                repeats->awaited < repeats->mark_count;
+    if (repeats->surplus == record->length && is_splice(repeats, record->whole, *following))
+        return true;
     if (is_worth_a_search(repeats, record->time) && is_repeat(repeats, layout, record, *following))
         return true;
     repeats->awaited = 0;

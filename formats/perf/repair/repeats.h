@@ -32,6 +32,7 @@ struct repeats {
     uint64_t effort;  /* spent on searching */
     uint64_t surplus; /* how many bytes more the data has than the header says */
     uint64_t awaited; /* the mark that the next record of a repeat would have; 0 outside one */
+    struct buffer previous; /* the last record that was as long as the surplus */
     bool follows_hole;
     bool has_seam; /* the last mark may be of a record that was spliced where the repeat began */
     bool failed;   /* for lack of memory */

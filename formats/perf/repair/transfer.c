@@ -21,7 +21,7 @@ enum mangling {
     MANGLING_UTF8,    /* each byte was taken for a Latin-1 character */
 };
 
-struct census {
+struct byte_census {
     size_t feeds;
     size_t bare_feeds; /* without a return before them */
     size_t high;       /* bytes above 127 */
@@ -40,9 +40,9 @@ static bool starts_pair(enum mangling mangling, struct bytes bytes)
 }
 
 /* It stops as soon as the bytes have proved to be binary. */
-static struct census take_census(struct bytes bytes)
+static struct byte_census take_census(struct bytes bytes)
 {
-    struct census census = {0};
+    struct byte_census census = {0};
     for (size_t i = 0; i < bytes.length && !(census.bare_feeds && census.all_ones); i++) {
         uint8_t byte = bytes.data[i];
         census.feeds += byte == '\n';
@@ -127,7 +127,7 @@ bool is_widened_recording(struct bytes head)
     return bytes_equal(bytes_head(head, sizeof start), bytes_of(start, sizeof start));
 }
 
-static const char *lasting_harm(struct bytes head, const struct census *census)
+static const char *lasting_harm(struct bytes head, const struct byte_census *census)
 {
     if (census->all_ones == 0 && census->replaced >= CONVINCING_COUNT)
         return "replaced the bytes that are not UTF-8";
@@ -147,7 +147,7 @@ static void report(tbt_batch *losses, const char *change, bool is_undone)
 }
 
 /* MMAP2 is type 10, a line feed. This is its header for a user's mapping, with a return instead. */
-static bool has_returns_for_feeds(struct bytes head, const struct census *census)
+static bool has_returns_for_feeds(struct bytes head, const struct byte_census *census)
 {
     static const char header[] = "\r\0\0\0\2";
     return census->feeds == 0 && holds(head, bytes_of(header, sizeof header - 1)) &&
@@ -162,7 +162,7 @@ tbt_status transfer_undo(struct input *input, struct input **restored, tbt_batch
     if (!starts_with_magic(head, &order) && !is_widened_recording(head))
         return TBT_OK;
     head = header_look_ahead(input, order, EXAMINED_SIZE);
-    struct census census = take_census(head);
+    struct byte_census census = take_census(head);
     const char *harm = lasting_harm(head, &census);
     if (harm)
         return session_fail(input->session, TBT_UNUSABLE,

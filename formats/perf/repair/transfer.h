@@ -10,6 +10,7 @@ bool is_widened_recording(struct bytes head);
 /* Looks at an input from which nothing has been taken. If it was changed in a way that can be
  * undone, `*restored` is a new input to read in its place, and otherwise NULL. A change that has
  * altered all values is a failure. */
-tbt_status transfer_undo(struct input *input, struct input **restored, tbt_batch *losses);
+TBT_MUST_CHECK tbt_status transfer_undo(struct input *input, struct input **restored,
+                                        tbt_batch *losses);
 
 #endif

@@ -34,7 +34,7 @@ struct listed_symbol {
     struct bytes name;
 };
 
-struct listed_module {
+struct carried_module {
     struct bytes path;
     uint64_t type;
     uint64_t code_address; /* the lowest, as linked */
@@ -51,7 +51,7 @@ static struct bytes take_text(struct cursor *cursor)
     return text;
 }
 
-static void take_fields(struct cursor *cursor, struct listed_module *module)
+static void take_fields(struct cursor *cursor, struct carried_module *module)
 {
     module->path = take_text(cursor);
     module->type = cursor_u32(cursor);
@@ -79,7 +79,7 @@ static struct listed_symbol symbol_of_message(struct bytes message)
     return symbol;
 }
 
-static void take_message(struct cursor *cursor, struct listed_module *module)
+static void take_message(struct cursor *cursor, struct carried_module *module)
 {
     for (struct wire_field field; wire_next(cursor, &field);) {
         if (field.number == FIELD_PATH)
@@ -108,7 +108,7 @@ static bool is_compiled_java(struct bytes path)
 }
 
 /* Gives what the starts count from, once `*shift` is added to them. */
-static enum module_fact basis_of(const struct listed_module *module, uint64_t *shift)
+static enum module_fact basis_of(const struct carried_module *module, uint64_t *shift)
 {
     *shift = 0;
     if (module->type == FILE_DEX)
@@ -123,7 +123,7 @@ static enum module_fact basis_of(const struct listed_module *module, uint64_t *s
                                                                      : FACT_SYMBOLS_IN_MAPPING;
 }
 
-static void store_module(const struct listed_module *module, struct catalog *catalog, uint32_t run)
+static void store_module(const struct carried_module *module, struct catalog *catalog, uint32_t run)
 {
     uint64_t shift;
     enum module_fact basis = basis_of(module, &shift);
@@ -151,7 +151,7 @@ void simpleperf_store_symbols(const struct feature_set *features, struct catalog
         cursor_over(feature_get(features, catalog, feature), catalog_run(catalog, run)->order);
     while (cursor_left(&files)) {
         struct cursor file = cursor_over(cursor_bytes(&files, cursor_u32(&files)), files.order);
-        struct listed_module module = {.code_offset = ABSENT};
+        struct carried_module module = {.code_offset = ABSENT};
         (has_messages ? take_message : take_fields)(&file, &module);
         catalog->failed |= module.failed;
         if (!file.failed && module.symbols.count)

@@ -13,13 +13,13 @@ struct container {
 };
 
 /* Until container_end, a file looks like one whose recorder was killed, and can be salvaged. */
-tbt_status container_begin(struct container *container);
+TBT_MUST_CHECK tbt_status container_begin(struct container *container);
 
 /* Gives the output one of tbtool's own features (notes.h), after container_begin. It releases
  * `content`, and does nothing if that is empty. */
 void container_note(struct container *container, unsigned feature, struct buffer *content);
 
 /* Writes the plan's features as they are by now. */
-tbt_status container_end(struct container *container);
+TBT_MUST_CHECK tbt_status container_end(struct container *container);
 
 #endif

@@ -46,6 +46,6 @@ void emitter_init(struct emitter *emitter, struct container *container);
 /* Also takes a zeroed emitter. */
 void emitter_release(struct emitter *emitter);
 
-tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch);
+TBT_MUST_CHECK tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch);
 
 #endif

@@ -23,7 +23,7 @@ uint32_t placement_id(struct placement *placement, uint32_t run, uint32_t id);
 
 /* Turns a batch's mapping into the one that is written, whose length is 0 if there is none, and
  * gives what is to be added to its frames' addresses. */
-tbt_status placement_place(struct placement *placement, struct mapping *mapping, bool holds_offsets,
-                           uint64_t *shift);
+TBT_MUST_CHECK tbt_status placement_place(struct placement *placement, struct mapping *mapping,
+                                          bool holds_offsets, uint64_t *shift);
 
 #endif

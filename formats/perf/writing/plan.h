@@ -26,17 +26,18 @@ void plan_release(struct plan *plan);
 
 /* Plans for the runs listed so far. `first` shows which columns other formats' samples have, and
  * may be NULL. */
-tbt_status plan_make(struct plan *plan, const tbt_batch *first);
+TBT_MUST_CHECK tbt_status plan_make(struct plan *plan, const tbt_batch *first);
 
 bool plan_has_run(const struct plan *plan, uint32_t run);
 
 /* Takes in a run that is announced later, if it is a part of the planned one. */
-tbt_status plan_admit(struct plan *plan, uint32_t run);
+TBT_MUST_CHECK tbt_status plan_admit(struct plan *plan, uint32_t run);
 
-tbt_status plan_refuse(const struct plan *plan, const char *reason, const char *way_out);
+TBT_MUST_CHECK tbt_status plan_refuse(const struct plan *plan, const char *reason,
+                                      const char *way_out);
 
 /* Combined, in combine.c. */
-tbt_status plan_combine(struct plan *plan, const tbt_batch *first);
+TBT_MUST_CHECK tbt_status plan_combine(struct plan *plan, const tbt_batch *first);
 
 /* The attr of a catalog's event, or a zeroed one if it is not from perf. */
 struct perf_event plan_source_of(const struct catalog *catalog, uint32_t event);

@@ -21,6 +21,7 @@ void framer_release(struct framer *framer);
 
 /* `header` gives the kind, flags, sample count and time range. A restatement is followed by the
  * parity, which ends the segment; an index is followed by the footer. */
-tbt_status framer_put(struct framer *framer, struct chunk_header header, struct bytes payload);
+TBT_MUST_CHECK tbt_status framer_put(struct framer *framer, struct chunk_header header,
+                                     struct bytes payload);
 
 #endif

@@ -85,13 +85,13 @@ void chunk_pool_fill(struct chunk_pool *pool)
 }
 
 /* What is known of a segment: the offsets of its chunks. */
-struct survey {
+struct pool_survey {
     struct chunk_header parity_header;
     struct parity parity;
     struct map offsets;
 };
 
-static bool count_in(struct survey *survey, const struct chunk *chunk)
+static bool count_in(struct pool_survey *survey, const struct chunk *chunk)
 {
     const struct chunk_header *header = &chunk->header;
     if (header->file_id != survey->parity_header.file_id ||
@@ -102,7 +102,7 @@ static bool count_in(struct survey *survey, const struct chunk *chunk)
     return map_set(&survey->offsets, header->offset, 0, 1);
 }
 
-static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t place)
+static bool rebuild_at(struct chunk_pool *pool, struct pool_survey *survey, size_t place)
 {
     struct chunk chunk = {0};
     if (!parity_rebuild(&survey->parity, place, &chunk.header, &chunk.bytes) ||
@@ -121,7 +121,7 @@ static bool rebuild_at(struct chunk_pool *pool, struct survey *survey, size_t pl
 }
 
 /* In a hole that is wider than the parity, chunks in the middle may still come back. */
-static bool rebuild_some(struct chunk_pool *pool, struct survey *survey)
+static bool rebuild_some(struct chunk_pool *pool, struct pool_survey *survey)
 {
     bool has_rebuilt = false;
     struct bytes residue = buffer_bytes(&survey->parity.residue);
@@ -135,7 +135,7 @@ static bool rebuild_some(struct chunk_pool *pool, struct survey *survey)
 bool chunk_pool_repair(struct chunk_pool *pool, size_t parity_index, const struct chunk_list *used)
 {
     const struct chunk *parity = &pool->chunks.of.items[parity_index];
-    struct survey survey = {.parity_header = parity->header};
+    struct pool_survey survey = {.parity_header = parity->header};
     struct buffer scratch = {0};
     bool is_usable =
         parity_decode(chunk_copy_payload(buffer_bytes(&parity->bytes), &parity->header, &scratch),

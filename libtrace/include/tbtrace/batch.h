@@ -76,17 +76,19 @@ tbt_batch *tbt_batch_new(tbt_session *session);
 
 /* Adds a row. For perf.data, every event must occur in the first batch. The next three functions
  * change the last row. */
-tbt_status tbt_batch_add_sample(tbt_batch *batch, const char *event, uint64_t weight);
+TBT_MUST_CHECK tbt_status tbt_batch_add_sample(tbt_batch *batch, const char *event,
+                                               uint64_t weight);
 
 /* Any field of a sample but its event, weight and run. The period and unit are set for the row's
  * event, and the host and command for the whole run. */
-tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t value);
-tbt_status tbt_batch_set_text(tbt_batch *batch, tbt_field field, const char *value);
+TBT_MUST_CHECK tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t value);
+TBT_MUST_CHECK tbt_status tbt_batch_set_text(tbt_batch *batch, tbt_field field, const char *value);
 
 /* Makes the stack one call deeper, so the outermost frame comes first. Any argument may be NULL or
  * TBT_ABSENT, but not the function, address and offset together. */
-tbt_status tbt_batch_push_frame(tbt_batch *batch, const char *function, const char *module,
-                                uint64_t address, uint64_t offset);
+TBT_MUST_CHECK tbt_status tbt_batch_push_frame(tbt_batch *batch, const char *function,
+                                               const char *module, uint64_t address,
+                                               uint64_t offset);
 
 /* Has a writer put this batch, and all before it, out at once, so that it survives a crash. */
 void tbt_batch_mark_flush(tbt_batch *batch);

@@ -45,65 +45,69 @@ const char *tbt_format_extension(const tbt_format *format);
 
 /* Opens a file or result directory in whatever format its content has, through gzip or zstd.
  * Like the next two that open, it gives only the samples that the session selects. */
-tbt_status tbt_reader_open(tbt_session *session, const char *path, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tbt_reader_open(tbt_session *session, const char *path,
+                                          tbt_reader **reader);
 
 /* Whether two files are copies of one, however damaged. What cannot be read is no copy.
  * Afterwards errno is 0, unless the answer is unknown because handles or memory ran out. */
 bool tbt_are_copies(const char *path, const char *other_path);
 
 /* Opens damaged copies of one file as their union. */
-tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths, size_t count,
-                                  tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths,
+                                                 size_t count, tbt_reader **reader);
 
 /* Opens any number of inputs as one stream in time order. */
-tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths, size_t count,
-                                  tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths,
+                                                 size_t count, tbt_reader **reader);
 
 /* The format of the input, or of the first of several. */
 const tbt_format *tbt_reader_format(const tbt_reader *reader);
 
 /* Gives the next batch, which the caller frees, or NULL at the end. Samples keep the
  * input's order, which in a perf.data is not that of time. */
-tbt_status tbt_reader_next(tbt_reader *reader, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status tbt_reader_next(tbt_reader *reader, tbt_batch **batch);
 
 void tbt_reader_free(tbt_reader *reader);
 
 /* Unwinds recorded stack memory, and gives frames their modules and functions. */
-tbt_status tbt_reader_resolve(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status tbt_reader_resolve(tbt_reader **reader);
 
 /* Each of these keeps fewer samples that weigh more, so that every event's total stays exact:
  * one in `factor`; about `per_second` for each event; or as many as fit in `size` bytes when they
  * are then written as `format`. */
-tbt_status tbt_reader_downsample(tbt_reader **reader, double factor);
-tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second);
-tbt_status tbt_reader_downsample_to_size(tbt_reader **reader, const tbt_format *format,
-                                         uint64_t size);
+TBT_MUST_CHECK tbt_status tbt_reader_downsample(tbt_reader **reader, double factor);
+TBT_MUST_CHECK tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second);
+TBT_MUST_CHECK tbt_status tbt_reader_downsample_to_size(tbt_reader **reader,
+                                                        const tbt_format *format, uint64_t size);
 
 /* Writes all that is left in the reader, through the stages that the format needs. */
-tbt_status tbt_write(tbt_reader **reader, const tbt_format *format, const char *path);
+TBT_MUST_CHECK tbt_status tbt_write(tbt_reader **reader, const tbt_format *format,
+                                    const char *path);
 
 /* Fills `directory` with parts that each open alone. A part holds one group, at most `size` bytes
  * and at most `duration_ns`; 0 is no limit. TBT_OPTION_OVERWRITE removes earlier parts, and no
  * other file. */
-tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
-                     tbt_grouping grouping, uint64_t size, uint64_t duration_ns);
+TBT_MUST_CHECK tbt_status tbt_split(tbt_reader **reader, const tbt_format *format,
+                                    const char *directory, tbt_grouping grouping, uint64_t size,
+                                    uint64_t duration_ns);
 
 /* Decodes all that is left, so that the session's summary is complete. */
-tbt_status tbt_verify(tbt_reader *reader);
+TBT_MUST_CHECK tbt_status tbt_verify(tbt_reader *reader);
 
 /* These give what `tbtool info --json` and `tbtool top --json` print; the caller frees the report.
  * `rows` of 0 is all of them. */
-tbt_status tbt_info(tbt_reader **reader, tbt_report **report);
-tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_report **report);
+TBT_MUST_CHECK tbt_status tbt_info(tbt_reader **reader, tbt_report **report);
+TBT_MUST_CHECK tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows,
+                                  tbt_report **report);
 
 /* A writer takes batches one by one, made by the program or taken from a resolved reader. The file
  * grows as PATH.part and gets its name from tbt_writer_finish. Freeing an unfinished writer removes
  * the .part, unless the session read a pipe or no input at all, since that data cannot be had
  * again. A PATH.part that the library did not write stays, and PATH.1.part is used instead. */
-tbt_status tbt_writer_open(tbt_session *session, const tbt_format *format, const char *path,
-                           tbt_writer **writer);
-tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch);
-tbt_status tbt_writer_finish(tbt_writer *writer);
+TBT_MUST_CHECK tbt_status tbt_writer_open(tbt_session *session, const tbt_format *format,
+                                          const char *path, tbt_writer **writer);
+TBT_MUST_CHECK tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch);
+TBT_MUST_CHECK tbt_status tbt_writer_finish(tbt_writer *writer);
 void tbt_writer_free(tbt_writer *writer);
 
 #ifdef __cplusplus

@@ -10,6 +10,15 @@
 extern "C" {
 #endif
 
+/* A session keeps its first failure, so a program may check only the last of a row of calls. One
+ * that defines TBT_CHECK_STATUS before it includes this header is warned of every status that it
+ * drops. */
+#if defined(TBT_CHECK_STATUS) && defined(__GNUC__)
+#define TBT_MUST_CHECK __attribute__((warn_unused_result))
+#else
+#define TBT_MUST_CHECK
+#endif
+
 /* The first five values are also tbtool's exit codes. */
 typedef enum tbt_status {
     TBT_OK = 0,
@@ -70,12 +79,14 @@ tbt_session *tbt_session_new(void);
 void tbt_session_free(tbt_session *session);
 
 /* Set options before opening a reader or writer. Text is copied. */
-tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint64_t value);
-tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value);
+TBT_MUST_CHECK tbt_status tbt_session_set_number(tbt_session *session, tbt_option option,
+                                                 uint64_t value);
+TBT_MUST_CHECK tbt_status tbt_session_set_text(tbt_session *session, tbt_option option,
+                                               const char *value);
 
 /* No output ever replaces a file that its session has opened. This extends that to a file, or to
  * all that is in a directory, which is read later or by another session. "-" is standard input. */
-tbt_status tbt_session_protect(tbt_session *session, const char *path);
+TBT_MUST_CHECK tbt_status tbt_session_protect(tbt_session *session, const char *path);
 
 /* For jobs that make up one command: `session` then spares what `owner` protects, its report, and
  * the outputs of the other sessions that share its files. Call this first. `owner` must outlive
@@ -83,14 +94,14 @@ tbt_status tbt_session_protect(tbt_session *session, const char *path);
 void tbt_session_share_files(tbt_session *session, tbt_session *owner);
 
 /* Fails now if an output at `path` would later be refused for being an input or the report. */
-tbt_status tbt_session_check_output(tbt_session *session, const char *path);
+TBT_MUST_CHECK tbt_status tbt_session_check_output(tbt_session *session, const char *path);
 
 /* The first names a file for summaries, which must be absent, empty or an earlier such file, and no
  * input; "-" is standard output. The second adds a summary as a line of JSON, and empties the file
  * the first time. It writes nothing without a file, or if an output was refused for having its
  * name. Use an owner's session for both, so that a job that has failed can still be reported. */
-tbt_status tbt_session_set_report(tbt_session *session, const char *path);
-tbt_status tbt_session_write_report(tbt_session *session, const tbt_report *summary);
+TBT_MUST_CHECK tbt_status tbt_session_set_report(tbt_session *session, const char *path);
+TBT_MUST_CHECK tbt_status tbt_session_write_report(tbt_session *session, const tbt_report *summary);
 
 /* Handlers are called on the thread that drives the session. */
 void tbt_session_on_message(tbt_session *session, tbt_message_handler *handler, void *context);

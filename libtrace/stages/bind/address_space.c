@@ -28,8 +28,9 @@ bool space_map(struct address_space *space, const struct mapping *mapping)
 {
     if (mapping->length == 0)
         return true;
-    struct piece added = {*mapping, mapping->start,
-                          mapping->start + MIN(mapping->length - 1, ~mapping->start), ABSENT};
+    struct mapped_piece added = {*mapping, mapping->start,
+                                 mapping->start + MIN(mapping->length - 1, ~mapping->start),
+                                 ABSENT};
     size_t first = first_reaching(space, added.first);
     size_t end = first;
     while (end < space->current.count && space->current.items[end].first <= added.last)
@@ -37,8 +38,8 @@ bool space_map(struct address_space *space, const struct mapping *mapping)
     if (!ARRAY_RESERVE(&space->current, 2) || !ARRAY_RESERVE(&space->retired, end - first))
         return false;
 
-    struct piece *current = space->current.items;
-    struct piece replacement[3];
+    struct mapped_piece *current = space->current.items;
+    struct mapped_piece replacement[3];
     size_t count = 0;
     if (end > first && current[first].first < added.first) {
         replacement[count] = current[first];
@@ -52,8 +53,8 @@ bool space_map(struct address_space *space, const struct mapping *mapping)
     for (size_t i = first; i < end; i++) {
         if (current[i].mapping.since < mapping->since)
             space->retired.items[space->retired.count++] =
-                (struct piece){current[i].mapping, MAX(current[i].first, added.first),
-                               MIN(current[i].last, added.last), mapping->since};
+                (struct mapped_piece){current[i].mapping, MAX(current[i].first, added.first),
+                                      MIN(current[i].last, added.last), mapping->since};
     }
     memmove(current + first + count, current + end, (space->current.count - end) * sizeof *current);
     memcpy(current + first, replacement, count * sizeof *current);
@@ -67,7 +68,7 @@ bool space_inherit(struct address_space *child, const struct address_space *pare
     if (!ARRAY_RESERVE(&child->current, parent->current.count))
         return false;
     ARRAY_EACH(piece, &parent->current) {
-        struct piece *copy = &child->current.items[child->current.count++];
+        struct mapped_piece *copy = &child->current.items[child->current.count++];
         *copy = *piece;
         copy->mapping.pid = pid;
         copy->mapping.since = time;
@@ -88,7 +89,7 @@ const struct mapping *space_find(const struct address_space *space, uint64_t add
     if (space->current.items[index].mapping.since <= time)
         return &space->current.items[index].mapping;
     for (size_t i = space->retired.count; i > 0 && space->retired.items[i - 1].until > time; i--) {
-        const struct piece *piece = &space->retired.items[i - 1];
+        const struct mapped_piece *piece = &space->retired.items[i - 1];
         if (piece->first <= address && address <= piece->last && piece->mapping.since <= time)
             return &piece->mapping;
     }

@@ -7,7 +7,7 @@
 #include "libtrace/model/batch.h"
 
 /* The part of a mapping that later ones have not covered, or that they covered at `until`. */
-struct piece {
+struct mapped_piece {
     struct mapping mapping;
     uint64_t first;
     uint64_t last;
@@ -21,8 +21,8 @@ struct epoch {
 };
 
 struct address_space {
-    ARRAY(struct piece) current; /* by address */
-    ARRAY(struct piece) retired; /* by `until` */
+    ARRAY(struct mapped_piece) current; /* by address */
+    ARRAY(struct mapped_piece) retired; /* by `until` */
     ARRAY(struct epoch) epochs;
 };
 

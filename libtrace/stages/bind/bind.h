@@ -9,7 +9,7 @@
 #include "libtrace/pipeline/reader.h"
 #include "libtrace/stages/bind/process_table.h"
 
-tbt_status stage_bind(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status stage_bind(tbt_reader **reader);
 
 /* What an input leaves to the next, which may go on with the same run: a recorder that rotates its
  * files does not repeat the context in each. Zeroed, it holds nothing. */
@@ -21,7 +21,7 @@ struct bequest {
 };
 
 /* The same stage, which takes the bequest where it fits, and leaves its own there at the end. */
-tbt_status stage_bind_next_input(tbt_reader **reader, struct bequest *bequest);
+TBT_MUST_CHECK tbt_status stage_bind_next_input(tbt_reader **reader, struct bequest *bequest);
 void bequest_release(struct bequest *bequest);
 
 #endif

@@ -64,7 +64,7 @@ static uint32_t find_mapping(struct binder *binder, const struct moment *moment,
 static uint32_t bind_frame(struct binder *binder, const struct moment *moment, uint32_t number,
                            tbt_batch *batch)
 {
-    struct binding *binding = &binder->frames.items[number];
+    struct bound_entry *binding = &binder->frames.items[number];
     struct frame frame = batch->frames.items[number];
     if (binding->epoch == moment->view.epoch)
         return binding->result;
@@ -75,16 +75,16 @@ static uint32_t bind_frame(struct binder *binder, const struct moment *moment, u
     if (!binding->is_claimed)
         batch->frames.items[number].mapping = frame.mapping;
     bool is_same = batch->frames.items[number].mapping == frame.mapping;
-    *binding =
-        (struct binding){moment->view.epoch,
-                         is_same ? number : add_frame(binder, number, frame.mapping, batch), true};
+    *binding = (struct bound_entry){
+        moment->view.epoch, is_same ? number : add_frame(binder, number, frame.mapping, batch),
+        true};
     return binding->result;
 }
 
 static uint32_t bind_stack(struct binder *binder, const struct moment *moment, uint32_t node,
                            tbt_batch *batch)
 {
-    struct binding *bindings = binder->nodes.items;
+    struct bound_entry *bindings = binder->nodes.items;
     size_t depth = 0;
     for (; node && bindings[node].epoch != moment->view.epoch; node = batch_caller_of(batch, node))
         binder->path.items[depth++] = node;
@@ -97,7 +97,7 @@ static uint32_t bind_stack(struct binder *binder, const struct moment *moment, u
         result = old.caller == result && old.frame == frame
                      ? node
                      : add_node(binder, result, frame, batch);
-        bindings[node] = (struct binding){.epoch = moment->view.epoch, .result = result};
+        bindings[node] = (struct bound_entry){.epoch = moment->view.epoch, .result = result};
     }
     return result;
 }

@@ -5,7 +5,7 @@
 #include "libtrace/stages/bind/process_table.h"
 
 /* What a node or a frame turned into when it was last looked at. */
-struct binding {
+struct bound_entry {
     uint64_t epoch;
     uint32_t result;
     bool is_claimed; /* a frame that has been given a mapping, or none, in place */
@@ -13,8 +13,8 @@ struct binding {
 
 /* Scratch space. Zero it before first use. */
 struct binder {
-    ARRAY(struct binding) nodes;
-    ARRAY(struct binding) frames;
+    ARRAY(struct bound_entry) nodes;
+    ARRAY(struct bound_entry) frames;
     ARRAY(uint32_t) path;
     struct map added_frames; /* by the frame that they were, and their mapping */
     struct map added_nodes;  /* by caller and frame */

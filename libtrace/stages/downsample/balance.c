@@ -86,18 +86,18 @@ bool balance_begin_batch(struct balance *balance, const tbt_batch *batch, const 
 }
 
 /* A sample's features, while they are being listed. */
-struct listing {
+struct function_listing {
     uint16_t *features;
     uint32_t count;
     uint16_t salt; /* each event has errors of its own */
 };
 
-static inline void list(struct listing *listing, uint16_t feature)
+static inline void list(struct function_listing *listing, uint16_t feature)
 {
     listing->features[listing->count++] = feature ^ listing->salt;
 }
 
-static inline void list_once(struct listing *listing, uint16_t feature, uint16_t *seen,
+static inline void list_once(struct function_listing *listing, uint16_t feature, uint16_t *seen,
                              uint16_t stamp)
 {
     list(listing, feature);
@@ -107,7 +107,7 @@ static inline void list_once(struct listing *listing, uint16_t feature, uint16_t
 
 /* A function that recurses is in the stack once, as it is for its inclusive weight. */
 static inline void list_frames(struct balance *balance, const tbt_batch *batch, uint32_t node,
-                               struct listing *listing)
+                               struct function_listing *listing)
 {
     const struct stack_node *nodes = batch->nodes.items;
     const struct frame_features *of_frames = balance->of_frames.items;
@@ -129,8 +129,9 @@ bool balance_describe(struct balance *balance, const tbt_batch *batch, const str
 {
     if (!ARRAY_RESERVE(&balance->features, 2 * BALANCED_FRAMES + MOST_OTHER_FEATURES))
         return false;
-    struct listing listing = {.features = balance->features.items + balance->features.count,
-                              .salt = feature_of(sample->event, 0)};
+    struct function_listing listing = {.features =
+                                           balance->features.items + balance->features.count,
+                                       .salt = feature_of(sample->event, 0)};
     list_frames(balance, batch, sample->stack, &listing);
     list(&listing, feature_of(sample->tid, OF_THREAD));
     list(&listing, feature_of(sample->pid, OF_PROCESS));

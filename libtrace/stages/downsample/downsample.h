@@ -9,11 +9,11 @@
  * and is given the stage's source, where it can keep what it needs to know. */
 typedef double downsample_policy(const tbt_reader *source, uint32_t event);
 
-tbt_status stage_downsample(tbt_reader **reader, downsample_policy *policy);
+TBT_MUST_CHECK tbt_status stage_downsample(tbt_reader **reader, downsample_policy *policy);
 
 /* Binds the stream, and unwinds it if the session asks for that, so that picking sees the stacks
  * that the user will. */
-tbt_status downsample_prepare(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status downsample_prepare(tbt_reader **reader);
 
 /* Whether samples of the event may stand in for each other. */
 static inline bool downsample_can_thin(const struct event *event)

@@ -25,10 +25,10 @@ struct tape {
 void tape_release(struct tape *tape);
 
 /* Reads a bound stream to its end. */
-tbt_status tape_record(struct tape *tape, tbt_reader *reader);
+TBT_MUST_CHECK tbt_status tape_record(struct tape *tape, tbt_reader *reader);
 
 /* The reader borrows the tape, and takes its name and format from `like`. */
-tbt_status replay_open(struct tape *tape, enum replay_omission omission, const tbt_reader *like,
-                       tbt_reader **reader);
+TBT_MUST_CHECK tbt_status replay_open(struct tape *tape, enum replay_omission omission,
+                                      const tbt_reader *like, tbt_reader **reader);
 
 #endif

@@ -24,9 +24,9 @@ struct thinner {
 void thinner_release(struct thinner *thinner);
 
 /* TBT_SYSTEM is a lack of memory, and TBT_UNUSABLE a sum beyond 64 bits. */
-tbt_status thinner_thin(struct thinner *thinner, struct window *window);
+TBT_MUST_CHECK tbt_status thinner_thin(struct thinner *thinner, struct window *window);
 
 /* Adds the list "downsampled" to the summary. */
-tbt_status thinner_report(const struct thinner *thinner, tbt_session *session);
+TBT_MUST_CHECK tbt_status thinner_report(const struct thinner *thinner, tbt_session *session);
 
 #endif

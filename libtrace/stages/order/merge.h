@@ -6,7 +6,7 @@
 
 typedef tbt_status input_opener(tbt_session *session, const char *path, tbt_reader **reader);
 
-tbt_status merge_open(tbt_session *session, const char *const *paths, size_t count,
-                      input_opener *open, tbt_reader **reader);
+TBT_MUST_CHECK tbt_status merge_open(tbt_session *session, const char *const *paths, size_t count,
+                                     input_opener *open, tbt_reader **reader);
 
 #endif

@@ -8,9 +8,9 @@
 
 #include "libtrace/pipeline/reader.h"
 
-tbt_status stage_order(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status stage_order(tbt_reader **reader);
 
 /* The same, but a BATCH_FLUSH releases all that is held, so what follows a stall may be late. */
-tbt_status stage_order_promptly(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status stage_order_promptly(tbt_reader **reader);
 
 #endif

@@ -37,10 +37,10 @@ void sorter_init(struct sorter *sorter, tbt_session *session, size_t budget);
 void sorter_release(struct sorter *sorter);
 
 /* Takes over the batch, even when it fails. */
-tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch);
+TBT_MUST_CHECK tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch);
 
 /* Gives the next items that are earlier than `end`, or NULL if there are none. ABSENT is no end.
  * After a failure, the caller frees what is left in `*batch`. */
-tbt_status sorter_take(struct sorter *sorter, uint64_t end, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status sorter_take(struct sorter *sorter, uint64_t end, tbt_batch **batch);
 
 #endif

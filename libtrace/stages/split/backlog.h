@@ -23,18 +23,19 @@ struct backlog {
 void backlog_release(struct backlog *backlog);
 
 /* The batch that takes new items: pass it to copier_begin before backlog_copy. */
-tbt_status backlog_open(struct backlog *backlog, tbt_batch **batch);
+TBT_MUST_CHECK tbt_status backlog_open(struct backlog *backlog, tbt_batch **batch);
 
 /* Adds the copier's item at `place`. A failure shows when the backlog is sealed. */
 void backlog_copy(struct backlog *backlog, struct copier *copier, struct batch_place place);
 
 /* Moves the open batch, if there is one, to the spool. The next two functions need this first. */
-tbt_status backlog_seal(struct backlog *backlog);
+TBT_MUST_CHECK tbt_status backlog_seal(struct backlog *backlog);
 
 /* Writes the items from `first` up to `end`, detached, after announcing their runs. */
-tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end, tbt_writer *writer);
+TBT_MUST_CHECK tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end,
+                                        tbt_writer *writer);
 
 /* Forgets the oldest items. */
-tbt_status backlog_drop(struct backlog *backlog, uint64_t count);
+TBT_MUST_CHECK tbt_status backlog_drop(struct backlog *backlog, uint64_t count);
 
 #endif

@@ -21,8 +21,8 @@ struct earlier_parts {
 };
 
 /* Adds all files in the directory whose names start like a part's, in the order of their names. */
-tbt_status earlier_parts_find(tbt_session *session, const char *directory,
-                              struct earlier_parts *parts);
+TBT_MUST_CHECK tbt_status earlier_parts_find(tbt_session *session, const char *directory,
+                                             struct earlier_parts *parts);
 
 /* Whether the file of this name is one that a split wrote. */
 bool earlier_parts_include(const struct earlier_parts *parts, const char *path);

@@ -29,20 +29,21 @@ struct part_directory {
 };
 
 /* Both strings are borrowed. Release the directory whether this succeeds or not. */
-tbt_status part_directory_open(struct part_directory *directory, tbt_session *session,
-                               const char *path, const char *extension);
+TBT_MUST_CHECK tbt_status part_directory_open(struct part_directory *directory,
+                                              tbt_session *session, const char *path,
+                                              const char *extension);
 
 /* Removes the parts that still wait. Also takes a zeroed directory. */
 void part_directory_release(struct part_directory *directory);
 
 /* Where to write the next part, until the next call. `label` may be empty, and holds any bytes. */
-tbt_status part_directory_next(struct part_directory *directory, struct bytes label,
-                               const char **path);
+TBT_MUST_CHECK tbt_status part_directory_next(struct part_directory *directory, struct bytes label,
+                                              const char **path);
 
 /* Marks that part as one, once its output is committed. */
 void part_directory_adopt(struct part_directory *directory, const struct output *output);
 
 /* Removes the earlier parts, and gives the new ones their names. */
-tbt_status part_directory_publish(struct part_directory *directory);
+TBT_MUST_CHECK tbt_status part_directory_publish(struct part_directory *directory);
 
 #endif

@@ -184,7 +184,7 @@ void parts_rescue(struct parts *parts, struct series *series)
     bool was_interrupted = atomic_exchange(&session->interrupted, false);
     session->status = TBT_OK;
 
-    (void)parts_draft(parts, series);
+    session->status = parts_draft(parts, series);
     tbt_writer_free(parts->draft);
     parts->draft = NULL;
     parts->draft_path = NULL;

@@ -33,18 +33,18 @@ struct parts {
 void parts_release(struct parts *parts);
 
 /* Write the parts that are full. The second, for a stalled input, looks more closely. */
-tbt_status parts_write_full(struct parts *parts, struct series *series);
-tbt_status parts_catch_up(struct parts *parts, struct series *series);
+TBT_MUST_CHECK tbt_status parts_write_full(struct parts *parts, struct series *series);
+TBT_MUST_CHECK tbt_status parts_catch_up(struct parts *parts, struct series *series);
 
-tbt_status parts_write_all(struct parts *parts, struct series *series);
+TBT_MUST_CHECK tbt_status parts_write_all(struct parts *parts, struct series *series);
 
 /* Brings the draft up to date. The next part must then be of this series. */
-tbt_status parts_draft(struct parts *parts, struct series *series);
+TBT_MUST_CHECK tbt_status parts_draft(struct parts *parts, struct series *series);
 
 /* Leaves the series in a .part file after a failure, as far as that can still be done. */
 void parts_rescue(struct parts *parts, struct series *series);
 
 /* Gives the parts their names, and adds them to the summary. */
-tbt_status parts_publish(struct parts *parts);
+TBT_MUST_CHECK tbt_status parts_publish(struct parts *parts);
 
 #endif

@@ -5,7 +5,8 @@
 #include "libtrace/pipeline/reader.h"
 
 /* As tbt_split, for a stream that is in time order and has all that the format needs. */
-tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char *directory,
-                        tbt_grouping grouping, uint64_t size, uint64_t duration_ns);
+TBT_MUST_CHECK tbt_status split_stream(tbt_reader *reader, const tbt_format *format,
+                                       const char *directory, tbt_grouping grouping, uint64_t size,
+                                       uint64_t duration_ns);
 
 #endif

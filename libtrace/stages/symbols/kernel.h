@@ -16,7 +16,7 @@ struct kernels {
     struct buffer notes;                 /* of the running kernel */
 };
 
-tbt_status kernels_init(struct kernels *kernels, struct locator *locator);
+TBT_MUST_CHECK tbt_status kernels_init(struct kernels *kernels, struct locator *locator);
 void kernels_release(struct kernels *kernels);
 
 /* Show it each kernel mapping before it is asked for any: a module's names depend on its kernel. */

@@ -31,7 +31,7 @@ struct wanted_file {
 };
 
 /* Fails if the session names a directory of binaries that is none. */
-tbt_status locator_init(struct locator *locator, const tbt_reader *reader);
+TBT_MUST_CHECK tbt_status locator_init(struct locator *locator, const tbt_reader *reader);
 void locator_release(struct locator *locator);
 
 /* Whether nothing speaks against the run having been recorded on this machine; and likewise

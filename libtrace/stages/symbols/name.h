@@ -7,6 +7,6 @@
 
 #include "libtrace/pipeline/reader.h"
 
-tbt_status stage_name(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status stage_name(tbt_reader **reader);
 
 #endif

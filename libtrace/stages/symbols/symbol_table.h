@@ -6,7 +6,7 @@
 #include "libtrace/model/catalog.h"
 
 /* In rising order of preference among aliases. */
-enum binding {
+enum symbol_binding {
     BINDING_WEAK,
     BINDING_LOCAL,
     BINDING_GLOBAL,

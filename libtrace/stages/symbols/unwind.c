@@ -9,7 +9,7 @@
 struct unwinder {
     tbt_reader base;
     struct locator locator;
-    struct walker walker;
+    struct stack_walker walker;
     ARRAY(const struct architecture *) architectures; /* by event; NULL if it is left alone */
     uint64_t ends[WALK_END_COUNT];
     uint64_t left_alone;
@@ -33,7 +33,7 @@ static bool adopt_run(struct unwinder *unwinder, uint32_t run)
 
 /* Starts the walker's frames with those that are not the process's own, and gives the node of the
  * innermost that is. */
-static uint32_t keep_kernel_frames(struct walker *walker, tbt_batch *batch, uint32_t node)
+static uint32_t keep_kernel_frames(struct stack_walker *walker, tbt_batch *batch, uint32_t node)
 {
     walker->frames.count = 0;
     for (; node && batch_frame_of(batch, node)->mode != MODE_USER;
@@ -43,8 +43,8 @@ static uint32_t keep_kernel_frames(struct walker *walker, tbt_batch *batch, uint
 }
 
 /* Joins the walk with the user frames that the sample had; false if those say more. */
-static bool reconcile(struct walker *walker, size_t first, const tbt_batch *batch, uint32_t node,
-                      enum walk_end end)
+static bool reconcile(struct stack_walker *walker, size_t first, const tbt_batch *batch,
+                      uint32_t node, enum walk_end end)
 {
     if (!node)
         return true;
@@ -74,7 +74,7 @@ static void unwind_sample(struct unwinder *unwinder, tbt_batch *batch, struct sa
         unwinder->ends[state == SNAPSHOT_EMPTY ? WALK_COMPLETE : WALK_STUCK] += sample->count;
         return;
     }
-    struct walker *walker = &unwinder->walker;
+    struct stack_walker *walker = &unwinder->walker;
     uint32_t user_node = keep_kernel_frames(walker, batch, sample->stack);
     size_t first = walker->frames.count;
     enum walk_end end = walker_walk(walker, sample, &machine);

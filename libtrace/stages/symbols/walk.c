@@ -1,7 +1,7 @@
 /* Follows call frame information, and frame pointers through code that has none. */
 #include "libtrace/stages/symbols/walk.h"
 
-void walker_release(struct walker *walker)
+void walker_release(struct stack_walker *walker)
 {
     frame_rules_free(walker->rules);
     absentees_release(&walker->absentees);
@@ -10,7 +10,7 @@ void walker_release(struct walker *walker)
     ARRAY_RELEASE(&walker->frames);
 }
 
-bool walker_enter(struct walker *walker, const tbt_batch *batch)
+bool walker_enter(struct stack_walker *walker, const tbt_batch *batch)
 {
     walker->binaries.count = 0;
     return ARRAY_EXTEND_TO(&walker->binaries, batch->mappings.count) &&
@@ -59,7 +59,7 @@ static enum step follow_frame_pointer(struct machine *machine)
     return STEP_TO_CALLER;
 }
 
-static enum step step_by_rules(struct walker *walker, const struct frame *frame,
+static enum step step_by_rules(struct stack_walker *walker, const struct frame *frame,
                                struct machine *machine)
 {
     const tbt_batch *batch = walker->index.batch;
@@ -81,7 +81,7 @@ static enum step step_by_rules(struct walker *walker, const struct frame *frame,
 }
 
 /* Moves the machine to the caller. `is_guess` says that no rule vouches for the result. */
-static enum step step_out(struct walker *walker, const struct frame *frame, bool has_called,
+static enum step step_out(struct stack_walker *walker, const struct frame *frame, bool has_called,
                           struct machine *machine, bool *is_guess)
 {
     unsigned stack_pointer = machine->architecture->stack_pointer;
@@ -101,7 +101,7 @@ static enum step step_out(struct walker *walker, const struct frame *frame, bool
     return after > before || (after == before && !has_called) ? STEP_TO_CALLER : STEP_FAILED;
 }
 
-enum walk_end walker_walk(struct walker *walker, const struct sample *sample,
+enum walk_end walker_walk(struct stack_walker *walker, const struct sample *sample,
                           struct machine *machine)
 {
     const struct architecture *architecture = machine->architecture;

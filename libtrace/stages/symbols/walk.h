@@ -15,7 +15,7 @@ enum walk_end {
 };
 
 /* Zero it, and set `rules`, which it then owns. */
-struct walker {
+struct stack_walker {
     struct frame_rules *rules;
     struct absentees absentees;
     struct mapping_index index;
@@ -23,15 +23,15 @@ struct walker {
     ARRAY(struct frame) frames; /* innermost first */
 };
 
-void walker_release(struct walker *walker);
+void walker_release(struct stack_walker *walker);
 
 /* Call it before the first walk in each batch. False when out of memory. */
-bool walker_enter(struct walker *walker, const tbt_batch *batch);
+bool walker_enter(struct stack_walker *walker, const tbt_batch *batch);
 
 /* Appends the sample's user frames to `frames`; lack of memory is marked in the catalog.
  * A caller's address is that of its call's last byte, which is in the right function even where
  * the call never returns. */
-enum walk_end walker_walk(struct walker *walker, const struct sample *sample,
+enum walk_end walker_walk(struct stack_walker *walker, const struct sample *sample,
                           struct machine *machine);
 
 #endif
