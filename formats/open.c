@@ -6,16 +6,6 @@
 #include "libtrace/stages/order/merge.h"
 #include "libtrace/stages/select.h"
 
-static tbt_status find_forced_format(tbt_session *session, const tbt_format **format)
-{
-    const char *name = session->settings.from;
-    *format = name ? tbt_format_named(name) : NULL;
-    if (name && !*format)
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "there is no format '%s'; 'tbtool --help' lists them", name);
-    return TBT_OK;
-}
-
 static tbt_status add_input(tbt_session *session, const char *path, struct input_set *inputs)
 {
     if (!ARRAY_RESERVE(&inputs->of, 1))
@@ -45,8 +35,9 @@ static tbt_status open_directory(tbt_session *session, const char *path, const t
 static tbt_status open_one(tbt_session *session, const char *path, struct input_set *inputs,
                            tbt_reader **reader)
 {
-    const tbt_format *format;
-    TRY(find_forced_format(session, &format));
+    const tbt_format *format = NULL;
+    if (session->settings.from)
+        TRY(registry_find(session, session->settings.from, &format));
     struct stat file;
     if (strcmp(path, "-") != 0 && stat(path, &file) == 0 && S_ISDIR(file.st_mode)) {
         TRY(session_add_input(session, &file));

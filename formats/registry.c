@@ -23,14 +23,7 @@ const tbt_format *tbt_format_named(const char *name)
 
 const tbt_format *tbt_format_of_path(const char *path)
 {
-    for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        for (size_t j = 0; j < COUNT_OF(formats[i]->extensions); j++) {
-            const char *extension = formats[i]->extensions[j];
-            if (extension && bytes_end_with(bytes_of_text(path), extension))
-                return formats[i];
-        }
-    }
-    return NULL;
+    return format_by_extension(formats, COUNT_OF(formats), path);
 }
 
 /* With a NULL `head`, `name` is a directory. */
@@ -113,4 +106,20 @@ tbt_status registry_open(struct input *input, const tbt_format *format, tbt_read
     (*reader)->format = format;
     (*reader)->name = input->name;
     return TBT_OK;
+}
+
+tbt_status registry_find(tbt_session *session, const char *name, const tbt_format **format)
+{
+    *format = tbt_format_named(name);
+    return *format ? TBT_OK
+                   : session_fail(session, TBT_BAD_REQUEST,
+                                  "there is no format '%s'; 'tbtool --help' lists them", name);
+}
+
+tbt_status registry_open_as(struct input *input, const char *name, tbt_reader **reader)
+{
+    *reader = NULL;
+    const tbt_format *format;
+    TRY(registry_find(input->session, name, &format));
+    return registry_open(input, format, reader);
 }

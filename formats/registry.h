@@ -1,5 +1,5 @@
 /* Every format. A format's own files include this to declare it, and to open the files of other
- * formats that stand in its result directory. */
+ * formats that stand in its result directory. It knows those only by their names. */
 #ifndef FORMATS_REGISTRY_H
 #define FORMATS_REGISTRY_H
 
@@ -29,5 +29,13 @@ const tbt_format *registry_detect_directory(const char *path);
  * borrows the input, and nothing that it reads is counted in the summary. */
 TBT_MUST_CHECK tbt_status registry_open(struct input *input, const tbt_format *format,
                                         tbt_reader **reader);
+
+/* Fails unless a format has this name. */
+TBT_MUST_CHECK tbt_status registry_find(tbt_session *session, const char *name,
+                                        const tbt_format **format);
+
+/* Like registry_open, with the format of this name. This is how one format opens another. */
+TBT_MUST_CHECK tbt_status registry_open_as(struct input *input, const char *name,
+                                           tbt_reader **reader);
 
 #endif

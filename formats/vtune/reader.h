@@ -28,7 +28,7 @@ struct tb6_reader {
 TBT_MUST_CHECK tbt_status tb6_reader_new(tbt_session *session, tbt_reader **reader);
 
 /* Loads a file and counts its samples. With `takes_over`, the reader frees the input, even when it
- * fails. After a TBT_UNUSABLE that is forgiven, the reader is as it was. */
+ * fails. A TBT_UNUSABLE is raised in the input's session, and leaves the reader as it was. */
 TBT_MUST_CHECK tbt_status tb6_reader_add(struct tb6_reader *reader, struct input *input,
                                          bool takes_over);
 

@@ -11,6 +11,7 @@
 #include "formats/vtune/reader.h"
 #include "libtrace/io/directory.h"
 #include "libtrace/io/file.h"
+#include "libtrace/session/scope.h"
 #include "libtrace/stages/metadata.h"
 
 struct result {
@@ -82,24 +83,26 @@ static void report_unusable(struct result *result, const char *cause)
     batch_add_loss(result->reader->opening, loss, "%s", cause);
 }
 
-/* Makes a loss of the failure, if that is the current file's fault. */
-static tbt_status forgive(struct result *result, tbt_status status)
+/* Reads the current file into the result. `session` is a scope for that file alone. */
+typedef tbt_status file_adder(struct result *result, tbt_session *session);
+
+/* Makes a loss of a failure that is the current file's fault. */
+static tbt_status attempt(struct result *result, file_adder *add)
 {
-    tbt_session *session = result->session;
+    tbt_session *scope;
+    TRY(scope_open(result->session, SCOPE_ATTEMPT, &scope));
+    tbt_status status = add(result, scope);
     if (status != TBT_UNUSABLE)
         return status;
-    struct bytes cause = bytes_of_text(session->error);
+    struct bytes cause = bytes_of_text(tbt_session_error(scope));
     if (bytes_start_with(cause, result->current))
         cause = bytes_after(cause, strlen(result->current) + strlen(": "));
-    uint32_t string = catalog_intern(session->catalog, cause);
-    session_forgive(session);
-    report_unusable(result, catalog_text(session->catalog, string));
-    return session_check(session);
+    report_unusable(result, catalog_keep(scope->catalog, cause));
+    return session_check(result->session);
 }
 
-static tbt_status add_sample_file(struct result *result)
+static tbt_status add_sample_file(struct result *result, tbt_session *session)
 {
-    tbt_session *session = result->session;
     if (vtune_is_unsupported(result->current) && !session->settings.from)
         return vtune_refuse_unsupported(session, result->current);
     struct input *input;
@@ -126,19 +129,15 @@ static tbt_status take_metadata_batch(void *context, tbt_batch *batch)
     return TBT_OK;
 }
 
-static tbt_status add_metadata(struct result *result)
+static tbt_status add_metadata(struct result *result, tbt_session *session)
 {
-    tbt_session *session = result->session;
+    /* Only a salvage refills damaged XML from its neighbours, which are all read here anyway. */
+    session->settings.salvage = false;
     struct input *input;
     TRY(input_open_regular(session, result->current, &input));
-
-    /* Only a salvage refills damaged XML from its neighbours, which are all read here anyway. */
-    bool salvages = session->settings.salvage;
-    session->settings.salvage = false;
     tbt_reader *reader;
-    tbt_status status = registry_open(
-        input, is_descriptor(result->current) ? &amplxe_format : &xml_format, &reader);
-    session->settings.salvage = salvages;
+    tbt_status status =
+        registry_open_as(input, is_descriptor(result->current) ? "amplxe" : "xml", &reader);
     if (status == TBT_OK)
         status = reader_drain(reader, take_metadata_batch, result);
     tbt_reader_free(reader);
@@ -155,7 +154,7 @@ static tbt_status add_metadata(struct result *result)
 }
 
 static tbt_status add_files(struct result *result, bool (*is_wanted)(const char *path),
-                            tbt_status (*add)(struct result *result))
+                            file_adder *add)
 {
     ARRAY_EACH(file, &result->listing.files) {
         if (!is_wanted(file->path) || !is_member(result, file->path))
@@ -164,7 +163,7 @@ static tbt_status add_files(struct result *result, bool (*is_wanted)(const char 
         if (file->obstacle)
             report_unusable(result, file->obstacle);
         else
-            TRY(forgive(result, add(result)));
+            TRY(attempt(result, add));
     }
     return session_check(result->session);
 }

@@ -2,13 +2,14 @@
 #include "formats/registry.h"
 #include "formats/xml/metadata.h"
 #include "libtrace/io/directory.h"
+#include "libtrace/session/scope.h"
 #include "libtrace/stages/metadata.h"
 
 /* Reads only until the run is announced. */
 static tbt_status read_sample_file(struct input *input, uint32_t *run)
 {
     tbt_reader *reader;
-    TRY(registry_open(input, &tb6_format, &reader));
+    TRY(registry_open_as(input, "tb6", &reader));
     tbt_batch *batch;
     while (!*run && tbt_reader_next(reader, &batch) == TBT_OK && batch) {
         ARRAY_EACH(record, &batch->records) {
@@ -26,15 +27,19 @@ static size_t facts_of(const struct catalog *catalog, uint32_t run)
     return catalog_run(catalog, run)->properties.count + catalog_run(catalog, run)->events.count;
 }
 
-/* `kind` is NULL for a sample file. */
+/* `kind` is NULL for a sample file. A file whose content is unusable is passed over. */
 static tbt_status take_from(tbt_session *session, const char *path,
                             const struct metadata_kind *kind, uint32_t run)
 {
+    tbt_session *scope;
+    TRY(scope_open(session, SCOPE_ATTEMPT, &scope));
     struct input *input;
-    TRY(input_open_regular(session, path, &input));
+    tbt_status status = input_open_regular(scope, path, &input);
+    if (status != TBT_OK)
+        return session_fail(session, status, "%s", tbt_session_error(scope));
     uint32_t donor = 0;
     struct xml_findings findings = {0};
-    tbt_status status =
+    status =
         kind ? xml_metadata_read(input, kind, &donor, &findings) : read_sample_file(input, &donor);
     ARRAY_RELEASE(&findings.damage);
     input_free(input);
@@ -42,7 +47,6 @@ static tbt_status take_from(tbt_session *session, const char *path,
         metadata_fill_properties(session->catalog, run, donor, false);
         metadata_take_events(session->catalog, run, donor);
     }
-    session_forgive(session);
     return session_check(session);
 }
 

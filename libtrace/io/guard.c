@@ -206,8 +206,8 @@ int guard_open_stream(const char *path)
 
 int guard_create(const tbt_session *session, const char *path)
 {
-    int descriptor =
-        open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC, session->inputs.permissions);
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_EXCL | O_CLOEXEC,
+                          session_root(session)->inputs.permissions);
     /* Where there are no locks, guard_publish still notices that another job took the name. */
     if (descriptor >= 0)
         flock(descriptor, LOCK_EX);
@@ -301,7 +301,7 @@ void guard_remove_own(const char *path, const struct stat *own)
 
 bool guard_make_directory(const tbt_session *session, const char *path)
 {
-    mode_t granted = session->inputs.permissions;
+    mode_t granted = session_root(session)->inputs.permissions;
     mode_t entry = (granted & S_IRGRP ? S_IXGRP : 0) | (granted & S_IROTH ? S_IXOTH : 0);
     return mkdir(path, S_IRWXU | granted | entry) == 0;
 }

@@ -191,7 +191,7 @@ static tbt_status copy_rest(struct input *input, int descriptor)
         input_take(input, some.length);
     }
     /* Half a copy is of no use, so there is nothing to wait for. */
-    input->session->defers_interrupt = false;
+    session_defer_interrupt(input->session, false);
     return session_check(input->session);
 }
 

@@ -1,39 +1,72 @@
 /* Downsampling to a size. The stream is recorded, written to nowhere at several factors, and then
  * replayed at the best one that fitted. Every step is deterministic, so the real output has the
  * size of its trial. */
+#include "libtrace/jobs/fit.h"
+
 #include <inttypes.h>
 
 #include "libtrace/jobs/prepare.h"
-#include "libtrace/pipeline/format.h"
+#include "libtrace/session/scope.h"
 #include "libtrace/stages/bind/bind.h"
-#include "libtrace/stages/downsample/downsample.h"
 #include "libtrace/stages/downsample/replay.h"
 #include "libtrace/stages/downsample/size_search.h"
-#include "libtrace/stages/symbols/unwind.h"
 
 enum {
     GUESSED_SAMPLE_SIZE = 32,
-    /* Records that would take more than one part in so many of the size make way for samples. */
-    RECORD_SHARE = 4,
+    /* What would take more than one part in so many of the size makes way for samples. */
+    BULK_SHARE = 4,
 };
 
 struct fit {
     tbt_reader base;
     const tbt_format *format;
     uint64_t limit;
+    const struct fit_policy *policy;
+    tbt_session *trials; /* the scope that they run in */
     struct tape tape;
-    enum replay_omission omission;
+    ARRAY(uint64_t) bulks; /* on the tape, for each concession */
+    size_t conceded;       /* the omissions among this many concessions are made */
     ARRAY(double) factors; /* of the catalog's events, before this stage */
     tbt_reader *result;
 };
 
-/* A reader of about `samples` of the tape's samples. */
-static tbt_status open_thinned(struct fit *fit, uint64_t samples, tbt_reader **reader)
+static void add_bulks(void *context, tbt_batch *batch)
 {
+    struct fit *fit = context;
+    for (size_t i = 0; i < fit->bulks.count; i++)
+        fit->bulks.items[i] += fit->policy->concessions[i].bulk(batch);
+}
+
+static tbt_status record_tape(struct fit *fit, tbt_reader *reader, struct tape *tape)
+{
+    ARRAY_EACH(bulk, &fit->bulks)
+        *bulk = 0;
+    return tape_record(tape, reader, (struct tape_visitor){add_bulks, fit});
+}
+
+static void make_omissions(void *context, tbt_batch *batch)
+{
+    const struct fit *fit = context;
+    for (size_t i = 0; i < fit->conceded; i++) {
+        if (fit->policy->concessions[i].omit)
+            fit->policy->concessions[i].omit(batch);
+    }
+}
+
+static tbt_status open_tape(struct fit *fit, tbt_session *session, tbt_reader **reader)
+{
+    return replay_open(&fit->tape, session, (struct tape_visitor){make_omissions, fit}, reader);
+}
+
+/* A reader of about `samples` of the tape's samples. */
+static tbt_status open_thinned(struct fit *fit, tbt_session *session, uint64_t samples,
+                               tbt_reader **reader)
+{
+    /* Thinning multiplies each event's factor, so every replay starts from the tape's own. */
     for (uint32_t id = 0; id < fit->factors.count; id++)
-        catalog_event(fit->base.session->catalog, id)->factor = fit->factors.items[id];
-    TRY(replay_open(&fit->tape, fit->omission, &fit->base, reader));
-    return tbt_reader_downsample(reader, (double)MAX(fit->tape.samples, 1) / (double)samples);
+        catalog_event(session->catalog, id)->factor = fit->factors.items[id];
+    TRY(open_tape(fit, session, reader));
+    return fit->policy->thin(reader, (double)MAX(fit->tape.samples, 1) / (double)samples);
 }
 
 /* Gives up, with an estimate, once the output is far too large. */
@@ -57,22 +90,18 @@ static tbt_status write_trial(const struct fit *fit, tbt_reader *reader, tbt_wri
 
 static tbt_status measure_as(struct fit *fit, uint64_t samples, bool is_stream, uint64_t *size)
 {
-    tbt_session *session = fit->base.session;
     tbt_reader *reader = NULL;
     tbt_writer *writer = NULL;
     struct output *output;
-    bool was_muted = session->muted;
-    session->muted = true;
-    tbt_status status = open_thinned(fit, samples, &reader);
+    tbt_status status = open_thinned(fit, fit->trials, samples, &reader);
     if (status == TBT_OK)
-        status = output_open_counting(session, is_stream, &output);
+        status = output_open_counting(fit->trials, is_stream, &output);
     if (status == TBT_OK)
         status = writer_open_on(fit->format, output, &writer);
     if (status == TBT_OK)
         status = write_trial(fit, reader, writer, samples, size);
     tbt_writer_free(writer);
     tbt_reader_free(reader);
-    session->muted = was_muted;
     return status;
 }
 
@@ -88,78 +117,71 @@ static tbt_status measure(struct fit *fit, uint64_t samples, uint64_t *size)
     return TBT_OK;
 }
 
-static tbt_status record_unwound(struct fit *fit, tbt_reader **reader, struct tape *unwound)
+static void announce(const struct fit *fit, const struct concession *concession)
 {
-    TRY(replay_open(&fit->tape, OMIT_NOTHING, &fit->base, reader));
-    (*reader)->traits &= ~(unsigned)STREAM_NAMED;
-    TRY(stage_unwind(reader));
+    if (concession->severity == TBT_WARNING)
+        session_warn(fit->base.session, "%s", concession->message);
+    else
+        session_note(fit->base.session, "%s", concession->message);
+}
+
+static tbt_status record_converted(struct fit *fit, const struct concession *concession,
+                                   tbt_reader **reader, struct tape *converted)
+{
+    TRY(open_tape(fit, fit->base.session, reader));
+    TRY(concession->convert(reader));
     TRY(prepare_for_format(reader, fit->format));
-    return tape_record(unwound, *reader);
+    return record_tape(fit, *reader, converted);
 }
 
-static bool can_unwind(const struct fit *fit)
-{
-#ifdef HAVE_LIBDW
-    return fit->tape.has_snapshots && !(fit->tape.traits & STREAM_UNWOUND) &&
-           !fit->base.session->settings.no_symbols;
-#else
-    (void)fit;
-    return false;
-#endif
-}
-
-static tbt_status unwind_unless_fitting(struct fit *fit)
+static tbt_status convert_unless_fitting(struct fit *fit, const struct concession *concession)
 {
     uint64_t size;
-    TRY(measure(fit, fit->tape.samples, &size));
+    TRY(measure(fit, MAX(fit->tape.samples, 1), &size));
     if (size <= fit->limit)
         return TBT_OK;
-    session_note(fit->base.session, "to save space, call chains replace the recorded stack memory");
+    announce(fit, concession);
     tbt_reader *reader = NULL;
-    struct tape unwound = {0};
-    tbt_status status = record_unwound(fit, &reader, &unwound);
+    struct tape converted = {0};
+    tbt_status status = record_converted(fit, concession, &reader, &converted);
     tbt_reader_free(reader);
     tape_release(&fit->tape);
-    fit->tape = unwound;
+    fit->tape = converted;
     return status;
 }
 
-static bool has_hardware_trace(const struct catalog *catalog)
+/* Leaves out what would crowd out the samples, if the format stores it at all. */
+static tbt_status omit_if_large(struct fit *fit, size_t number)
 {
-    ARRAY_EACH(event, &catalog->events) {
-        if (event->flags & EVENT_AUXILIARY)
-            return true;
-    }
-    return false;
-}
-
-/* Leaves out the records that would crowd out the samples, if the format stores them at all. */
-static tbt_status omit_if_large(struct fit *fit, enum replay_omission omission)
-{
-    uint64_t share = fit->limit / RECORD_SHARE;
-    if (fit->tape.omissible[omission] <= share || has_hardware_trace(fit->base.session->catalog))
+    uint64_t share = fit->limit / BULK_SHARE;
+    if (fit->bulks.items[number] <= share)
         return TBT_OK;
-    enum replay_omission before = fit->omission;
+    size_t before = fit->conceded;
     uint64_t with, without, whole;
     TRY(measure(fit, 1, &with));
-    fit->omission = omission;
+    fit->conceded = number + 1;
     TRY(measure(fit, 1, &without));
-    fit->omission = before;
+    fit->conceded = before;
     bool helps = without < with && (with - without > share || with > fit->limit);
     if (!helps)
         return TBT_OK;
     TRY(measure(fit, MAX(fit->tape.samples, 1), &whole));
-    fit->omission = whole > fit->limit ? omission : before;
+    fit->conceded = whole > fit->limit ? number + 1 : before;
     return TBT_OK;
+}
+
+static tbt_status consider(struct fit *fit, size_t number)
+{
+    const struct concession *concession = &fit->policy->concessions[number];
+    if (fit->bulks.items[number] == 0 ||
+        (concession->is_possible && !concession->is_possible(fit->base.session, fit->tape.traits)))
+        return TBT_OK;
+    return concession->omit ? omit_if_large(fit, number) : convert_unless_fitting(fit, concession);
 }
 
 static tbt_status refuse(const struct fit *fit, uint64_t least)
 {
-    const char *hint = "allow more, or choose a denser format such as tb";
-    ARRAY_EACH(event, &fit->base.session->catalog->events) {
-        if (!downsample_can_thin(event))
-            hint = "trace data is never thinned, so allow more, or select with --event or --end";
-    }
+    const char *hint = fit->policy->advice(fit->base.session->catalog);
     return session_fail(fit->base.session, TBT_BAD_REQUEST,
                         "%s: does not fit in %" PRIu64 " bytes, since as %s it takes %" PRIu64
                         " with the fewest samples; %s",
@@ -194,25 +216,25 @@ static tbt_status search_samples(struct fit *fit, uint64_t *samples)
 static tbt_status plan(struct fit *fit)
 {
     tbt_session *session = fit->base.session;
-    TRY(tape_record(&fit->tape, fit->base.source));
+    const struct fit_policy *policy = fit->policy;
+    if (!ARRAY_EXTEND_TO(&fit->bulks, policy->concession_count))
+        return session_out_of_memory(session);
+    TRY(record_tape(fit, fit->base.source, &fit->tape));
     ARRAY_EACH(event, &session->catalog->events) {
         if (!ARRAY_PUSH(&fit->factors, event->factor))
             return session_out_of_memory(session);
     }
-    if (can_unwind(fit))
-        TRY(unwind_unless_fitting(fit));
-    TRY(omit_if_large(fit, OMIT_CONTEXT));
-    TRY(omit_if_large(fit, OMIT_NATIVE));
+    TRY(scope_open(session, SCOPE_TRIAL, &fit->trials));
+    for (size_t i = 0; i < policy->concession_count; i++)
+        TRY(consider(fit, i));
     uint64_t samples;
     TRY(search_samples(fit, &samples));
 
-    if (fit->omission >= OMIT_CONTEXT)
-        session_note(session, "to save space, only the mappings and thread names that the kept "
-                              "samples need are written");
-    if (fit->omission >= OMIT_NATIVE)
-        session_warn(session, "to make room for samples, the recorder's other records, such as "
-                              "context switches, are left out");
-    return open_thinned(fit, samples, &fit->result);
+    for (size_t i = 0; i < fit->conceded; i++) {
+        if (policy->concessions[i].omit)
+            announce(fit, &policy->concessions[i]);
+    }
+    return open_thinned(fit, session, samples, &fit->result);
 }
 
 static tbt_status fit_next(tbt_reader *reader, tbt_batch **batch)
@@ -228,11 +250,12 @@ static void fit_release(tbt_reader *reader)
     struct fit *fit = (struct fit *)reader;
     tbt_reader_free(fit->result);
     tape_release(&fit->tape);
+    ARRAY_RELEASE(&fit->bulks);
     ARRAY_RELEASE(&fit->factors);
 }
 
-tbt_status tbt_reader_downsample_to_size(tbt_reader **reader, const tbt_format *format,
-                                         uint64_t size)
+tbt_status fit_to_size(tbt_reader **reader, const tbt_format *format, uint64_t size,
+                       const struct fit_policy *policy)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct fit), .next = fit_next, .release = fit_release};
@@ -245,5 +268,6 @@ tbt_status tbt_reader_downsample_to_size(tbt_reader **reader, const tbt_format *
         return session_out_of_memory((*reader)->session);
     fit->format = format;
     fit->limit = size;
+    fit->policy = policy;
     return TBT_OK;
 }

@@ -1,7 +1,7 @@
 /* Making and freeing a session, with the catalog that it holds. */
 #include "libtrace/model/catalog.h"
 #include "libtrace/model/items.h"
-#include "libtrace/session/session.h"
+#include "libtrace/session/scope.h"
 
 const char *tbt_version(void)
 {
@@ -32,6 +32,7 @@ void tbt_session_free(tbt_session *session)
 {
     if (!session)
         return;
+    scopes_release(session);
     struct selection *selection = &session->settings.selection;
     ARRAY_RELEASE(&selection->events);
     ARRAY_RELEASE(&selection->pids);

@@ -2,23 +2,22 @@
 #include "libtrace/jobs/prepare.h"
 #include "libtrace/stages/audit.h"
 
-struct copying {
-    tbt_reader *reader;
-    tbt_writer *writer;
-};
-
-static tbt_status write_batch(void *context, tbt_batch *batch)
+static tbt_status write_batch(void *writer, tbt_batch *batch)
 {
-    const struct copying *copying = context;
-    TRY(tbt_writer_write(copying->writer, batch));
-    if (copying->writer->restores_source && copying->reader->format == copying->writer->format)
-        reader_forgo_stacks(copying->reader);
-    return TBT_OK;
+    return tbt_writer_write(writer, batch);
+}
+
+static bool is_plain_copy(const tbt_reader *reader, const tbt_writer *writer)
+{
+    return reader->format == writer->format && writer->ops->restores_source &&
+           writer->ops->restores_source(&writer->session->settings);
 }
 
 static tbt_status write_all(tbt_reader *reader, tbt_writer *writer)
 {
-    TRY(reader_drain(reader, write_batch, &(struct copying){reader, writer}));
+    if (is_plain_copy(reader, writer))
+        reader_forgo_stacks(reader);
+    TRY(reader_drain(reader, write_batch, writer));
     TRY(audit_require_survivors(reader));
     TRY(tbt_writer_finish(writer));
 

@@ -106,7 +106,6 @@ struct catalog {
     ARRAY(struct run) runs;
     struct table module_table;
     struct table symbol_table;
-    bool is_weighed; /* later samples change no event's weighing */
     bool failed;
 };
 

@@ -37,14 +37,19 @@ static void weigh(const struct catalog *catalog, struct event *event, uint64_t s
 
 void weighing_note(tbt_session *session, uint32_t number, uint64_t samples, uint64_t weight)
 {
+    struct event *event = catalog_event(session->catalog, number);
+    if (!event->weighing.is_uneven)
+        weigh(session->catalog, event, samples, weight);
+}
+
+static void warn_if_uneven(tbt_session *session, uint32_t number, uint64_t samples, uint64_t weight)
+{
     struct catalog *catalog = session->catalog;
     struct event *event = catalog_event(catalog, number);
+    /* This keeps writers from weighing the event for themselves. */
+    event->weighing.is_of_input = true;
     if (event->weighing.is_uneven)
         return;
-    if (!catalog->is_weighed) {
-        weigh(catalog, event, samples, weight);
-        return;
-    }
     struct event trial = *event;
     weigh(catalog, &trial, samples, weight);
     if (trial.weighing.is_uneven && !session->settings.values &&
@@ -55,20 +60,32 @@ void weighing_note(tbt_session *session, uint32_t number, uint64_t samples, uint
                      catalog_text(catalog, event->name));
 }
 
-void weighing_note_batch(const tbt_batch *batch)
+static void visit_weights(const tbt_batch *batch,
+                          void (*visit)(tbt_session *session, uint32_t number, uint64_t samples,
+                                        uint64_t weight))
 {
     const struct sample *noted = NULL;
     ARRAY_EACH(sample, &batch->samples) {
         if (!noted || noted->event != sample->event || noted->weight != sample->weight ||
             noted->count != sample->count) {
             noted = sample;
-            weighing_note(batch->session, sample->event, sample->count, sample->weight);
+            visit(batch->session, sample->event, sample->count, sample->weight);
             catalog_event(batch->session->catalog, sample->event)->weighing.is_of_input = true;
         }
     }
     /* The members of a counter group have weights, and no samples to count. */
     ARRAY_EACH(counter, &batch->counters)
-        weighing_note(batch->session, counter->event, 0, counter->weight);
+        visit(batch->session, counter->event, 0, counter->weight);
+}
+
+void weighing_note_batch(const tbt_batch *batch)
+{
+    visit_weights(batch, weighing_note);
+}
+
+void weighing_check_batch(const tbt_batch *batch)
+{
+    visit_weights(batch, warn_if_uneven);
 }
 
 bool values_are_samples(const tbt_session *session, uint32_t name)

@@ -10,6 +10,10 @@
 void weighing_note(tbt_session *session, uint32_t number, uint64_t samples, uint64_t weight);
 void weighing_note_batch(const tbt_batch *batch);
 
+/* For input that comes after the unit has been chosen: it changes no weighing, and warns if its
+ * samples would have. */
+void weighing_check_batch(const tbt_batch *batch);
+
 /* What each recorded sample of the event weighs, as far as is known; 0 if they differ. */
 static inline uint64_t event_sample_weight(const struct event *event)
 {

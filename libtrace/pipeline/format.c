@@ -11,6 +11,24 @@ const char *tbt_format_extension(const tbt_format *format)
     return format->writer ? format->extensions[0] : NULL;
 }
 
+const tbt_format *format_by_extension(const tbt_format *const *formats, size_t count,
+                                      const char *path)
+{
+    const tbt_format *best = NULL;
+    size_t longest = 0;
+    for (size_t i = 0; i < count; i++) {
+        for (size_t j = 0; j < COUNT_OF(formats[i]->extensions); j++) {
+            const char *extension = formats[i]->extensions[j];
+            if (extension && strlen(extension) > longest &&
+                bytes_end_with(bytes_of_text(path), extension)) {
+                best = formats[i];
+                longest = strlen(extension);
+            }
+        }
+    }
+    return best;
+}
+
 tbt_status format_require_writable(tbt_session *session, const tbt_format *format)
 {
     if (format && format->writer)

@@ -43,6 +43,10 @@ struct tbt_format {
     unsigned writer_needs; /* stream traits */
 };
 
+/* The format with the longest extension that the path ends in, or NULL. */
+const tbt_format *format_by_extension(const tbt_format *const *formats, size_t count,
+                                      const char *path);
+
 /* Fails unless the format, which may be NULL, has a writer. */
 TBT_MUST_CHECK tbt_status format_require_writable(tbt_session *session, const tbt_format *format);
 

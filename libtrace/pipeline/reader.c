@@ -85,6 +85,14 @@ void reader_forgo_stacks(tbt_reader *reader)
         reader->ops->forgo_stacks(reader);
 }
 
+void reader_fix_unit(tbt_reader *reader)
+{
+    for (; reader; reader = reader->source) {
+        if (reader->ops->fix_unit)
+            reader->ops->fix_unit(reader);
+    }
+}
+
 tbt_status reader_drain(tbt_reader *reader, tbt_status (*consume)(void *context, tbt_batch *batch),
                         void *context)
 {

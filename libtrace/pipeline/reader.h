@@ -25,10 +25,14 @@ struct reader_ops {
     tbt_status (*recall_tally)(tbt_reader *reader, struct tally *tally, bool *recalled);
     void (*narrow)(tbt_reader *reader, struct time_range range);
 
-    /* Optional. Says that nobody will look at the stacks of later samples. The reader may then
-     * leave all but the innermost frame in the source bytes, where its own format's writer finds
-     * them. */
+    /* Optional, and called before the first `next`, if at all. Says that the samples will only be
+     * counted, or copied to the reader's own format. The reader may then leave all but the
+     * innermost frame in the source bytes, where that format's writer finds them. */
     void (*forgo_stacks)(tbt_reader *reader);
+
+    /* Optional. Says that outputs have been given their unit, counts or weights, so that later
+     * samples must not change it. It reaches every reader under a stage. */
+    void (*fix_unit)(tbt_reader *reader);
 };
 
 /* What a stream has been through. A stage adds itself only where its trait is missing. */
@@ -63,6 +67,7 @@ TBT_MUST_CHECK tbt_status reader_recall_tally(tbt_reader *reader, struct tally *
                                               bool *recalled);
 void reader_narrow(tbt_reader *reader, struct time_range range);
 void reader_forgo_stacks(tbt_reader *reader);
+void reader_fix_unit(tbt_reader *reader);
 
 /* Hands each batch that is left to `consume`, and frees it afterwards. */
 TBT_MUST_CHECK tbt_status reader_drain(tbt_reader *reader,

@@ -7,13 +7,18 @@
 #include "libtrace/io/output.h"
 #include "libtrace/model/batch.h"
 
-/* A writer appends to output->pending, which is drained and checked after each call. */
+/* A writer appends to output->pending, which is drained and checked after each call. It
+ * fails and warns in its own session, which may be a scope of the one that made the batch. */
 struct writer_ops {
     size_t size;                             /* of the whole struct, which starts zeroed */
     tbt_status (*start)(tbt_writer *writer); /* optional */
     tbt_status (*write)(tbt_writer *writer, const tbt_batch *batch);
     tbt_status (*finish)(tbt_writer *writer); /* optional */
     void (*release)(tbt_writer *writer);      /* optional */
+
+    /* Optional. Whether it writes its own format's samples back from their source bytes, without
+     * looking at their stacks; see forgo_stacks in pipeline/reader.h. */
+    bool (*restores_source)(const struct settings *settings);
 };
 
 struct tbt_writer {
@@ -21,8 +26,7 @@ struct tbt_writer {
     tbt_session *session;
     const tbt_format *format;
     struct output *output;
-    bool restores_source; /* from now on, it writes its own format's samples back as they were */
-    uint64_t samples;     /* given to it so far */
+    uint64_t samples; /* given to it so far */
 };
 
 #endif

@@ -329,8 +329,7 @@ static bool report_info(struct info *info, const tbt_reader *reader, tbt_report 
     report_timeline(tally, report_list(report, "timeline"));
     uint64_t content_size = report_content(tally, report_object(report, "content"));
     /* The file's size says nothing about a part of its samples. */
-    if (tbt_report_integer(tbt_report_get(reader->session->summary, "samples")) > tally->samples ||
-        is_selective)
+    if (reader->session->totals.samples > tally->samples || is_selective)
         info->size = 0;
     report_growth(info, content_size, report);
     return report_runs(info, report_list(report, "runs")) && !report_failed(report);

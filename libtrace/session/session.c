@@ -30,6 +30,12 @@ const tbt_report *tbt_session_summary(const tbt_session *session)
     return session->summary;
 }
 
+static bool passes_failure_on(const tbt_session *session)
+{
+    return session->parent &&
+           !(session->scope_kind == SCOPE_ATTEMPT && session->status == TBT_UNUSABLE);
+}
+
 void session_record_failure(tbt_session *session, tbt_status status, const char *format, ...)
 {
     if (session->status != TBT_OK)
@@ -38,37 +44,36 @@ void session_record_failure(tbt_session *session, tbt_status status, const char 
     if (*session->lacks_memory) {
         session->status = TBT_SYSTEM;
         (void)snprintf(session->error, sizeof session->error, "out of memory");
-        return;
+    } else {
+        session->status = status;
+        va_list arguments;
+        va_start(arguments, format);
+        (void)vsnprintf(session->error, sizeof session->error, format, arguments);
+        va_end(arguments);
     }
-    session->status = status;
-    va_list arguments;
-    va_start(arguments, format);
-    (void)vsnprintf(session->error, sizeof session->error, format, arguments);
-    va_end(arguments);
+    if (passes_failure_on(session))
+        session_record_failure(session->parent, session->status, "%s", session->error);
 }
 
 tbt_status session_check(tbt_session *session)
 {
-    if (*session->lacks_memory || report_failed(session->summary))
+    if (*session->lacks_memory || report_failed(session_root(session)->summary))
         return session_out_of_memory(session);
-    if (!session->defers_interrupt && atomic_load(&session->interrupted))
+    tbt_session *parent = session->parent;
+    if (parent && session->scope_kind != SCOPE_RESCUE && session_check(parent) != TBT_OK)
+        return session_fail(session, parent->status, "%s", parent->error);
+    if (!parent && !session->defers_interrupt && atomic_load(&session->interrupted))
         return session_fail(session, TBT_INTERRUPTED, "interrupted");
     return session->status;
-}
-
-void session_forgive(tbt_session *session)
-{
-    if (session->status != TBT_UNUSABLE)
-        return;
-    session->status = TBT_OK;
-    session->error[0] = 0;
 }
 
 __attribute__((format(printf, 3, 0))) static void say(tbt_session *session, tbt_severity severity,
                                                       const char *format, va_list arguments)
 {
-    if (session->muted)
-        return;
+    for (; session->parent; session = session->parent) {
+        if (session->scope_kind == SCOPE_TRIAL)
+            return;
+    }
     char message[sizeof session->error];
     (void)vsnprintf(message, sizeof message, format, arguments);
     if (strings_find(&session->said, bytes_of_text(message)))
@@ -98,7 +103,7 @@ void session_note(tbt_session *session, const char *format, ...)
 
 tbt_status session_add_input(tbt_session *session, const struct stat *file)
 {
-    struct input_facts *inputs = &session->inputs;
+    struct input_facts *inputs = &session_root(session)->inputs;
     /* A private directory guards its files, whatever they grant by themselves. */
     if (S_ISDIR(file->st_mode)) {
         inputs->permissions &= file->st_mode | S_IRWXU;
@@ -117,11 +122,12 @@ tbt_status session_add_input(tbt_session *session, const struct stat *file)
 
 bool session_has_input(const tbt_session *session, const struct stat *file)
 {
-    return map_find(&session->inputs.files, file->st_dev, file->st_ino) != NULL;
+    return map_find(&session_root(session)->inputs.files, file->st_dev, file->st_ino) != NULL;
 }
 
 void session_advance(tbt_session *session, uint64_t bytes)
 {
+    session = session_root(session);
     struct input_facts *inputs = &session->inputs;
     inputs->done += bytes;
     if (!session->on_progress)

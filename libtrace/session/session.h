@@ -42,28 +42,65 @@ struct guarded_files {
     bool has_reported;
 };
 
+/* What the audit stages have counted in all inputs. The summary is made from this. */
+struct read_totals {
+    bool has_input;
+    bool has_samples;
+    uint64_t samples;
+    uint64_t size;
+    uint64_t damaged_places;
+    uint64_t repaired_places;
+    uint64_t estimated_places;
+    uint64_t uncounted_places; /* where the number of lost samples is unknown */
+    uint64_t counted_lost_samples;
+    uint64_t recorder_lost_samples;
+    uint64_t earlier_losses;
+    uint32_t last_cause;  /* string: that of the last damage that the summary lists */
+    bool last_was_killed; /* that damage is a recording which was never finished */
+};
+
+/* What a scope keeps apart from the session that it is in; see session/scope.h. */
+enum scope_kind {
+    SCOPE_NONE,
+    /* For reading a file that the job can do without. A TBT_UNUSABLE fails the scope alone. */
+    SCOPE_ATTEMPT,
+    /* For a trial run. Its messages and summary are dropped, as the real run would repeat them. */
+    SCOPE_TRIAL,
+    /* For saving what cannot be read again. It works on after the job fails or is interrupted. */
+    SCOPE_RESCUE,
+};
+
 struct tbt_session {
+    enum scope_kind scope_kind;
+    tbt_session *parent;         /* NULL unless this is a scope */
+    ARRAY(tbt_session *) scopes; /* those that it owns */
     struct settings settings;
-    struct catalog *catalog;  /* the model's; this floor only holds it */
-    const bool *lacks_memory; /* the catalog's flag for that */
-    struct input_facts inputs;
+    struct catalog *catalog;   /* the model's; this floor only holds it */
+    const bool *lacks_memory;  /* the catalog's flag for that */
+    struct input_facts inputs; /* the root's are the job's; a scope knows only has_pipe */
+    struct read_totals totals;
     struct guarded_files own_guarded;
     struct guarded_files *guarded; /* those, or another session's */
     uint64_t job_number;           /* from 1 among the sessions that share another's; else 0 */
     uint32_t own_run;              /* that of the samples which the program itself adds */
     uint64_t own_samples;
-    tbt_report *summary;
+    tbt_report *summary; /* only ever written; NULL in a trial */
     tbt_status status;
     char error[1024];
     atomic_bool interrupted;
     bool defers_interrupt; /* until what has been read from a pipe is on its way out */
-    bool muted;            /* during a trial run, whose messages would only repeat the real one's */
     struct strings said;
     tbt_message_handler *on_message;
     void *message_context;
     tbt_progress_handler *on_progress;
     void *progress_context;
 };
+
+/* The session that the program made: this one, unless it is a scope. */
+static inline tbt_session *session_root(const tbt_session *session)
+{
+    return session->parent ? session_root(session->parent) : (tbt_session *)session;
+}
 
 void session_record_failure(tbt_session *session, tbt_status status, const char *format, ...)
     __attribute__((format(printf, 3, 4)));
@@ -93,14 +130,19 @@ static inline tbt_status session_out_of_memory(tbt_session *session)
 /* The first failure, counting an interruption and the catalog's or summary's lack of memory. */
 TBT_MUST_CHECK tbt_status session_check(tbt_session *session);
 
+/* While this is on, an interruption ends the inputs instead of failing the job, so that what has
+ * been read from a pipe still gets out. */
+static inline void session_defer_interrupt(tbt_session *session, bool defers)
+{
+    session_root(session)->defers_interrupt = defers;
+}
+
 /* Whether inputs should now end, because of an interruption that has been deferred. */
 static inline bool session_is_winding_down(const tbt_session *session)
 {
-    return session->defers_interrupt && atomic_load(&session->interrupted);
+    const tbt_session *root = session_root(session);
+    return root->defers_interrupt && atomic_load(&root->interrupted);
 }
-
-/* Forgets a TBT_UNUSABLE, for a reader that can do without the file that caused it. */
-void session_forgive(tbt_session *session);
 
 /* A message is given once, however often it is raised. */
 void session_warn(tbt_session *session, const char *format, ...)

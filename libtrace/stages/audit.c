@@ -17,6 +17,7 @@ struct audit {
     tbt_reader base;
     struct input_set inputs;
     uint64_t input_date;
+    bool unit_is_fixed; /* see fix_unit in pipeline/reader.h */
     bool stopped;
     struct loss obstacle;
 };
@@ -28,31 +29,46 @@ void input_set_release(struct input_set *inputs)
     ARRAY_RELEASE(&inputs->of);
 }
 
+static void report_totals(const struct read_totals *totals, tbt_report *summary)
+{
+    report_integer(summary, "samples", totals->samples);
+    report_if_known(summary, "lost_samples",
+                    totals->uncounted_places ? ABSENT : totals->counted_lost_samples);
+    report_integer(summary, "damaged_places", totals->damaged_places);
+    report_integer(summary, "repaired_places", totals->repaired_places);
+    report_integer(summary, "estimated_places", totals->estimated_places);
+    report_integer(summary, "uncounted_places", totals->uncounted_places);
+    report_integer(summary, "counted_lost_samples", totals->counted_lost_samples);
+    report_integer(summary, "recorder_lost_samples", totals->recorder_lost_samples);
+}
+
+static void count_damage(tbt_session *session, const struct record *record)
+{
+    const struct loss *loss = &record->loss;
+    struct read_totals *totals = &session->totals;
+    if (totals->damaged_places++ < MOST_LISTED_LOSSES) {
+        loss_report(session->catalog, record, report_list(session->summary, "damage"));
+        totals->last_cause = loss->detail;
+        totals->last_was_killed = loss->kind == LOSS_UNFINISHED;
+    }
+    report_text(session->summary, "status", "damaged");
+    totals->repaired_places += loss->repaired;
+    totals->estimated_places += loss->estimated;
+    if (loss->samples == ABSENT)
+        totals->uncounted_places++;
+    else
+        totals->counted_lost_samples += loss->samples;
+}
+
 static void count_loss(tbt_session *session, const struct record *record)
 {
     const struct loss *loss = &record->loss;
-    tbt_report *summary = session->summary;
-    if (loss->origin == LOSS_RECORDER) {
-        report_increase(summary, "recorder_lost_samples",
-                        loss->samples == ABSENT ? 0 : loss->samples);
-        return;
-    }
-    tbt_report *list =
-        report_list(summary, loss->origin == LOSS_FOUND ? "damage" : "earlier_losses");
-    if (tbt_report_count(list) < MOST_LISTED_LOSSES)
-        loss_report(session->catalog, record, list);
-    if (loss->origin != LOSS_FOUND)
-        return;
-    report_text(summary, "status", "damaged");
-    report_increase(summary, "damaged_places", 1);
-    report_increase(summary, "repaired_places", loss->repaired);
-    report_increase(summary, "uncounted_places", loss->samples == ABSENT);
-    report_increase(summary, "estimated_places", loss->estimated);
-    report_increase(summary, "counted_lost_samples", loss->samples == ABSENT ? 0 : loss->samples);
-    bool is_known = tbt_report_integer(tbt_report_get(summary, "uncounted_places")) == 0;
-    report_if_known(summary, "lost_samples",
-                    is_known ? tbt_report_integer(tbt_report_get(summary, "counted_lost_samples"))
-                             : ABSENT);
+    if (loss->origin == LOSS_FOUND)
+        count_damage(session, record);
+    else if (loss->origin == LOSS_RECORDER)
+        session->totals.recorder_lost_samples += loss->samples == ABSENT ? 0 : loss->samples;
+    else if (session->totals.earlier_losses++ < MOST_LISTED_LOSSES)
+        loss_report(session->catalog, record, report_list(session->summary, "earlier_losses"));
 }
 
 /* What came before the damage still goes out, since a pipe cannot be read again. */
@@ -82,16 +98,22 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
             break;
         }
     }
-    weighing_note_batch(batch);
-    report_increase(session->summary, "samples", batch_sample_count(batch));
-    if (batch->samples.count && !tbt_report_get(session->summary, "start_ns"))
+    if (audit->unit_is_fixed)
+        weighing_check_batch(batch);
+    else
+        weighing_note_batch(batch);
+    struct read_totals *totals = &session->totals;
+    totals->samples += batch_sample_count(batch);
+    report_totals(totals, session->summary);
+    if (batch->samples.count && !totals->has_samples)
         report_if_known(session->summary, "start_ns", batch_time_range(batch).first);
+    totals->has_samples |= batch->samples.count > 0;
 }
 
 static tbt_status fail_at_obstacle(struct audit *audit)
 {
     tbt_session *session = audit->base.session;
-    session->defers_interrupt = false;
+    session_defer_interrupt(session, false);
     TRY(session_check(session));
     const struct loss *obstacle = &audit->obstacle;
     struct buffer place = {0};
@@ -127,8 +149,9 @@ static void note_size(struct audit *audit)
     if (audit->inputs.of.count == 0)
         return;
     const struct input *input = audit->inputs.of.items[0];
-    report_increase(audit->base.session->summary, "size",
-                    input->size == ABSENT ? input->offset : input->size);
+    tbt_session *session = audit->base.session;
+    session->totals.size += input->size == ABSENT ? input->offset : input->size;
+    report_integer(session->summary, "size", session->totals.size);
 }
 
 static tbt_status audit_next(tbt_reader *reader, tbt_batch **batch)
@@ -137,7 +160,8 @@ static tbt_status audit_next(tbt_reader *reader, tbt_batch **batch)
     if (audit->stopped)
         return fail_at_obstacle(audit);
     tbt_session *session = reader->session;
-    session->defers_interrupt = audit->inputs.of.count > 0 && audit->inputs.of.items[0]->is_pipe;
+    session_defer_interrupt(session,
+                            audit->inputs.of.count > 0 && audit->inputs.of.items[0]->is_pipe);
     TRY(tbt_reader_next(reader->source, batch));
     if (!*batch && session_is_winding_down(session)) {
         audit->stopped = true;
@@ -148,7 +172,7 @@ static tbt_status audit_next(tbt_reader *reader, tbt_batch **batch)
     if (*batch) {
         audit_batch(audit, *batch);
     } else {
-        session->defers_interrupt = false;
+        session_defer_interrupt(session, false);
         note_size(audit);
     }
     return TBT_OK;
@@ -174,19 +198,24 @@ static void audit_forgo_stacks(tbt_reader *reader)
     reader_forgo_stacks(reader->source);
 }
 
-static void begin_summary(tbt_report *summary, const tbt_reader *reader)
+static void audit_fix_unit(tbt_reader *reader)
 {
-    static const char *const counts[] = {
-        "samples",          "lost_samples",     "damaged_places",       "repaired_places",
-        "estimated_places", "uncounted_places", "counted_lost_samples", "recorder_lost_samples"};
-    if (tbt_report_get(summary, "status"))
+    ((struct audit *)reader)->unit_is_fixed = true;
+}
+
+/* Of several inputs, the first gives the summary its file and format. */
+static void begin_summary(const tbt_reader *reader)
+{
+    struct read_totals *totals = &reader->session->totals;
+    tbt_report *summary = reader->session->summary;
+    if (totals->has_input)
         return;
+    totals->has_input = true;
     report_text(summary, "file", reader->name);
     report_text(summary, "format", reader->format->name);
     report_text(summary, "status", "sound");
     report_boolean(summary, "checksums", reader->format->flags & FORMAT_CHECKSUMS);
-    for (size_t i = 0; i < COUNT_OF(counts); i++)
-        report_integer(summary, counts[i], 0);
+    report_totals(totals, summary);
     report_list(summary, "damage");
     report_list(summary, "earlier_losses");
 }
@@ -209,6 +238,7 @@ tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
         .recall_tally = audit_recall_tally,
         .narrow = audit_narrow,
         .forgo_stacks = audit_forgo_stacks,
+        .fix_unit = audit_fix_unit,
     };
     struct audit *audit = stage_new(reader, &ops, 0);
     if (!audit)
@@ -216,23 +246,19 @@ tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
     audit->input_date = date_of(inputs, audit->base.name);
     audit->inputs = *inputs;
     *inputs = (struct input_set){0};
-    begin_summary(audit->base.session->summary, *reader);
+    begin_summary(*reader);
     return TBT_OK;
 }
 
 tbt_status audit_require_survivors(const tbt_reader *reader)
 {
-    const tbt_report *summary = reader->session->summary;
-    const tbt_report *places = tbt_report_get(summary, "damage");
-    const tbt_report *last = tbt_report_at(places, tbt_report_count(places) - 1);
-    const char *cause = tbt_report_text(tbt_report_get(last, "detail"));
-    if (!cause || tbt_report_integer(tbt_report_get(summary, "samples")) > 0 ||
-        reader->format->flags & FORMAT_NO_SAMPLES)
+    const struct read_totals *totals = &reader->session->totals;
+    const char *cause = catalog_text(reader->session->catalog, totals->last_cause);
+    if (!*cause || totals->samples > 0 || reader->format->flags & FORMAT_NO_SAMPLES)
         return TBT_OK;
-    const char *kind = tbt_report_text(tbt_report_get(last, "kind"));
-    bool was_killed = kind && strcmp(kind, "unfinished") == 0;
     return session_fail(
         reader->session, TBT_UNUSABLE,
         "%s: nothing can be recovered, as no whole sample is left: %s%s", reader->name, cause,
-        was_killed ? " (recorders buffer samples, so a short killed run may hold none)" : "");
+        totals->last_was_killed ? " (recorders buffer samples, so a short killed run may hold none)"
+                                : "");
 }

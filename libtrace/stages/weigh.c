@@ -26,7 +26,7 @@ static tbt_status read_ahead(struct weigh *stage)
         has_stalled = has_samples && batch->flags & BATCH_FLUSH;
         TRY(spool_put(&stage->held, batch));
     }
-    stage->base.session->catalog->is_weighed = true;
+    reader_fix_unit(stage->base.source);
     return TBT_OK;
 }
 
@@ -42,7 +42,6 @@ static tbt_status weigh_next(tbt_reader *reader, tbt_batch **batch)
 
 static void weigh_release(tbt_reader *reader)
 {
-    reader->session->catalog->is_weighed = false;
     spool_release(&((struct weigh *)reader)->held);
 }
 

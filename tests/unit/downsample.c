@@ -1,6 +1,8 @@
 /* Downsampling by a factor, to a rate and to a size. */
 #include <math.h>
 
+#include "libtrace/jobs/fit.h"
+#include "libtrace/stages/downsample/downsample.h"
 #include "tests/support/made_up.h"
 
 static struct outcome thinned(const struct recipe *recipe, double factor, uint64_t seed)
@@ -236,4 +238,46 @@ TEST(records_make_way_for_samples_where_they_would_fill_the_size)
 {
     struct recipe recipe = {.samples = 40000, .record_every = 1};
     ck_assert_uint_gt(fit(&recipe, "tb", 20000, "other records"), 16000);
+}
+
+static uint64_t endless_bulk(const tbt_batch *batch)
+{
+    (void)batch;
+    return UINT32_MAX;
+}
+
+static tbt_status halve(tbt_reader **reader)
+{
+    return stage_downsample_by(reader, 2);
+}
+
+static tbt_status keep_all(tbt_reader **reader, double factor)
+{
+    (void)reader;
+    (void)factor;
+    return TBT_OK;
+}
+
+static const char *own_advice(const struct catalog *catalog)
+{
+    (void)catalog;
+    return "ask for less";
+}
+
+TEST(fitting_gives_up_only_what_its_policy_allows)
+{
+    static const struct concession halving = {
+        .bulk = endless_bulk, .convert = halve, .severity = TBT_WARNING, .message = "halved"};
+    static const struct fit_policy policy = {&halving, 1, keep_all, own_advice};
+    const struct recipe recipe = {.samples = 4000, .batch_rows = 500, .record_every = 50};
+    tbt_session *session = tbt_session_new();
+    tbt_reader *reader = made_up_run(session, &recipe);
+    /* A few samples would fit, but this policy has no way to get there. */
+    REQUIRE_OK(session, fit_to_size(&reader, tbt_format_named("csv"), 2000, &policy));
+    ck_assert_int_eq(tbt_verify(reader), TBT_BAD_REQUEST);
+    ck_assert_ptr_nonnull(strstr(tbt_session_error(session), "; ask for less"));
+    const tbt_report *warnings = tbt_report_get(tbt_session_summary(session), "warnings");
+    ck_assert_str_eq(tbt_report_text(tbt_report_at(warnings, 0)), "halved");
+    tbt_reader_free(reader);
+    tbt_session_free(session);
 }

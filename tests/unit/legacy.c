@@ -1,7 +1,8 @@
 /* Damage sweeps over VTune's, OProfile's and XML files: what comes back is held against what was
- * there. */
+ * there. Also the registry and the scopes, through which these formats open each other's files. */
 #include "libtrace/pipeline/format.h"
 #include "libtrace/pipeline/writer.h"
+#include "libtrace/session/scope.h"
 #include "tests/support/streams.h"
 
 #define PLAIN "legacy/good-result/data.0/tbs1.tb6"
@@ -285,4 +286,51 @@ TEST(metadata_that_is_cut_anywhere_keeps_just_its_whole_entries)
 {
     sweep_metadata("legacy/good-result/config/context_values.cfg", "xml", " id=");
     sweep_metadata("legacy/good-result/r000.amplxe", "amplxe", " type=");
+}
+
+TEST(the_longest_extension_decides_the_format_whatever_the_order)
+{
+    static const tbt_format json = {.extensions = {".json"}};
+    static const tbt_format trace = {.extensions = {".ctf", ".trace.json"}};
+    const tbt_format *const orders[][2] = {{&json, &trace}, {&trace, &json}};
+    for (size_t i = 0; i < COUNT_OF(orders); i++) {
+        ck_assert_ptr_eq(format_by_extension(orders[i], 2, "run.trace.json"), &trace);
+        ck_assert_ptr_eq(format_by_extension(orders[i], 2, "trace.json"), &json);
+        ck_assert_ptr_null(format_by_extension(orders[i], 2, "run.json.txt"));
+    }
+    ck_assert_ptr_eq(tbt_format_of_path("run.tb.perf.txt"), tbt_format_named("perf-script"));
+}
+
+TEST(an_attempt_keeps_only_an_unusable_file_from_the_job)
+{
+    tbt_session *session = tbt_session_new();
+    tbt_session *scope;
+    REQUIRE_OK(session, scope_open(session, SCOPE_ATTEMPT, &scope));
+    ck_assert_int_eq(session_fail(scope, TBT_UNUSABLE, "bad file"), TBT_UNUSABLE);
+    ck_assert_int_eq(session_check(session), TBT_OK);
+    REQUIRE_OK(session, scope_open(session, SCOPE_ATTEMPT, &scope));
+    ck_assert_int_eq(session_fail(scope, TBT_SYSTEM, "bad disk"), TBT_SYSTEM);
+    ck_assert_str_eq(tbt_session_error(session), "bad disk");
+    tbt_session_free(session);
+}
+
+TEST(a_trial_is_silent_and_only_a_rescue_outlasts_an_interruption)
+{
+    tbt_session *session = tbt_session_new();
+    tbt_session *trial;
+    tbt_session *rescue;
+    REQUIRE_OK(session, scope_open(session, SCOPE_TRIAL, &trial));
+    REQUIRE_OK(session, scope_open(session, SCOPE_RESCUE, &rescue));
+    session_note(trial, "dropped");
+    session_note(rescue, "given");
+    const tbt_report *notes = tbt_report_get(tbt_session_summary(session), "notes");
+    ck_assert_uint_eq(tbt_report_count(notes), 1);
+    ck_assert_str_eq(tbt_report_text(tbt_report_at(notes, 0)), "given");
+
+    tbt_session_interrupt(session);
+    ck_assert_int_eq(session_check(trial), TBT_INTERRUPTED);
+    ck_assert_int_eq(session_check(rescue), TBT_OK);
+    ck_assert_int_eq(session_fail(rescue, TBT_SYSTEM, "bad disk"), TBT_SYSTEM);
+    ck_assert_str_eq(tbt_session_error(session), "interrupted");
+    tbt_session_free(session);
 }

@@ -24,6 +24,8 @@ struct perf_reader {
     bool is_recording;
     bool has_ended;
     bool forgoes_stacks;
+    bool has_samples;
+    bool began_without_samples; /* the input's first recording has ended, and had none */
     struct read_ahead ahead;
     struct chain_joiner joiner;
 
@@ -149,12 +151,16 @@ static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
     if (!perf->is_recording)
         TRY(begin_recording(perf, job->batch));
 
-    job->forgoes_stacks = perf->forgoes_stacks;
+    /* A writer that is told of several recordings before the first sample combines them, and then
+     * encodes each sample anew from its stack. */
+    job->forgoes_stacks = perf->forgoes_stacks && !perf->began_without_samples;
     enum walk step = recording_fill(&perf->recording, job);
     if (step == WALK_STALL)
         job->batch->flags |= BATCH_FLUSH;
     if (step >= WALK_END)
         TRY(pass_end(perf, step, job->batch));
+    perf->has_samples |= job->batch->samples.count > 0;
+    perf->began_without_samples |= !perf->is_recording && !perf->has_samples;
     *pace = perf->has_ended ? PACE_END : step == WALK_RECORD ? PACE_ON : PACE_PAUSE;
     return TBT_OK;
 }

@@ -128,18 +128,19 @@ static tbt_status open_like(tbt_session *session, const char *like, struct input
     return status;
 }
 
-/* Reads the --like file's header. Release its layout whatever the result. */
-static tbt_status read_model(tbt_session *session, struct perf_header *model)
+static tbt_status read_header(struct input *input, struct input *witness, const char *like,
+                              struct perf_header *header, tbt_batch *losses);
+
+/* Reads the --like file's header, which has no model of its own. Release its layout whatever the
+ * result. */
+static tbt_status read_model(tbt_session *session, const char *like, struct perf_header *model)
 {
-    const char *like = session->settings.like;
     struct input *input;
     *model = (struct perf_header){0};
     TRY(open_like(session, like, &input));
     tbt_batch *ignored = tbt_batch_new(session);
-    session->settings.like = NULL;
     tbt_status status =
-        ignored ? header_read(input, NULL, model, ignored) : session_out_of_memory(session);
-    session->settings.like = like;
+        ignored ? read_header(input, NULL, NULL, model, ignored) : session_out_of_memory(session);
     layout_take_names(&model->layout, session,
                       feature_get(&model->features, session->catalog, FEATURE_EVENTS));
     tbt_batch_free(ignored);
@@ -154,13 +155,13 @@ static tbt_status borrow_from_model(struct input *input, struct perf_header *hea
     tbt_session *session = input->session;
     struct perf_layout *layout = &header->layout;
     struct perf_header model;
-    tbt_status status = read_model(session, &model);
+    tbt_status status = read_model(session, header->like, &model);
     if (status == TBT_OK && layout->events.count == 0 &&
         !guess_like(layout, session, &model.layout, evidence))
         status = session_fail(session, TBT_UNUSABLE,
                               "%s: its samples are not laid out like those of %s; give --like a "
                               "recording made with the same options, or leave it out",
-                              input->name, session->settings.like);
+                              input->name, header->like);
     bool has_same_events = layout->events.count == model.layout.events.count;
     for (size_t i = 0; has_same_events && i < layout->events.count; i++) {
         struct perf_event *event = &layout->events.items[i];
@@ -184,7 +185,7 @@ static tbt_status guess_events(struct input *input, struct perf_header *header,
     header->features.of[FEATURE_EVENTS] = header->features.of[FEATURE_GROUPS] = 0;
     header->is_guessed = true;
     *source = "the events were taken from the --like file, so their names are a guess";
-    if (session->settings.like)
+    if (header->like)
         return borrow_from_model(input, header, evidence);
     *source =
         "the samples' layout was inferred, and the event's name is a guess (--like FILE takes "
@@ -322,7 +323,7 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
         if (!has_magic)
             report_header(losses, header->base, WORD, "the magic number is damaged",
                           "it was restored");
-        return header->is_rebuilt && input->session->settings.like
+        return header->is_rebuilt && header->like
                    ? borrow_from_model(input, header, read_evidence(input, header))
                    : TBT_OK;
     }
@@ -334,10 +335,11 @@ static tbt_status read_file_mode(struct input *input, struct perf_header *header
     return TBT_OK;
 }
 
-tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header,
-                       tbt_batch *losses)
+static tbt_status read_header(struct input *input, struct input *witness, const char *like,
+                              struct perf_header *header, tbt_batch *losses)
 {
     *header = (struct perf_header){.witness = witness,
+                                   .like = like,
                                    .base = input->offset,
                                    .data_start = input->offset,
                                    .data_end = ABSENT,
@@ -357,4 +359,10 @@ tbt_status header_read(struct input *input, struct input *witness, struct perf_h
     TRY(read_file_mode(input, header, has_magic, losses));
     input_seek(input, header->data_start);
     return session_check(input->session);
+}
+
+tbt_status header_read(struct input *input, struct input *witness, struct perf_header *header,
+                       tbt_batch *losses)
+{
+    return read_header(input, witness, input->session->settings.like, header, losses);
 }

@@ -20,6 +20,7 @@ struct perf_header {
     struct perf_layout layout;
     struct feature_set features;
     struct input *witness;
+    const char *like;     /* the path of a recording to borrow lost events from, or NULL */
     uint32_t event_types; /* string */
     bool is_pipe;         /* attrs and features are among the records */
     bool is_rebuilt;

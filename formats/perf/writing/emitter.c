@@ -74,7 +74,7 @@ static tbt_status find_needs(struct emitter *emitter, const tbt_batch *batch)
     if (!date_nodes(emitter, batch, &all_needed_at) ||
         !ARRAY_RESERVE(&emitter->needs, batch->mappings.count) ||
         !ARRAY_EXTEND_TO(&emitter->encoder.shifts, batch->mappings.count))
-        return session_out_of_memory(batch->session);
+        return session_out_of_memory(emitter->plan->session);
     ARRAY_EACH(mapping, &batch->mappings) {
         uint64_t time =
             mapping->flags & MAPPING_KERNEL ? ABSENT : MAX(all_needed_at, mapping->since);
@@ -90,8 +90,9 @@ static tbt_status find_needs(struct emitter *emitter, const tbt_batch *batch)
             return plan_refuse(emitter->plan, "the input has names, but no addresses",
                                "write tb, pprof, speedscope or folded");
         if (frame->symbol && frame->form == FRAME_ADDRESS && need->mapping.length == 0)
-            session_warn(batch->session, "the input does not say where its modules were loaded, so "
-                                         "perf will not find its functions' names");
+            session_warn(emitter->plan->session,
+                         "the input does not say where its modules were loaded, so "
+                         "perf will not find its functions' names");
         need->time = MIN(need->time, emitter->node_times.items[node]);
         need->holds_offsets |= frame->form == FRAME_OFFSET;
     }
@@ -207,7 +208,7 @@ static tbt_status put_spread_out(struct emitter *emitter, const tbt_batch *batch
     for (uint64_t i = 0; i < row.count; i++) {
         row.weight = weight / row.count + (i < weight % row.count);
         TRY(put_sample(emitter, batch, &row));
-        TRY(session_check(batch->session));
+        TRY(session_check(emitter->plan->session));
     }
     for (uint32_t i = 0; i < row.counters.length && emitter->plan->is_combined; i++) {
         const struct counter *member = &batch->counters.items[row.counters.offset + i];

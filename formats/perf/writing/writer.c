@@ -70,7 +70,6 @@ static tbt_status begin(struct perf_writer *perf, const tbt_batch *first)
     note_identity(perf, first);
     emitter_init(&perf->emitter, &perf->container);
     perf->has_begun = true;
-    perf->base.restores_source = !plan->is_combined && !plan->session->settings.compat;
     for (size_t number = 0; perf->early.held > 0; number++) {
         tbt_batch *batch;
         TRY(spool_take(&perf->early, number, &batch));
@@ -93,9 +92,9 @@ static tbt_status list_runs(struct plan *plan, const tbt_batch *batch)
 
 static tbt_status keep_for_later(struct perf_writer *perf, const tbt_batch *batch)
 {
-    tbt_batch *copy = tbt_batch_new(batch->session);
+    tbt_batch *copy = tbt_batch_new(perf->base.session);
     if (!copy)
-        return session_out_of_memory(batch->session);
+        return session_out_of_memory(perf->base.session);
     ARRAY_EACH(record, &batch->records)
         batch_add_record(copy, *record, batch_bytes(batch, record->source));
     copy->flags = batch->flags;
@@ -220,8 +219,15 @@ static void perf_release(tbt_writer *writer)
     spool_release(&perf->early);
 }
 
+/* --compat joins deferred call chains to their samples, and so needs whole stacks. */
+static bool perf_restores_source(const struct settings *settings)
+{
+    return !settings->compat;
+}
+
 const struct writer_ops perf_writer_ops = {
     .size = sizeof(struct perf_writer),
+    .restores_source = perf_restores_source,
     .start = perf_start,
     .write = perf_write,
     .finish = perf_finish,

@@ -1,13 +1,9 @@
 /* Cuts the stream into windows, and has each thinned while it reads the next. */
 #include "libtrace/stages/downsample/downsample.h"
 
-#include <math.h>
-
 #include "libtrace/base/workers.h"
 #include "libtrace/model/weighing.h"
-#include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/thinner.h"
-#include "libtrace/stages/symbols/unwind.h"
 
 struct planned_event {
     double factor;    /* 0 until the event has been met */
@@ -157,7 +153,7 @@ static tbt_status downsample_next(tbt_reader *reader, tbt_batch **batch)
         TRY(advance(stage));
     if (stage->leaving.batches.count)
         *batch = window_take(&stage->leaving);
-    else if (!reader->session->muted)
+    else
         return thinner_report(&stage->thinner, reader->session);
     return TBT_OK;
 }
@@ -192,17 +188,7 @@ tbt_status stage_downsample(tbt_reader **reader, downsample_policy *policy)
     return add_stage(reader, policy, 0);
 }
 
-tbt_status downsample_prepare(tbt_reader **reader)
+tbt_status stage_downsample_by(tbt_reader **reader, double factor)
 {
-    TRY(stage_bind(reader));
-    return (*reader)->session->settings.unwind ? stage_unwind(reader) : TBT_OK;
-}
-
-tbt_status tbt_reader_downsample(tbt_reader **reader, double factor)
-{
-    if (!(factor >= 1 && isfinite(factor)))
-        return session_fail((*reader)->session, TBT_BAD_REQUEST,
-                            "the factor must be at least 1; 10 keeps one sample in ten");
-    TRY(downsample_prepare(reader));
     return add_stage(reader, NULL, factor);
 }

@@ -9,11 +9,9 @@
  * and is given the stage's source, where it can keep what it needs to know. */
 typedef double downsample_policy(const tbt_reader *source, uint32_t event);
 
+/* Both need a bound stream. The second thins all events by one factor, which is at least 1. */
 TBT_MUST_CHECK tbt_status stage_downsample(tbt_reader **reader, downsample_policy *policy);
-
-/* Binds the stream, and unwinds it if the session asks for that, so that picking sees the stacks
- * that the user will. */
-TBT_MUST_CHECK tbt_status downsample_prepare(tbt_reader **reader);
+TBT_MUST_CHECK tbt_status stage_downsample_by(tbt_reader **reader, double factor);
 
 /* Whether samples of the event may stand in for each other. */
 static inline bool downsample_can_thin(const struct event *event)

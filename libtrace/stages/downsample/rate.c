@@ -1,6 +1,6 @@
 /* Downsampling to a rate. An event has one factor, which writers need before its first sample, so
  * this stage holds the stream back until it has counted it. */
-#include <math.h>
+#include "libtrace/stages/downsample/rate.h"
 
 #include "libtrace/io/spool.h"
 #include "libtrace/model/run_time.h"
@@ -141,13 +141,12 @@ static void rate_release(tbt_reader *reader)
     spool_release(&rate->held);
 }
 
-/* `tally` is what an index says, or empty. Its one time range serves if there is one run. */
-static tbt_status add_stages(tbt_reader **reader, double per_second, const struct tally *tally)
+tbt_status stage_downsample_to_rate(tbt_reader **reader, double per_second,
+                                    const struct tally *tally)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct rate), .next = rate_next, .release = rate_release};
     tbt_session *session = (*reader)->session;
-    TRY(downsample_prepare(reader));
     struct rate *rate = stage_new(reader, &ops, 0);
     if (!rate)
         return session_out_of_memory(session);
@@ -159,20 +158,4 @@ static tbt_status add_stages(tbt_reader **reader, double per_second, const struc
             return session_out_of_memory(session);
     }
     return stage_downsample(reader, factor_for_rate);
-}
-
-tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second)
-{
-    if (!(per_second > 0 && isfinite(per_second)))
-        return session_fail((*reader)->session, TBT_BAD_REQUEST, "the rate must be above 0");
-    struct tally tally;
-    tally_init(&tally);
-    bool recalled;
-    tbt_status status = reader_recall_tally(*reader, &tally, &recalled);
-    if (!recalled)
-        tally.runs.count = 0;
-    if (status == TBT_OK)
-        status = add_stages(reader, per_second, &tally);
-    tally_release(&tally);
-    return status;
 }

@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "libtrace/pipeline/format.h"
+#include "libtrace/session/scope.h"
 #include "libtrace/stages/downsample/size_search.h"
 
 enum {
@@ -30,15 +31,14 @@ static tbt_status measure(struct parts *parts, struct series *series, uint64_t i
 {
     struct output *output;
     tbt_writer *writer;
-    TRY(output_open_counting(parts->session, false, &output));
-    bool was_muted = parts->session->muted;
-    parts->session->muted = true;
+    if (!parts->trials)
+        TRY(scope_open(parts->session, SCOPE_TRIAL, &parts->trials));
+    TRY(output_open_counting(parts->trials, false, &output));
     tbt_status status = writer_open_on(parts->format, output, &writer);
     if (status == TBT_OK)
         status = write_items(series, items, writer);
     *size = status == TBT_OK ? output_size(writer->output) : 0;
     tbt_writer_free(writer);
-    parts->session->muted = was_muted;
     return status;
 }
 
@@ -61,14 +61,15 @@ static tbt_status find_fitting(struct parts *parts, struct series *series, uint6
         parts->directory.path, parts->limit, parts->format->name, search.excessive.size);
 }
 
-static tbt_status open_part(struct parts *parts, const struct series *series, tbt_writer **writer)
+static tbt_status open_part(struct parts *parts, tbt_session *session, const struct series *series,
+                            tbt_writer **writer)
 {
     const char *path = parts->draft_path;
     parts->draft_path = NULL;
     if (!path)
         TRY(part_directory_next(&parts->directory,
                                 catalog_bytes(parts->session->catalog, series->label), &path));
-    return tbt_writer_open(parts->session, parts->format, path, writer);
+    return tbt_writer_open(session, parts->format, path, writer);
 }
 
 static void discard_draft(struct parts *parts)
@@ -84,7 +85,7 @@ static tbt_status write_part(struct parts *parts, struct series *series, uint64_
 {
     discard_draft(parts);
     tbt_writer *writer;
-    TRY(open_part(parts, series, &writer));
+    TRY(open_part(parts, parts->session, series, &writer));
     tbt_status status = write_items(series, items, writer);
     if (status == TBT_OK)
         part_directory_adopt(&parts->directory, writer->output);
@@ -157,7 +158,9 @@ tbt_status parts_draft(struct parts *parts, struct series *series)
     if (backlog->count == parts->drafted)
         return TBT_OK;
     if (!parts->draft) {
-        TRY(open_part(parts, series, &parts->draft));
+        if (!parts->drafts || parts->drafts->status != TBT_OK)
+            TRY(scope_open(parts->session, SCOPE_RESCUE, &parts->drafts));
+        TRY(open_part(parts, parts->drafts, series, &parts->draft));
         parts->draft_path = parts->draft->output->name;
     }
     TRY(backlog_seal(backlog));
@@ -175,25 +178,13 @@ tbt_status parts_draft(struct parts *parts, struct series *series)
 
 void parts_rescue(struct parts *parts, struct series *series)
 {
-    /* Writers refuse to work in a session that has failed, so its failure is set aside meanwhile.
-     */
-    tbt_session *session = parts->session;
-    tbt_status status = session->status;
-    char error[sizeof session->error];
-    memcpy(error, session->error, sizeof error);
-    bool was_interrupted = atomic_exchange(&session->interrupted, false);
-    session->status = TBT_OK;
-
-    session->status = parts_draft(parts, series);
+    /* The job has failed already, and a second failure would add nothing to that. */
+    tbt_status ignored = parts_draft(parts, series);
+    (void)ignored;
     tbt_writer_free(parts->draft);
     parts->draft = NULL;
     parts->draft_path = NULL;
     parts->drafted = 0;
-
-    session->status = status;
-    memcpy(session->error, error, sizeof error);
-    if (was_interrupted)
-        tbt_session_interrupt(session);
 }
 
 tbt_status parts_publish(struct parts *parts)

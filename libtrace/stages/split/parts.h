@@ -15,6 +15,8 @@ struct series {
 
 struct parts {
     tbt_session *session;
+    tbt_session *trials; /* the scope in which parts are measured */
+    tbt_session *drafts; /* the scope of drafts, which can be completed after the job has failed */
     const tbt_format *format;
     uint64_t limit; /* 0: none */
     struct part_directory directory;

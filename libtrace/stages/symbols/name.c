@@ -342,7 +342,7 @@ static tbt_status namer_next(tbt_reader *reader, tbt_batch **batch)
     struct namer *namer = (struct namer *)reader;
     const struct settings *settings = &reader->session->settings;
     TRY(tbt_reader_next(reader->source, batch));
-    if (!*batch && !reader->session->muted)
+    if (!*batch)
         report_absentees(namer);
     if (*batch && ((*batch)->flags & BATCH_UNNAMED || settings->symfs || settings->kallsyms))
         return name_batch(namer, *batch) ? TBT_OK : session_out_of_memory(reader->session);

@@ -154,7 +154,7 @@ static void report_unwinding(struct unwinder *unwinder)
     uint64_t samples = 0;
     for (size_t i = 0; i < WALK_END_COUNT; i++)
         samples += unwinder->ends[i];
-    if (samples && !session->muted)
+    if (samples)
         report_ends(unwinder, samples);
     if (unwinder->left_alone)
         session_warn(session,
