@@ -1,16 +1,13 @@
-/* Encodings, padding and whatever stands above the root element. */
+/* The declared encoding, padding and whatever stands above the root element. */
 #include "formats/xml/text.h"
 
-#include <iconv.h>
-
-#include "libtrace/base/escape.h"
 #include "libtrace/base/words.h"
+#include "libtrace/io/encoding.h"
 
 enum {
     PROLOG_SIZE = 16 * KIB, /* how far down a bid looks for the root */
     ENCODING_NAME_SIZE = 32,
     LEAST_ENTRIES = 2,
-    UNDECODABLE = 0x01, /* which XML forbids, so the parser reports the place */
 };
 
 static size_t find(struct bytes text, size_t from, const char *wanted)
@@ -73,20 +70,6 @@ size_t xml_find_root(struct bytes text)
     return SIZE_MAX;
 }
 
-static const char *wide_encoding(struct bytes file)
-{
-    if (bytes_start_with(file, "\xff\xfe") || bytes_start_with(file, "\xfe\xff"))
-        return file.data[0] == 0xff ? "UTF-16LE" : "UTF-16BE";
-    if (file.length < 8)
-        return NULL;
-    size_t zeros[2] = {0};
-    for (size_t i = 0; i < 8; i++)
-        zeros[i % 2] += file.data[i] == 0;
-    if (zeros[0] + zeros[1] != 4 || zeros[0] % 4)
-        return NULL;
-    return zeros[1] ? "UTF-16LE" : "UTF-16BE";
-}
-
 static bool has_entries(struct bytes head, const char *entry)
 {
     unsigned found = 0;
@@ -98,16 +81,8 @@ static bool has_entries(struct bytes head, const char *entry)
 
 enum bid xml_bid(struct bytes head, const struct xml_signs *signs)
 {
-    /* Without its zero bytes, the markup of UTF-16 reads as ASCII. */
-    uint8_t narrowed[PROLOG_SIZE];
-    struct bytes top = bytes_head(head, sizeof narrowed);
-    if (wide_encoding(head)) {
-        top = bytes_of(narrowed, 0);
-        for (size_t i = 0; i < MIN(head.length, sizeof narrowed); i++) {
-            if (head.data[i])
-                narrowed[top.length++] = head.data[i];
-        }
-    }
+    uint8_t room[PROLOG_SIZE / 2];
+    struct bytes top = encoding_preview(bytes_head(head, PROLOG_SIZE), room);
     size_t root = xml_find_root(top);
     if (xml_starts_tag(bytes_after(top, root), signs->root) &&
         (!signs->witness || find(top, root, signs->witness) != SIZE_MAX))
@@ -138,41 +113,10 @@ static bool read_declared_encoding(struct bytes file, char name[ENCODING_NAME_SI
 /* NULL for UTF-8, also where it is cut in a character or has a damaged spot. */
 static const char *narrow_encoding(struct bytes file, char declared[ENCODING_NAME_SIZE])
 {
-    bool has_invalid = false;
-    bool has_sequence = false;
-    for (size_t place = 0, length; place < file.length; place += MAX(length, 1)) {
-        length = file.data[place] < 0x80 ? 1 : utf8_character_length(bytes_after(file, place));
-        has_invalid |= length == 0;
-        has_sequence |= length > 1;
-    }
-    if (!has_invalid)
-        return NULL;
-    if (read_declared_encoding(file, declared))
+    enum utf8_fit fit = utf8_fit_of(file);
+    if (fit != UTF8_VALID && read_declared_encoding(file, declared))
         return declared;
-    return has_sequence ? NULL : "WINDOWS-1252";
-}
-
-static tbt_status recode(struct input *input, struct bytes file, const char *encoding, size_t unit,
-                         struct buffer *out)
-{
-    iconv_t converter = iconv_open("UTF-8", encoding);
-    if ((intptr_t)converter == -1)
-        return session_fail(input->session, errno == EINVAL ? TBT_UNUSABLE : TBT_SYSTEM,
-                            "%s: cannot decode the encoding %s; save the file as UTF-8",
-                            input->name, encoding);
-    while (file.length && buffer_reserve(out, file.length + KIB)) {
-        char *from = (char *)file.data;
-        char *to = (char *)out->data + out->length;
-        size_t left = file.length;
-        size_t room = out->capacity - out->length;
-        bool stuck = iconv(converter, &from, &left, &to, &room) == SIZE_MAX && errno != E2BIG;
-        out->length = out->capacity - room;
-        file = bytes_after(file, file.length - left + (stuck ? unit : 0));
-        if (stuck && file.length)
-            buffer_put_u8(out, UNDECODABLE);
-    }
-    iconv_close(converter);
-    return out->failed ? session_out_of_memory(input->session) : TBT_OK;
+    return fit == UTF8_ABSENT ? DEFAULT_CODE_PAGE : NULL;
 }
 
 tbt_status xml_text_read(struct input *input, struct xml_text *text)
@@ -182,20 +126,21 @@ tbt_status xml_text_read(struct input *input, struct xml_text *text)
     input_take(input, file.length);
     text->file_size = file.length;
 
-    const char *encoding = wide_encoding(file);
-    size_t unit = encoding ? 2 : 1;
+    struct encoding encoding = encoding_of(file);
     while (file.length && file.data[file.length - 1] == 0)
         file.length--;
-    file.length = MIN(file.length + file.length % unit, text->file_size);
+    file.length = MIN(file.length + file.length % encoding.unit, text->file_size);
     text->padding = text->file_size - file.length;
     text->content = file;
 
     char declared[ENCODING_NAME_SIZE];
-    if (!encoding)
-        encoding = narrow_encoding(file, declared);
-    if (!encoding)
+    if (!encoding.name)
+        encoding.name = narrow_encoding(file, declared);
+    if (!encoding.name)
         return TBT_OK;
-    TRY(recode(input, file, encoding, unit, &text->recoded));
+    struct decoder decoder = {.input = input, .encoding = encoding};
+    tbt_status status = decoder_put(&decoder, &file, &text->recoded);
+    decoder_release(&decoder);
     text->content = buffer_bytes(&text->recoded);
-    return TBT_OK;
+    return status;
 }

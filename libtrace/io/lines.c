@@ -1,61 +1,33 @@
 /* Splitting an input into lines, and decoding them. */
 #include "libtrace/io/lines.h"
 
-#include "libtrace/base/escape.h"
 #include "libtrace/base/words.h"
-
-#define BYTE_ORDER_MARK "\xef\xbb\xbf"
 
 enum {
     HEAD_SIZE = 64 * KIB,
     PREVIEW_LINES = 4096,
-    MOST_UTF8_PER_BYTE = 3,
     /* A name may hold a control character. Random bytes hold many. */
     MOST_CONTROLS = 2,
 };
 
-static struct text_encoding detect_encoding(struct bytes head)
+static uint8_t line_end_of(struct bytes head)
 {
-    struct text_encoding encoding = {.unit = 1, .line_end = '\n'};
-    head = bytes_head(head, HEAD_SIZE);
-    for (enum byte_order order = ORDER_LITTLE; order <= ORDER_BIG; order++) {
-        struct cursor cursor = cursor_over(head, order);
-        uint16_t first = cursor_u16(&cursor);
-        uint16_t second = cursor_u16(&cursor);
-        if (first == 0xfeff || (first && second && first < 0x80 && second < 0x80)) {
-            encoding.unit = 2;
-            encoding.order = order;
-        }
-    }
-    if (!words_contain(head, "\n") && words_contain(head, "\r"))
-        encoding.line_end = '\r';
-    return encoding;
+    return !words_contain(head, "\n") && words_contain(head, "\r") ? '\r' : '\n';
 }
 
+/* Files that were joined have a byte order mark at the start of each part. */
 static struct bytes tidy(struct bytes text)
 {
-    if (bytes_start_with(text, BYTE_ORDER_MARK))
-        text = bytes_after(text, strlen(BYTE_ORDER_MARK));
-    return words_trim_end(text);
+    return words_trim_end(utf8_without_mark(text));
 }
 
 void text_preview_start(struct text_preview *preview, struct bytes head)
 {
-    struct text_encoding encoding = detect_encoding(head);
-    preview->rest = head;
-    preview->line_end = encoding.line_end;
+    preview->line_end = line_end_of(bytes_head(head, HEAD_SIZE));
     preview->lines_left = PREVIEW_LINES;
-    if (encoding.unit == 1)
-        return;
-    struct cursor cursor =
-        cursor_over(bytes_head(head, 2 * sizeof preview->narrowed), encoding.order);
-    size_t length = 0;
-    while (cursor_left(&cursor) >= 2) {
-        uint16_t unit = cursor_u16(&cursor);
-        if (unit != 0xfeff)
-            preview->narrowed[length++] = unit < 0x80 ? (uint8_t)unit : '?';
-    }
-    preview->rest = bytes_of(preview->narrowed, length);
+    if (encoding_of(head).unit == 2)
+        head = bytes_head(head, 2 * sizeof preview->narrowed);
+    preview->rest = encoding_preview(head, preview->narrowed);
 }
 
 bool text_preview_next(struct text_preview *preview, struct bytes *text)
@@ -73,65 +45,35 @@ struct bytes lines_open(struct lines *lines, struct input *input)
     if (head.length && !input_stalls(input, HEAD_SIZE))
         input_peek(input, HEAD_SIZE);
     head = bytes_head(input_buffered(input), HEAD_SIZE);
-    *lines = (struct lines){.input = input, .encoding = detect_encoding(head)};
+    struct encoding encoding = encoding_of(head);
+    encoding.name = encoding.name ? encoding.name : DEFAULT_CODE_PAGE;
+    *lines = (struct lines){.input = input,
+                            .decoder = {.input = input, .encoding = encoding},
+                            .line_end = line_end_of(head)};
     return head;
 }
 
 void lines_release(struct lines *lines)
 {
-    if (lines->has_converter)
-        iconv_close(lines->converter);
+    decoder_release(&lines->decoder);
     buffer_release(&lines->converted);
 }
 
-static bool open_converter(struct lines *lines)
-{
-    const char *name = lines->encoding.unit == 1            ? "WINDOWS-1252"
-                       : lines->encoding.order == ORDER_BIG ? "UTF-16BE"
-                                                            : "UTF-16LE";
-    lines->converter = iconv_open("UTF-8", name);
-    lines->has_converter = (intptr_t)lines->converter != -1;
-    if (!lines->has_converter)
-        session_fail_errno(lines->input->session, lines->input->name, "convert its text to UTF-8");
-    return lines->has_converter;
-}
-
-/* Leaves the text alone if it does not convert. */
+/* Leaves the text alone if any of it does not convert. */
 static bool convert(struct lines *lines, struct bytes *text)
 {
-    if (text->length == 0)
-        return true;
-    if (!lines->has_converter && !open_converter(lines))
+    struct bytes rest = *text;
+    lines->converted.length = 0;
+    lines->decoder.replaced = 0;
+    if (decoder_put(&lines->decoder, &rest, &lines->converted) != TBT_OK || rest.length ||
+        lines->decoder.replaced)
         return false;
-    size_t room = text->length * MOST_UTF8_PER_BYTE;
-    if (!buffer_reserve(&lines->converted, room)) {
-        session_out_of_memory(lines->input->session);
-        return false;
-    }
-    char *from = (char *)text->data;
-    char *to = (char *)lines->converted.data;
-    size_t left = text->length;
-    if (iconv(lines->converter, &from, &left, &to, &room) == (size_t)-1)
-        return false;
-    *text = bytes_of(lines->converted.data, (size_t)((uint8_t *)to - lines->converted.data));
+    if (text->length)
+        *text = buffer_bytes(&lines->converted);
     return true;
 }
 
-/* A name cut in the middle of a character leaves a stray byte in a line that is still UTF-8. */
-static bool is_in_code_page(struct bytes text)
-{
-    bool has_stray_bytes = false;
-    for (size_t i = 0; i < text.length; i++) {
-        if (text.data[i] < 0x80)
-            continue;
-        if (utf8_character_length(bytes_after(text, i)))
-            return false;
-        has_stray_bytes = true;
-    }
-    return has_stray_bytes;
-}
-
-/* Nearly every line is, so this looks at eight bytes at once. */
+/* Nearly every line is plain ASCII and needs no decoding, so this checks eight bytes at once. */
 static bool is_printable_ascii(struct bytes text)
 {
     static const uint64_t ones = UINT64_MAX / 0xff;
@@ -148,9 +90,9 @@ static bool is_printable_ascii(struct bytes text)
 static void decode(struct lines *lines, struct line *line)
 {
     line->is_zeroed = line->text.length && bytes_are_zero(line->text);
-    if (lines->encoding.unit == 2)
+    if (lines->decoder.encoding.unit == 2)
         line->is_unreadable |= !convert(lines, &line->text);
-    else if (!line->is_unreadable && is_in_code_page(line->text))
+    else if (!line->is_unreadable && utf8_fit_of(line->text) == UTF8_ABSENT)
         convert(lines, &line->text);
     line->is_unreadable |= bytes_before_nul(line->text).length < line->text.length ||
                            words_count_controls(line->text) > MOST_CONTROLS;
@@ -159,14 +101,15 @@ static void decode(struct lines *lines, struct line *line)
 /* Moves `searched` to the line's end, or as far as the bytes go. */
 static bool find_line_end(struct lines *lines, struct bytes bytes)
 {
-    if (lines->encoding.unit == 1) {
+    if (lines->decoder.encoding.unit == 1) {
         struct bytes rest = bytes_after(bytes, lines->searched);
-        lines->searched += words_take_until(&rest, lines->encoding.line_end).length;
+        lines->searched += words_take_until(&rest, lines->line_end).length;
         return lines->searched < bytes.length;
     }
-    struct cursor cursor = cursor_over(bytes_after(bytes, lines->searched), lines->encoding.order);
+    struct cursor cursor =
+        cursor_over(bytes_after(bytes, lines->searched), lines->decoder.encoding.order);
     for (; cursor_left(&cursor) >= 2; lines->searched += 2) {
-        if (cursor_u16(&cursor) == lines->encoding.line_end)
+        if (cursor_u16(&cursor) == lines->line_end)
             return true;
     }
     return false;
@@ -179,7 +122,7 @@ enum line_outcome lines_next(struct lines *lines, struct line *line)
     bool is_terminated;
     while (!(is_terminated = find_line_end(lines, bytes))) {
         if (lines->searched > LIMIT_RECORD_SIZE) {
-            input_take(input, lines->searched - lines->encoding.unit);
+            input_take(input, lines->searched - lines->decoder.encoding.unit);
             lines->searched = 0;
             lines->is_overlong = true;
         }
@@ -197,14 +140,14 @@ enum line_outcome lines_next(struct lines *lines, struct line *line)
         .text = is_terminated ? bytes_head(bytes, lines->searched) : bytes,
         .number = ++lines->number,
         .offset = input->offset,
-        .length = is_terminated ? lines->searched + lines->encoding.unit : bytes.length,
+        .length = is_terminated ? lines->searched + lines->decoder.encoding.unit : bytes.length,
         .is_terminated = is_terminated,
         .is_unreadable = lines->is_overlong,
     };
     input_take(input, (size_t)line->length);
     lines->searched = 0;
     lines->is_overlong = false;
-    if (lines->encoding.unit == 2 || !is_printable_ascii(words_trim_end(line->text)))
+    if (lines->decoder.encoding.unit == 2 || !is_printable_ascii(words_trim_end(line->text)))
         decode(lines, line);
     line->text = tidy(line->text);
     return input->session->status == TBT_OK ? LINE_READ : LINE_NONE;

@@ -3,9 +3,7 @@
 #ifndef LIBTRACE_IO_LINES_H
 #define LIBTRACE_IO_LINES_H
 
-#include <iconv.h>
-
-#include "libtrace/io/input.h"
+#include "libtrace/io/encoding.h"
 
 struct line {
     struct bytes text; /* without blanks at its end, until the next line is read */
@@ -17,20 +15,13 @@ struct line {
     bool is_zeroed;
 };
 
-struct text_encoding {
-    size_t unit; /* 1 or 2 bytes */
-    enum byte_order order;
-    uint8_t line_end;
-};
-
 struct lines {
     struct input *input;
-    struct text_encoding encoding;
+    struct decoder decoder; /* for all lines of UTF-16, or else for those that are not UTF-8 */
+    uint8_t line_end;
     uint64_t number;
     size_t searched;  /* bytes known to hold no line end */
     bool is_overlong; /* the start of this line has been dropped */
-    bool has_converter;
-    iconv_t converter;
     struct buffer converted;
 };
 

@@ -122,7 +122,6 @@ void output_free(struct output *output)
     if (!output)
         return;
     write_behind_release(&output->behind);
-    syncer_release(&output->syncer);
     if (output->part_name) {
         const struct input_facts *inputs = &output->session->inputs;
         bool irreplaceable = inputs->has_pipe || inputs->files.entries.count == 0;
@@ -160,8 +159,8 @@ tbt_status output_flush(struct output *output)
 static tbt_status flush_in_background(struct output *output)
 {
     output->written += output->pending.length;
-    bool is_going = write_behind_put(&output->behind, output->descriptor, &output->pending) &&
-                    syncer_notice(&output->syncer, output->descriptor, output->written);
+    bool is_going =
+        write_behind_put(&output->behind, output->descriptor, &output->pending, output->written);
     return is_going ? TBT_OK : fail_to_write(output);
 }
 
@@ -189,7 +188,7 @@ tbt_status output_commit(struct output *output)
     TRY(output_flush(output));
     if (!output->part_name)
         return TBT_OK;
-    if (!syncer_finish(&output->syncer, output->descriptor))
+    if (!write_behind_sync(&output->behind, output->descriptor))
         return fail_to_write(output);
     TRY(guard_publish(output->session, output->part_name, &output->file, output->name,
                       output->session->settings.overwrite));

@@ -2,7 +2,6 @@
 #ifndef LIBTRACE_IO_OUTPUT_H
 #define LIBTRACE_IO_OUTPUT_H
 
-#include "libtrace/io/syncer.h"
 #include "libtrace/io/write_behind.h"
 #include "libtrace/session/session.h"
 
@@ -19,7 +18,6 @@ struct output {
     bool is_disowned;
     uint64_t written;
     struct write_behind behind;
-    struct syncer syncer;
 };
 
 /* "-" is standard output. */
