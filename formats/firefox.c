@@ -155,7 +155,7 @@ static void put_frame(struct firefox_writer *firefox, uint32_t node)
 
 static void put_category(struct firefox_writer *firefox, uint32_t site)
 {
-    buffer_put_text(out_of(firefox), firefox->base.tree.sites.items[site].is_kernel ? "2" : "1");
+    buffer_put_text(out_of(firefox), firefox->base.tree.sites.of.items[site].is_kernel ? "2" : "1");
 }
 
 static void put_stack_category(struct firefox_writer *firefox, uint32_t node)
@@ -165,29 +165,31 @@ static void put_stack_category(struct firefox_writer *firefox, uint32_t node)
 
 static void put_label(struct firefox_writer *firefox, uint32_t site)
 {
-    put_number_in(firefox, &firefox->strings, firefox->base.tree.sites.items[site].label, "null");
+    put_number_in(firefox, &firefox->strings, firefox->base.tree.sites.of.items[site].label,
+                  "null");
 }
 
 static void put_file(struct firefox_writer *firefox, uint32_t site)
 {
-    put_number_in(firefox, &firefox->strings, firefox->base.tree.sites.items[site].file, "null");
+    put_number_in(firefox, &firefox->strings, firefox->base.tree.sites.of.items[site].file, "null");
 }
 
 static void put_resource(struct firefox_writer *firefox, uint32_t site)
 {
-    put_number_in(firefox, &firefox->resources, firefox->base.tree.sites.items[site].module, "-1");
+    put_number_in(firefox, &firefox->resources, firefox->base.tree.sites.of.items[site].module,
+                  "-1");
 }
 
 static void put_module_name(struct firefox_writer *firefox, uint32_t module)
 {
-    struct catalog *catalog = firefox->base.tree.catalog;
+    struct catalog *catalog = firefox->base.tree.sites.catalog;
     uint32_t name = catalog_intern(catalog, module_base_name(catalog, module));
     buffer_put_decimal(out_of(firefox), subset_add(firefox, &firefox->strings, name));
 }
 
 static void put_string(struct firefox_writer *firefox, uint32_t string)
 {
-    escape_json(out_of(firefox), catalog_bytes(firefox->base.tree.catalog, string));
+    escape_json(out_of(firefox), catalog_bytes(firefox->base.tree.sites.catalog, string));
 }
 
 static tbt_status put_column(struct firefox_writer *firefox, const struct subset *rows,
@@ -316,7 +318,8 @@ static uint64_t find_interval(const struct track_writer *writer)
     if (writer->events.of.count == 0)
         return NS_PER_MS;
     const struct event_sum *event = &writer->events.of.items[event_sums_busiest(&writer->events)];
-    bool is_time = strcmp(catalog_text(writer->tree.catalog, event->unit), "nanoseconds") == 0;
+    bool is_time =
+        strcmp(catalog_text(writer->tree.sites.catalog, event->unit), "nanoseconds") == 0;
     uint64_t mean =
         event->total.weight / MAX(writer->counts_samples ? event->total.samples : event->kept, 1);
     return is_time && mean ? mean : NS_PER_MS;
@@ -325,7 +328,7 @@ static uint64_t find_interval(const struct track_writer *writer)
 static void put_meta(struct firefox_writer *firefox)
 {
     const struct track_writer *writer = &firefox->base;
-    const struct catalog *catalog = writer->tree.catalog;
+    const struct catalog *catalog = writer->tree.sites.catalog;
     struct buffer *out = out_of(firefox);
     struct bytes command = run_bytes(catalog, writer->run, PROPERTY_COMMAND);
     buffer_put_text(out,

@@ -11,10 +11,10 @@ struct speedscope_writer {
 
 static tbt_status put_frames(struct track_writer *writer)
 {
-    const struct catalog *catalog = writer->tree.catalog;
+    const struct catalog *catalog = writer->tree.sites.catalog;
     struct buffer *out = &writer->base.output->pending;
-    for (size_t i = 1; i < writer->tree.sites.count; i++) {
-        const struct call_site *site = &writer->tree.sites.items[i];
+    for (size_t i = 1; i < writer->tree.sites.of.count; i++) {
+        const struct call_site *site = &writer->tree.sites.of.items[i];
         struct bytes file =
             site->file ? catalog_bytes(catalog, site->file) : module_path(catalog, site->module);
         buffer_put_text(out, i > 1 ? ",\n{\"name\":" : "\n{\"name\":");
@@ -68,7 +68,7 @@ static tbt_status speedscope_finish(tbt_writer *base)
 {
     struct track_writer *writer = (struct track_writer *)base;
     struct buffer *out = &base->output->pending;
-    struct bytes command = run_bytes(writer->tree.catalog, writer->run, PROPERTY_COMMAND);
+    struct bytes command = run_bytes(writer->tree.sites.catalog, writer->run, PROPERTY_COMMAND);
     track_writer_choose_unit(writer);
     buffer_put_text(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                          "\"exporter\":\"tbtool\",\"name\":");

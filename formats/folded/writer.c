@@ -18,9 +18,9 @@ static tbt_status folded_start(tbt_writer *base)
 
 static bool escape_labels(struct folded_writer *folded)
 {
-    const struct call_tree *tree = &folded->base.tree;
-    ARRAY_EACH(site, &tree->sites) {
-        line_name_put(&folded->labels, catalog_bytes(tree->catalog, site->label), ";");
+    const struct aggregator *tree = &folded->base.tree;
+    ARRAY_EACH(site, &tree->sites.of) {
+        line_name_put(&folded->labels, catalog_bytes(tree->sites.catalog, site->label), ";");
         if (!ARRAY_PUSH(&folded->label_ends, folded->labels.length))
             return false;
     }
@@ -41,10 +41,11 @@ static bool enter_row(struct folded_writer *folded, const struct outline_row *ro
 
 static void put_line(struct folded_writer *folded, const struct outline_row *row, uint64_t value)
 {
-    const struct call_tree *tree = &folded->base.tree;
+    const struct aggregator *tree = &folded->base.tree;
     struct buffer *out = &folded->base.base.output->pending;
     if (row->depth == 0 && folded_is_prose(buffer_bytes(&folded->stack)))
-        line_name_put(out, catalog_bytes(tree->catalog, tree->sites.items[row->site].label), "; ");
+        line_name_put(
+            out, catalog_bytes(tree->sites.catalog, tree->sites.of.items[row->site].label), "; ");
     else
         buffer_put(out, buffer_bytes(&folded->stack));
     buffer_put_u8(out, ' ');

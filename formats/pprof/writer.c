@@ -65,7 +65,7 @@ static uint64_t number_string(struct pprof_writer *pprof, uint32_t string)
     struct map_entry *entry = map_entry(&pprof->strings, string, 0);
     if (entry && !entry->value) {
         entry->value = pprof->strings.entries.count;
-        line_name_put(&pprof->text, catalog_bytes(pprof->base.tree.catalog, string), "");
+        line_name_put(&pprof->text, catalog_bytes(pprof->base.tree.sites.catalog, string), "");
         wire_put_message(&pprof->profile, PROFILE_STRING, &pprof->text);
     }
     pprof->profile.failed |= !entry;
@@ -74,13 +74,13 @@ static uint64_t number_string(struct pprof_writer *pprof, uint32_t string)
 
 static uint64_t number_text(struct pprof_writer *pprof, const char *text)
 {
-    return number_string(pprof, catalog_intern_text(pprof->base.tree.catalog, text));
+    return number_string(pprof, catalog_intern_text(pprof->base.tree.sites.catalog, text));
 }
 
 /* Numbers the text that has been put into `part`, and empties that. */
 static uint64_t number_part(struct pprof_writer *pprof)
 {
-    uint32_t string = catalog_intern(pprof->base.tree.catalog, buffer_bytes(&pprof->part));
+    uint32_t string = catalog_intern(pprof->base.tree.sites.catalog, buffer_bytes(&pprof->part));
     pprof->profile.failed |= pprof->part.failed;
     pprof->part.length = 0;
     return number_string(pprof, string);
@@ -103,7 +103,7 @@ static void put_types(struct pprof_writer *pprof)
     }
     ARRAY_EACH(event, &events->of) {
         if (event->total.samples) {
-            const char *name = catalog_text(pprof->base.tree.catalog, event->name);
+            const char *name = catalog_text(pprof->base.tree.sites.catalog, event->name);
             if (events->of.count > 1 || strcmp(name, PPROF_SAMPLES) == 0)
                 buffer_printf(&pprof->part, "%s_", name);
             buffer_put_text(&pprof->part, PPROF_SAMPLES);
@@ -123,7 +123,7 @@ static void put_types(struct pprof_writer *pprof)
 static void put_times(struct pprof_writer *pprof)
 {
     const struct summing_writer *sums = &pprof->base;
-    const struct catalog *catalog = sums->tree.catalog;
+    const struct catalog *catalog = sums->tree.sites.catalog;
     wire_put_number(&pprof->profile, PROFILE_TIME,
                     run_wall_range(catalog, sums->run, sums->time).first);
     wire_put_number(&pprof->profile, PROFILE_DURATION,
@@ -132,8 +132,8 @@ static void put_times(struct pprof_writer *pprof)
 
 static void put_mapping(struct pprof_writer *pprof, size_t id)
 {
-    const struct catalog *catalog = pprof->base.tree.catalog;
-    const struct mapping *mapping = &pprof->base.tree.mappings.items[id];
+    const struct catalog *catalog = pprof->base.tree.sites.catalog;
+    const struct mapping *mapping = &pprof->base.tree.sites.mappings.items[id];
     struct module module = *catalog_module(catalog, mapping->module);
     struct bytes build_id = catalog_bytes(catalog, module.build_id);
     for (size_t i = 0; i < build_id.length; i++)
@@ -167,13 +167,13 @@ static uint64_t number_function(struct pprof_writer *pprof, uint32_t name, uint3
 
 static void put_location(struct pprof_writer *pprof, size_t id)
 {
-    const struct call_site *site = &pprof->base.tree.sites.items[id];
+    const struct call_site *site = &pprof->base.tree.sites.of.items[id];
     wire_put_number(&pprof->message, ENTRY_ID, id);
     wire_put_number(&pprof->message, LOCATION_MAPPING, site->mapping);
     wire_put_number(&pprof->message, LOCATION_ADDRESS, site->address);
     uint32_t number = site->symbol;
     do {
-        struct symbol symbol = *catalog_symbol(pprof->base.tree.catalog, number);
+        struct symbol symbol = *catalog_symbol(pprof->base.tree.sites.catalog, number);
         uint64_t function =
             number_function(pprof, symbol.name ? symbol.name : site->label, symbol.file);
         wire_put_number(&pprof->part, LINE_FUNCTION, function);
@@ -231,13 +231,13 @@ static tbt_status put_samples(struct pprof_writer *pprof)
 static tbt_status pprof_finish(tbt_writer *base)
 {
     struct pprof_writer *pprof = (struct pprof_writer *)base;
-    const struct call_tree *tree = &pprof->base.tree;
+    const struct aggregator *tree = &pprof->base.tree;
     wire_put_bytes(&pprof->profile, PROFILE_STRING, bytes_of(NULL, 0));
     put_types(pprof);
     put_times(pprof);
-    for (size_t id = 1; id < tree->mappings.count; id++)
+    for (size_t id = 1; id < tree->sites.mappings.count; id++)
         put_mapping(pprof, id);
-    for (size_t id = 1; id < tree->sites.count; id++) {
+    for (size_t id = 1; id < tree->sites.of.count; id++) {
         put_location(pprof, id);
         TRY(compress_profile(pprof, false));
     }

@@ -68,7 +68,7 @@ static void put_grouped(struct buffer *out, uint64_t value)
 
 static void put_amount(const struct svg_writer *svg, struct buffer *out, struct amount amount)
 {
-    const struct catalog *catalog = svg->base.tree.catalog;
+    const struct catalog *catalog = svg->base.tree.sites.catalog;
     put_grouped(out, amount.samples);
     buffer_put_text(out, amount.samples == 1 ? " sample" : " samples");
     if (svg->event.total.weight == svg->event.total.samples)
@@ -136,16 +136,16 @@ static void put_box(const struct svg_writer *svg, const struct box *box)
 
 static tbt_status put_boxes(struct svg_writer *svg)
 {
-    const struct call_tree *tree = &svg->base.tree;
-    put_box(svg, &(struct box){bytes_of_text("all"), tree->sites.items, svg->event.total, 0, 0});
+    const struct aggregator *tree = &svg->base.tree;
+    put_box(svg, &(struct box){bytes_of_text("all"), tree->sites.of.items, svg->event.total, 0, 0});
     ARRAY_EACH(row, &svg->base.outline) {
         if (!ARRAY_EXTEND_TO(&svg->starts, (size_t)row->depth + 2))
             return session_out_of_memory(svg->base.base.session);
         uint64_t *start = &svg->starts.items[row->depth];
-        const struct call_site *site = &tree->sites.items[row->site];
+        const struct call_site *site = &tree->sites.of.items[row->site];
         if (is_visible(svg, row))
-            put_box(svg, &(struct box){catalog_bytes(tree->catalog, site->label), site, row->total,
-                                       *start, row->depth + 1});
+            put_box(svg, &(struct box){catalog_bytes(tree->sites.catalog, site->label), site,
+                                       row->total, *start, row->depth + 1});
         start[1] = start[0];
         start[0] += value_of(svg, row->total);
         TRY(output_drain(svg->base.base.output));
@@ -155,7 +155,7 @@ static tbt_status put_boxes(struct svg_writer *svg)
 
 static void put_bars(const struct svg_writer *svg, unsigned height)
 {
-    const struct catalog *catalog = svg->base.tree.catalog;
+    const struct catalog *catalog = svg->base.tree.sites.catalog;
     struct buffer *out = &svg->base.base.output->pending;
     struct bytes command = run_bytes(catalog, svg->base.run, PROPERTY_COMMAND);
     buffer_printf(out,

@@ -1,4 +1,4 @@
-/* Keeps, ranks and words the rows of `top`. */
+/* Ranks and words the rows of `top`. */
 #include "libtrace/reports/rows.h"
 
 #include <inttypes.h>
@@ -6,125 +6,65 @@
 #include "libtrace/base/report.h"
 #include "libtrace/model/label.h"
 
-/* How many requests ahead a row is fetched; its slot in the table, twice as many. */
-enum {
-    LOOKAHEAD = 8
-};
-
 /* Rows of equal weight go by name, so that their order does not depend on the input's format. */
 struct ranked_row {
-    const struct row *row;
+    const struct call_site *site;
+    const struct row *sums;
     const char *name;
     const char *path;
 };
-
-void rows_release(struct rows *rows)
-{
-    ARRAY_RELEASE(&rows->of);
-    table_release(&rows->table);
-}
-
-static uint32_t hash_key(const struct row_key *key)
-{
-    return (uint32_t)hash_pair(key->place ^ (uint64_t)(key->name ^ key->id) << 32,
-                               (uint64_t)key->event << 32 | key->path);
-}
-
-static inline struct row *get_hashed(struct rows *rows, const struct row_key *key, uint32_t hash)
-{
-    TABLE_EACH_MATCH(id, &rows->table, hash) {
-        if (memcmp(&rows->of.items[id - 1].key, key, sizeof *key) == 0)
-            return &rows->of.items[id - 1];
-    }
-    if (!ARRAY_PUSH(&rows->of, (struct row){.key = *key}) ||
-        !table_insert(&rows->table, hash, (uint32_t)rows->of.count))
-        return NULL;
-    return ARRAY_LAST(&rows->of);
-}
-
-struct row *rows_get(struct rows *rows, const struct row_key *key)
-{
-    return get_hashed(rows, key, hash_key(key));
-}
-
-static const struct table_slot *first_slot(const struct rows *rows, uint32_t hash)
-{
-    return &rows->table.slots[hash & (rows->table.size - 1)];
-}
-
-bool rows_get_all(struct rows *rows, struct row_request *requests, size_t count)
-{
-    if (!table_reserve(&rows->table, 1) || !ARRAY_RESERVE(&rows->of, 1))
-        return false;
-    for (size_t i = 0; i < count; i++)
-        requests[i].hash = hash_key(&requests[i].key);
-    for (size_t i = 0; i < count; i++) {
-        if (i + 2 * LOOKAHEAD < count) {
-            __builtin_prefetch(first_slot(rows, requests[i + 2 * LOOKAHEAD].hash));
-            uint32_t id = first_slot(rows, requests[i + LOOKAHEAD].hash)->id;
-            __builtin_prefetch(&rows->of.items[id - (id > 0)].key);
-            __builtin_prefetch(&rows->of.items[id - (id > 0)].mark);
-        }
-        struct row *row = get_hashed(rows, &requests[i].key, requests[i].hash);
-        if (!row)
-            return false;
-        requests[i].index = (uint32_t)(row - rows->of.items);
-        if (requests[i].label) {
-            row->label = requests[i].label;
-            row->detail = requests[i].detail;
-        }
-    }
-    return true;
-}
 
 static int compare_rows(const void *left, const void *right)
 {
     const struct ranked_row *one = left;
     const struct ranked_row *other = right;
-    int order = COMPARE(other->row->self, one->row->self);
-    order = order ? order : COMPARE(other->row->total, one->row->total);
+    int order = COMPARE(other->sums->self, one->sums->self);
+    order = order ? order : COMPARE(other->sums->total, one->sums->total);
     order = order ? order : strcmp(one->name, other->name);
     order = order ? order : strcmp(one->path, other->path);
-    order = order ? order : COMPARE(one->row->key.id, other->row->key.id);
-    return order ? order : COMPARE(one->row->key.place, other->row->key.place);
+    order = order ? order : COMPARE(one->site->task, other->site->task);
+    return order ? order : COMPARE(one->site->place, other->site->place);
 }
 
-static void put_place(const struct catalog *catalog, const struct row *row, tbt_grouping grouping,
-                      struct buffer *name)
+static void put_place(const struct catalog *catalog, const struct ranked_row *row,
+                      tbt_grouping grouping, struct buffer *name)
 {
-    const char *path = catalog_text(catalog, row->key.path);
+    const char *path = catalog_text(catalog, row->site->path);
     const char *slash = strrchr(path, '/');
     const char *module = slash ? slash + 1 : path;
-    if (row->key.name)
-        buffer_put(name, catalog_bytes(catalog, row->key.name));
-    else if (row->label)
-        buffer_printf(name, "%s+0x%" PRIx32, catalog_text(catalog, row->label), row->detail);
-    else if (row->key.place != ABSENT)
-        buffer_printf(name, "%s%s0x%" PRIx64, module, *module ? "+" : "", row->key.place);
+    if (row->site->label)
+        buffer_put(name, catalog_bytes(catalog, row->site->label));
+    else if (row->sums->label)
+        buffer_printf(name, "%s+0x%" PRIx32, catalog_text(catalog, row->sums->label),
+                      row->sums->detail);
+    else if (row->site->place != ABSENT)
+        buffer_printf(name, "%s%s0x%" PRIx64, module, *module ? "+" : "", row->site->place);
     else if (!*module)
         buffer_put_text(name, UNKNOWN_LABEL);
     else
         buffer_printf(name, grouping == TBT_BY_MODULE || *module == '[' ? "%s" : "[%s]", module);
 }
 
-static void put_task(const struct catalog *catalog, const struct row *row, struct buffer *name)
+static void put_task(const struct catalog *catalog, const struct ranked_row *row,
+                     struct buffer *name)
 {
-    buffer_put_text(name, row->label ? catalog_text(catalog, row->label) : UNKNOWN_LABEL);
-    if (row->key.id != ABSENT_ID)
-        buffer_printf(name, " (%" PRIu32 ")", row->key.id);
+    buffer_put_text(name,
+                    row->sums->label ? catalog_text(catalog, row->sums->label) : UNKNOWN_LABEL);
+    if (row->site->task != ABSENT_ID)
+        buffer_printf(name, " (%" PRIu32 ")", row->site->task);
 }
 
-static void put_name(const struct catalog *catalog, const struct row *row, tbt_grouping grouping,
-                     struct buffer *name)
+static void put_name(const struct catalog *catalog, const struct ranked_row *row,
+                     tbt_grouping grouping, struct buffer *name)
 {
     if (grouping == TBT_BY_PROCESS || grouping == TBT_BY_THREAD)
         put_task(catalog, row, name);
     else if (grouping != TBT_BY_CPU)
         put_place(catalog, row, grouping, name);
-    else if (row->key.id == ABSENT_ID)
+    else if (row->site->task == ABSENT_ID)
         buffer_put_text(name, UNKNOWN_LABEL);
     else
-        buffer_printf(name, "cpu %" PRIu32, row->key.id);
+        buffer_printf(name, "cpu %" PRIu32, row->site->task);
 }
 
 static void report_id(tbt_report *entry, const char *key, uint32_t id)
@@ -132,20 +72,20 @@ static void report_id(tbt_report *entry, const char *key, uint32_t id)
     report_if_known(entry, key, id == ABSENT_ID ? ABSENT : id);
 }
 
-static void report_row(const struct catalog *catalog, const struct row *row, tbt_grouping grouping,
-                       const char *name, tbt_report *entry)
+static void report_row(const struct catalog *catalog, const struct ranked_row *row,
+                       tbt_grouping grouping, const char *name, tbt_report *entry)
 {
     report_text(entry, "name", name);
-    report_text(entry, "module", catalog_text(catalog, row->key.path));
-    report_integer(entry, "samples", row->samples);
-    report_integer(entry, "self", row->self);
-    report_integer(entry, "total", row->total);
+    report_text(entry, "module", catalog_text(catalog, row->site->path));
+    report_integer(entry, "samples", row->sums->samples);
+    report_integer(entry, "self", row->sums->self);
+    report_integer(entry, "total", row->sums->total);
     if (grouping == TBT_BY_ADDRESS)
-        report_if_known(entry, "offset", row->key.place);
+        report_if_known(entry, "offset", row->site->place);
     if (grouping == TBT_BY_PROCESS || grouping == TBT_BY_THREAD)
-        report_id(entry, "pid", row->detail);
+        report_id(entry, "pid", row->sums->detail);
     if (grouping == TBT_BY_THREAD || grouping == TBT_BY_CPU)
-        report_id(entry, grouping == TBT_BY_CPU ? "cpu" : "tid", row->key.id);
+        report_id(entry, grouping == TBT_BY_CPU ? "cpu" : "tid", row->site->task);
 }
 
 struct best_rows {
@@ -169,18 +109,21 @@ static bool rank(struct best_rows *ranking, struct ranked_row row)
     return true;
 }
 
-size_t rows_report(struct rows *rows, struct catalog *catalog, tbt_grouping grouping,
-                   uint32_t event, size_t limit, tbt_report *list)
+size_t rows_report(struct aggregator *stacks, tbt_grouping grouping, uint32_t event, size_t limit,
+                   tbt_report *list)
 {
-    table_release(&rows->table);
+    struct catalog *catalog = stacks->sites.catalog;
+    table_release(&stacks->sites.table);
     struct best_rows ranking = {.limit = limit ? limit : SIZE_MAX};
     size_t count = 0;
-    ARRAY_EACH(row, &rows->of) {
-        if (row->key.event != event)
+    for (size_t id = 1; id < stacks->rows.count; id++) {
+        const struct call_site *site = &stacks->sites.of.items[id];
+        if (site->event != event)
             continue;
         count++;
-        struct ranked_row ranked = {row, catalog_text(catalog, row->key.name),
-                                    catalog_text(catalog, row->key.path)};
+        struct ranked_row ranked = {site, &stacks->rows.items[id],
+                                    catalog_text(catalog, site->label),
+                                    catalog_text(catalog, site->path)};
         catalog->failed |= !rank(&ranking, ranked);
     }
     ARRAY_SORT(&ranking.of, compare_rows);
@@ -189,8 +132,8 @@ size_t rows_report(struct rows *rows, struct catalog *catalog, tbt_grouping grou
     struct buffer name = {0};
     ARRAY_EACH(ranked, &ranking.of) {
         name.length = 0;
-        put_name(catalog, ranked->row, grouping, &name);
-        report_row(catalog, ranked->row, grouping, buffer_text(&name), report_object(list, NULL));
+        put_name(catalog, ranked, grouping, &name);
+        report_row(catalog, ranked, grouping, buffer_text(&name), report_object(list, NULL));
     }
     catalog->failed |= name.failed;
     buffer_release(&name);

@@ -5,11 +5,11 @@ enum {
     SAMPLES_AT_ONCE = 64
 };
 
-tbt_status summing_writer_start(tbt_writer *base, enum call_detail detail)
+tbt_status summing_writer_start(tbt_writer *base, enum site_detail detail)
 {
     struct summing_writer *writer = (struct summing_writer *)base;
     writer->time = NO_TIME_RANGE;
-    return call_tree_init(&writer->tree, base->session->catalog, detail)
+    return aggregator_init(&writer->tree, base->session->catalog, detail)
                ? TBT_OK
                : session_out_of_memory(base->session);
 }
@@ -17,7 +17,7 @@ tbt_status summing_writer_start(tbt_writer *base, enum call_detail detail)
 void summing_writer_release(tbt_writer *base)
 {
     struct summing_writer *writer = (struct summing_writer *)base;
-    call_tree_release(&writer->tree);
+    aggregator_release(&writer->tree);
     event_sums_release(&writer->events);
     ARRAY_RELEASE(&writer->sums);
     table_release(&writer->sum_table);
@@ -66,20 +66,20 @@ static bool add_samples(struct summing_writer *writer, const tbt_batch *batch, s
     uint32_t nodes[SAMPLES_AT_ONCE];
     for (size_t i = 0; i < count; i++) {
         nodes[i] =
-            call_tree_add(&writer->tree, batch, &samples[i], writer->tree.detail != CALL_ADDRESS);
+            aggregator_place(&writer->tree, &samples[i], writer->tree.sites.detail != CALL_ADDRESS);
         table_prefetch(&writer->sum_table, hash_sum(nodes[i], samples[i].thread_name, 0));
     }
     for (size_t i = 0; i < count; i++) {
         if (!add_sample(writer, batch, &samples[i], nodes[i]))
             return false;
     }
-    return !writer->tree.failed;
+    return !writer->tree.sites.failed;
 }
 
 tbt_status summing_writer_write(tbt_writer *base, const tbt_batch *batch)
 {
     struct summing_writer *writer = (struct summing_writer *)base;
-    if (!call_tree_start_batch(&writer->tree, batch))
+    if (!aggregator_start_batch(&writer->tree, batch))
         return session_out_of_memory(base->session);
     if (!writer->run && batch->samples.count)
         writer->run = catalog_event(base->session->catalog, batch->samples.items[0].event)->run;
@@ -116,7 +116,7 @@ static int compare_sites(const void *left, const void *right)
 }
 
 /* Visiting all nodes in order of label sorts the callees of every caller at once. */
-static void order_callees(const struct call_tree *tree, struct layout *layouts,
+static void order_callees(const struct aggregator *tree, struct layout *layouts,
                           struct sorted_site *sorted, uint32_t *first_nodes)
 {
     for (uint32_t node = (uint32_t)tree->nodes.count - 1; node > 0; node--) {
@@ -125,11 +125,11 @@ static void order_callees(const struct call_tree *tree, struct layout *layouts,
         layouts[node].same_site = first_nodes[call.site];
         first_nodes[call.site] = node;
     }
-    for (uint32_t site = 0; site < tree->sites.count; site++)
-        sorted[site] =
-            (struct sorted_site){catalog_bytes(tree->catalog, tree->sites.items[site].label), site};
-    qsort(sorted, tree->sites.count, sizeof *sorted, compare_sites);
-    for (size_t i = 0; i < tree->sites.count; i++) {
+    for (uint32_t site = 0; site < tree->sites.of.count; site++)
+        sorted[site] = (struct sorted_site){
+            catalog_bytes(tree->sites.catalog, tree->sites.of.items[site].label), site};
+    qsort(sorted, tree->sites.of.count, sizeof *sorted, compare_sites);
+    for (size_t i = 0; i < tree->sites.of.count; i++) {
         for (uint32_t node = first_nodes[sorted[i].site]; node; node = layouts[node].same_site) {
             struct layout *caller = &layouts[tree->nodes.items[node].caller];
             layouts[node].row = caller->filled;
@@ -140,7 +140,7 @@ static void order_callees(const struct call_tree *tree, struct layout *layouts,
 
 static void fill_outline(struct summing_writer *writer, struct layout *layouts, uint32_t event)
 {
-    const struct call_tree *tree = &writer->tree;
+    const struct aggregator *tree = &writer->tree;
     struct outline_row *rows = writer->outline.items;
     for (uint32_t node = 1; node < tree->nodes.count; node++) {
         struct call_node call = tree->nodes.items[node];
@@ -164,10 +164,10 @@ static void fill_outline(struct summing_writer *writer, struct layout *layouts, 
 
 tbt_status summing_writer_outline(struct summing_writer *writer, uint32_t event)
 {
-    const struct call_tree *tree = &writer->tree;
+    const struct aggregator *tree = &writer->tree;
     struct layout *layouts = calloc(tree->nodes.count, sizeof *layouts);
-    struct sorted_site *sorted = calloc(tree->sites.count, sizeof *sorted);
-    uint32_t *first_nodes = calloc(tree->sites.count, sizeof *first_nodes);
+    struct sorted_site *sorted = calloc(tree->sites.of.count, sizeof *sorted);
+    uint32_t *first_nodes = calloc(tree->sites.of.count, sizeof *first_nodes);
     bool has_room = layouts && sorted && first_nodes &&
                     ARRAY_EXTEND_TO(&writer->outline, tree->nodes.count - 1);
     if (has_room) {

@@ -3,7 +3,7 @@
 #ifndef LIBTRACE_REPORTS_SUMMING_WRITER_H
 #define LIBTRACE_REPORTS_SUMMING_WRITER_H
 
-#include "libtrace/reports/call_tree.h"
+#include "libtrace/reports/aggregator.h"
 #include "libtrace/reports/event_sums.h"
 
 struct stack_sum {
@@ -23,7 +23,7 @@ struct outline_row {
 
 struct summing_writer {
     tbt_writer base;
-    struct call_tree tree;
+    struct aggregator tree;
     struct event_sums events;
     ARRAY(struct stack_sum) sums;
     struct table sum_table;
@@ -33,7 +33,7 @@ struct summing_writer {
 };
 
 /* Unless the detail is CALL_ADDRESS, each stack stands below a node for its thread's name. */
-TBT_MUST_CHECK tbt_status summing_writer_start(tbt_writer *base, enum call_detail detail);
+TBT_MUST_CHECK tbt_status summing_writer_start(tbt_writer *base, enum site_detail detail);
 TBT_MUST_CHECK tbt_status summing_writer_write(tbt_writer *base, const tbt_batch *batch);
 void summing_writer_release(tbt_writer *base);
 

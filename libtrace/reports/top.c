@@ -1,7 +1,7 @@
 /* tbt_top: where the samples fell. Which event has the most is known only at the end, so all are
  * counted. */
 #include "libtrace/pipeline/reader.h"
-#include "libtrace/reports/stack_counter.h"
+#include "libtrace/reports/rows.h"
 #include "libtrace/stages/bind/bind.h"
 
 /* All the events of one name. */
@@ -17,8 +17,7 @@ struct top_event {
 struct top {
     struct catalog *catalog;
     tbt_grouping grouping;
-    struct rows rows;
-    struct stack_counter stacks;
+    struct aggregator stacks;
     ARRAY(struct top_event) sums;
     struct map sum_numbers;   /* by name, from 1 */
     ARRAY(uint32_t) of_event; /* indexes of sums */
@@ -29,6 +28,13 @@ struct top {
 static bool groups_frames(tbt_grouping grouping)
 {
     return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS;
+}
+
+static enum site_detail detail_of(tbt_grouping grouping)
+{
+    if (grouping == TBT_BY_MODULE)
+        return ROW_MODULE;
+    return grouping == TBT_BY_ADDRESS ? ROW_ADDRESS : ROW_FUNCTION;
 }
 
 /* A reader may learn an event's name late, so this is asked anew whenever a run is announced. */
@@ -69,16 +75,16 @@ static struct top_event *sum_of(const struct top *top, uint32_t event)
 static void count_task(struct top *top, const struct sample *sample, uint32_t event,
                        uint64_t weight)
 {
-    struct row_key key = {.event = event, .id = sample->cpu};
+    struct call_site key = {.event = event, .task = sample->cpu};
     uint32_t label = top->grouping == TBT_BY_THREAD ? sample->thread_name : sample->process_name;
     if (top->grouping != TBT_BY_CPU) {
-        key.id = top->grouping == TBT_BY_THREAD ? sample->tid : sample->pid;
+        key.task = top->grouping == TBT_BY_THREAD ? sample->tid : sample->pid;
         key.place = catalog_run(top->catalog, catalog_event(top->catalog, sample->event)->run)->id;
         key.place +=
             (uint64_t)(top->grouping == TBT_BY_THREAD ? sample->thread_life : sample->process_life);
-        key.name = key.id == ABSENT_ID ? label : 0;
+        key.label = key.task == ABSENT_ID ? label : 0;
     }
-    struct row *row = rows_get(&top->rows, &key);
+    struct row *row = aggregator_row(&top->stacks, &key);
     if (!row) {
         top->failed = true;
         return;
@@ -99,14 +105,14 @@ static inline void count_sample(struct top *top, struct top_event *sum, const st
     sum->samples += sample->count;
     sum->weight += weight;
     if (groups_frames(top->grouping))
-        stack_counter_add(&top->stacks, sample, weight);
+        aggregator_weigh(&top->stacks, sample, weight);
     else
         count_task(top, sample, sum->name, weight);
 }
 
 static bool count_event(struct top *top, const tbt_batch *batch, struct top_event *sum)
 {
-    if (groups_frames(top->grouping) && !stack_counter_begin(&top->stacks, batch, sum->name))
+    if (groups_frames(top->grouping) && !aggregator_start_batch(&top->stacks, batch))
         return false;
     ARRAY_EACH(sample, &batch->samples) {
         if (sum_of(top, sample->event) == sum) {
@@ -119,7 +125,8 @@ static bool count_event(struct top *top, const tbt_batch *batch, struct top_even
                 count_sample(top, sum, sample, counter->weight);
         }
     }
-    return !top->failed && (!groups_frames(top->grouping) || stack_counter_end(&top->stacks));
+    return !top->failed &&
+           (!groups_frames(top->grouping) || aggregator_fold(&top->stacks, sum->name));
 }
 
 /* Counts the whole batch for an event, when it first occurs there. */
@@ -186,8 +193,8 @@ static void report_top(struct top *top, const tbt_session *session, size_t limit
     const struct top_event *shown = choose_event(top, session);
     shown = shown ? shown : &none;
     report_sum(top->catalog, shown, "event", report);
-    size_t count = rows_report(&top->rows, top->catalog, top->grouping, shown->name, limit,
-                               report_list(report, "rows"));
+    size_t count =
+        rows_report(&top->stacks, top->grouping, shown->name, limit, report_list(report, "rows"));
     report_integer(report, "row_count", count);
 
     tbt_report *others = report_list(report, "other_events");
@@ -200,6 +207,8 @@ static void report_top(struct top *top, const tbt_session *session, size_t limit
 static tbt_status fill_report(struct top *top, tbt_reader *reader, size_t limit, tbt_report *report)
 {
     tbt_session *session = reader->session;
+    if (!aggregator_init(&top->stacks, top->catalog, detail_of(top->grouping)))
+        return session_out_of_memory(session);
     TRY(reader_drain(reader, count_batch, top));
     report_top(top, session, limit, report);
     return report_failed(report) ? session_out_of_memory(session) : session_check(session);
@@ -218,11 +227,9 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
     TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
 
     struct top top = {.catalog = session->catalog, .grouping = grouping};
-    top.stacks = (struct stack_counter){.rows = &top.rows, .grouping = grouping};
     *report = report_new();
     tbt_status status = fill_report(&top, *reader, rows, *report);
-    stack_counter_release(&top.stacks);
-    rows_release(&top.rows);
+    aggregator_release(&top.stacks);
     ARRAY_RELEASE(&top.sums);
     ARRAY_RELEASE(&top.of_event);
     map_release(&top.sum_numbers);

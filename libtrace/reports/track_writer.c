@@ -13,7 +13,7 @@ tbt_status track_writer_start(tbt_writer *base)
     struct track_writer *writer = (struct track_writer *)base;
     writer->descriptor = -1;
     writer->time = NO_TIME_RANGE;
-    return call_tree_init(&writer->tree, base->session->catalog, CALL_FUNCTION)
+    return aggregator_init(&writer->tree, base->session->catalog, CALL_FUNCTION)
                ? TBT_OK
                : session_out_of_memory(base->session);
 }
@@ -27,7 +27,7 @@ void track_writer_release(tbt_writer *base)
     }
     ARRAY_RELEASE(&writer->tracks);
     ARRAY_RELEASE(&writer->loaded);
-    call_tree_release(&writer->tree);
+    aggregator_release(&writer->tree);
     event_sums_release(&writer->events);
     map_release(&writer->recordings);
     map_release(&writer->track_numbers);
@@ -38,7 +38,7 @@ void track_writer_release(tbt_writer *base)
 static struct track *find_track(struct track_writer *writer, const struct sample *sample,
                                 uint32_t event)
 {
-    const struct catalog *catalog = writer->tree.catalog;
+    const struct catalog *catalog = writer->tree.sites.catalog;
     uint32_t run = catalog_event(catalog, sample->event)->run;
     writer->run = writer->run ? writer->run : run;
     const struct map_entry *known =
@@ -110,13 +110,14 @@ static tbt_status store_points(struct track_writer *writer)
 tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch)
 {
     struct track_writer *writer = (struct track_writer *)base;
-    if (!call_tree_start_batch(&writer->tree, batch))
+    if (!aggregator_start_batch(&writer->tree, batch))
         return session_out_of_memory(base->session);
     ARRAY_EACH(sample, &batch->samples) {
-        uint32_t node = call_tree_add(&writer->tree, batch, sample, false);
+        uint32_t node = aggregator_place(&writer->tree, sample, false);
         for (uint32_t i = 0; i <= sample->counters.length; i++) {
             struct share share;
-            if (writer->tree.failed || !event_sums_add(&writer->events, batch, sample, i, &share) ||
+            if (writer->tree.sites.failed ||
+                !event_sums_add(&writer->events, batch, sample, i, &share) ||
                 !add_point(writer, sample, node, share))
                 return session_out_of_memory(base->session);
         }
@@ -165,14 +166,14 @@ tbt_status track_writer_list(struct track_writer *writer, const struct track *tr
 const char *track_unit(const struct track_writer *writer, const struct track *track)
 {
     const char *unit =
-        catalog_text(writer->tree.catalog, writer->events.of.items[track->event].unit);
+        catalog_text(writer->tree.sites.catalog, writer->events.of.items[track->event].unit);
     bool is_known = strcmp(unit, "nanoseconds") == 0 || strcmp(unit, "bytes") == 0;
     return is_known && !writer->counts_samples ? unit : "";
 }
 
 void track_put_title(const struct track_writer *writer, const struct track *track, bool with_ids)
 {
-    const struct catalog *catalog = writer->tree.catalog;
+    const struct catalog *catalog = writer->tree.sites.catalog;
     struct buffer title = {0};
     buffer_put(&title, catalog_bytes(catalog, track->thread_name));
     if (!track->thread_name)

@@ -3,7 +3,7 @@
 #ifndef LIBTRACE_REPORTS_TRACK_WRITER_H
 #define LIBTRACE_REPORTS_TRACK_WRITER_H
 
-#include "libtrace/reports/call_tree.h"
+#include "libtrace/reports/aggregator.h"
 #include "libtrace/reports/event_sums.h"
 
 enum {
@@ -40,7 +40,7 @@ struct track {
 
 struct track_writer {
     tbt_writer base;
-    struct call_tree tree;
+    struct aggregator tree;
     struct event_sums events;
     ARRAY(struct track) tracks; /* in order of first appearance */
     uint32_t run;               /* of the first sample */

@@ -1,0 +1,276 @@
+/* Taking a batch's stacks into the tree, or folding them into rows. */
+#include "libtrace/reports/aggregator.h"
+
+/* The sites of a frame of the current batch; zeroed until they are needed. */
+struct frame_sites {
+    uint32_t own;
+    struct span requests; /* for its own site, and then for those that it is inlined in */
+};
+
+/* Where a node of the current batch is in the tree, below some root. */
+struct placed_node {
+    uint32_t root;
+    uint32_t node;
+};
+
+struct weighed_frame {
+    uint64_t self;
+    uint64_t samples;
+    bool is_used;
+};
+
+/* A node of the current batch, at its place in the walk. */
+struct walk_step {
+    uint64_t total;
+    uint32_t size;
+    uint32_t frame;
+};
+
+bool aggregator_init(struct aggregator *stacks, struct catalog *catalog, enum site_detail detail)
+{
+    *stacks = (struct aggregator){0};
+    return sites_init(&stacks->sites, catalog, detail) && ARRAY_EXTEND_TO(&stacks->nodes, 1);
+}
+
+void aggregator_release(struct aggregator *stacks)
+{
+    sites_release(&stacks->sites);
+    ARRAY_RELEASE(&stacks->nodes);
+    ARRAY_RELEASE(&stacks->rows);
+    ARRAY_RELEASE(&stacks->frames);
+    table_release(&stacks->node_table);
+    ARRAY_RELEASE(&stacks->placed);
+    ARRAY_RELEASE(&stacks->path);
+    ARRAY_RELEASE(&stacks->weighed);
+    ARRAY_RELEASE(&stacks->weighed_frames);
+    ARRAY_RELEASE(&stacks->walk);
+}
+
+bool aggregator_start_batch(struct aggregator *stacks, const tbt_batch *batch)
+{
+    stacks->batch = batch;
+    stacks->sites.requests.count = stacks->frames.count = 0;
+    stacks->placed.count = stacks->weighed.count = stacks->weighed_frames.count = 0;
+    if (!ARRAY_EXTEND_TO(&stacks->frames, batch->frames.count))
+        return false;
+    if (!site_detail_is_for_rows(stacks->sites.detail))
+        return ARRAY_EXTEND_TO(&stacks->placed, batch->nodes.count);
+    return ARRAY_EXTEND_TO(&stacks->weighed, batch->nodes.count) &&
+           ARRAY_EXTEND_TO(&stacks->walk, batch->nodes.count) &&
+           ARRAY_EXTEND_TO(&stacks->weighed_frames, batch->frames.count);
+}
+
+static uint32_t out_of_memory(struct aggregator *stacks)
+{
+    stacks->sites.failed = true;
+    return 0;
+}
+
+static struct site_request *request_of(const struct aggregator *stacks,
+                                       const struct frame_sites *frame, uint32_t index)
+{
+    return &stacks->sites.requests.items[frame->requests.offset + index];
+}
+
+static inline uint32_t add_call(struct aggregator *stacks, struct call_node call)
+{
+    /* Most nodes come right after their caller. They are found there, and stay out of the table. */
+    uint32_t next = call.caller + 1;
+    if (next == stacks->nodes.count)
+        return ARRAY_PUSH(&stacks->nodes, call) ? next : out_of_memory(stacks);
+    if (memcmp(&stacks->nodes.items[next], &call, sizeof call) == 0)
+        return next;
+
+    uint64_t hash = hash_pair(call.caller, call.site);
+    TABLE_EACH_MATCH(id, &stacks->node_table, hash) {
+        if (memcmp(&stacks->nodes.items[id], &call, sizeof call) == 0)
+            return id;
+    }
+    uint32_t id = (uint32_t)stacks->nodes.count;
+    if (!ARRAY_PUSH(&stacks->nodes, call) || !table_insert(&stacks->node_table, hash, id))
+        return out_of_memory(stacks);
+    return id;
+}
+
+/* Sites are found as the samples come, since writers list them in that order. */
+static uint32_t add_frame(struct aggregator *stacks, uint32_t caller, uint32_t number)
+{
+    struct sites *sites = &stacks->sites;
+    struct frame_sites *frame = &stacks->frames.items[number];
+    if (!frame->own) {
+        frame->requests =
+            sites_request(sites, stacks->batch, &stacks->batch->frames.items[number], 0);
+        if (sites->failed)
+            return 0;
+        frame->own = sites_find(sites, &request_of(stacks, frame, 0)->site);
+    }
+    for (uint32_t i = frame->requests.length - 1; i > 0; i--) {
+        struct site_request *inliner = request_of(stacks, frame, i);
+        if (!inliner->id)
+            inliner->id = sites_find(sites, &inliner->site);
+        caller = add_call(stacks, (struct call_node){caller, inliner->id});
+    }
+    return add_call(stacks, (struct call_node){caller, frame->own});
+}
+
+static uint32_t node_of_thread(struct aggregator *stacks, uint32_t name)
+{
+    if (name != stacks->thread_name) {
+        struct call_site site = {.label = name, .is_thread = stacks->sites.detail != CALL_LABEL};
+        stacks->thread_name = name;
+        stacks->thread_node =
+            name ? add_call(stacks, (struct call_node){0, sites_find(&stacks->sites, &site)}) : 0;
+    }
+    return stacks->thread_node;
+}
+
+uint32_t aggregator_place(struct aggregator *stacks, const struct sample *sample, bool below_thread)
+{
+    const tbt_batch *batch = stacks->batch;
+    uint32_t root = below_thread ? node_of_thread(stacks, sample->thread_name) : 0;
+    if (!sample->stack)
+        return add_frame(stacks, root, 0);
+
+    /* Climb to the first caller that is in the tree, and add the calls from there down. */
+    struct placed_node *placed = stacks->placed.items;
+    uint32_t step = sample->stack;
+    for (; step && !(placed[step].node && placed[step].root == root);
+         step = batch_caller_of(batch, step))
+        stacks->sites.failed |= !ARRAY_PUSH(&stacks->path, step);
+    uint32_t node = step ? placed[step].node : root;
+    while (stacks->path.count) {
+        step = stacks->path.items[--stacks->path.count];
+        node = add_frame(stacks, node, batch->nodes.items[step].frame);
+        placed[step] = (struct placed_node){root, node};
+    }
+    return node;
+}
+
+struct row *aggregator_row(struct aggregator *stacks, const struct call_site *site)
+{
+    uint32_t id = sites_find(&stacks->sites, site);
+    return id && ARRAY_EXTEND_TO(&stacks->rows, (size_t)id + 1) ? &stacks->rows.items[id] : NULL;
+}
+
+static bool find_used_sites(struct aggregator *stacks, uint32_t event)
+{
+    const tbt_batch *batch = stacks->batch;
+    struct sites *sites = &stacks->sites;
+    /* Broken frame pointers give many frames of which nothing is known, and they share a row. */
+    struct span unknown = {0};
+    for (size_t id = 0; id < batch->frames.count; id++) {
+        if (!stacks->weighed_frames.items[id].is_used)
+            continue;
+        const struct frame *frame = &batch->frames.items[id];
+        struct span *requests = &stacks->frames.items[id].requests;
+        bool is_unknown = !frame->mapping && !frame->symbol && sites->detail != ROW_ADDRESS;
+        *requests =
+            is_unknown && unknown.length ? unknown : sites_request(sites, batch, frame, event);
+        unknown = is_unknown ? *requests : unknown;
+    }
+    sites_answer(sites);
+    return !sites->failed && ARRAY_EXTEND_TO(&stacks->rows, sites->of.count);
+}
+
+/* Notes the function around an address, so that the row can be called name+distance. */
+static void label_address(const struct aggregator *stacks, const struct frame *frame, uint32_t id)
+{
+    const struct call_site *site = &stacks->sites.of.items[id];
+    const struct symbol *function = catalog_symbol(stacks->sites.catalog, frame->symbol);
+    if (!function->name || !site->path || function->start == ABSENT)
+        return;
+    uint64_t offset = frame_offset(stacks->batch, frame);
+    if (offset != ABSENT && offset - function->start <= UINT32_MAX) {
+        stacks->rows.items[id].label = function->name;
+        stacks->rows.items[id].detail = (uint32_t)(offset - function->start);
+    }
+}
+
+/* Gives each frame's own row the samples that ended there. */
+static void count_selves(struct aggregator *stacks)
+{
+    for (size_t id = 0; id < stacks->frames.count; id++) {
+        const struct weighed_frame *weighed = &stacks->weighed_frames.items[id];
+        struct frame_sites *frame = &stacks->frames.items[id];
+        if (!weighed->is_used)
+            continue;
+        frame->own = request_of(stacks, frame, 0)->id;
+        if (weighed->samples | weighed->self) {
+            stacks->rows.items[frame->own].samples += weighed->samples;
+            stacks->rows.items[frame->own].self += weighed->self;
+        }
+        if (stacks->sites.detail == ROW_ADDRESS)
+            label_address(stacks, &stacks->batch->frames.items[id], frame->own);
+    }
+}
+
+static void credit_frame(struct weighed_frame *frame, const struct weighed_node *node, bool is_used)
+{
+    frame->self += node->self;
+    frame->samples += node->samples;
+    frame->is_used |= is_used;
+}
+
+/* Callers have lower numbers, so one pass downwards sums the subtrees, and one upwards lays them
+ * out. Gives the length of the walk. */
+static uint32_t plan_walk(struct aggregator *stacks)
+{
+    const struct stack_node *tree = stacks->batch->nodes.items;
+    uint32_t count = (uint32_t)stacks->batch->nodes.count;
+    struct weighed_node *nodes = stacks->weighed.items;
+    for (uint32_t id = count - 1; id > 0; id--) {
+        struct weighed_node *node = &nodes[id];
+        node->size += (node->size | node->samples) != 0;
+        node->total += node->self;
+        nodes[tree[id].caller].size += node->size;
+        nodes[tree[id].caller].total += node->total;
+        credit_frame(&stacks->weighed_frames.items[tree[id].frame], node, node->size > 0);
+    }
+    for (uint32_t id = 1; id < count; id++) {
+        struct weighed_node *node = &nodes[id];
+        if (node->size == 0)
+            continue;
+        struct weighed_node *caller = &nodes[tree[id].caller];
+        stacks->walk.items[caller->next] =
+            (struct walk_step){node->total, node->size, tree[id].frame};
+        node->next = caller->next + 1;
+        caller->next += node->size;
+    }
+    return nodes[0].size;
+}
+
+/* A row's total is the weight below its outermost nodes, so recursion counts once. In a walk that
+ * takes each node before its callees, a subtree is one stretch: a row need only remember where the
+ * last one that it counted ends. There is no branch, which recursion would make unpredictable. */
+static inline void count_total(struct row *row, const struct walk_step *step, uint64_t position)
+{
+    uint64_t is_outermost = row->mark <= position;
+    row->total += is_outermost * step->total;
+    row->mark = MAX(row->mark, position + step->size);
+}
+
+bool aggregator_fold(struct aggregator *stacks, uint32_t event)
+{
+    /* Samples without a stack are at the root, whose frame is the zeroed one. */
+    const struct weighed_node *root = stacks->weighed.items;
+    credit_frame(stacks->weighed_frames.items, root, root->samples > 0);
+    uint32_t length = plan_walk(stacks);
+    if (!find_used_sites(stacks, event))
+        return false;
+    count_selves(stacks);
+
+    struct row *rows = stacks->rows.items;
+    const struct frame_sites *frames = stacks->frames.items;
+    if (root->samples)
+        rows[frames[0].own].total += root->self;
+    const struct walk_step *step = stacks->walk.items;
+    uint64_t end = stacks->walked + length;
+    for (uint64_t position = stacks->walked; position < end; position++, step++) {
+        const struct frame_sites *frame = &frames[step->frame];
+        count_total(&rows[frame->own], step, position);
+        for (uint32_t i = 1; i < frame->requests.length; i++)
+            count_total(&rows[request_of(stacks, frame, i)->id], step, position);
+    }
+    stacks->walked = end;
+    return true;
+}
