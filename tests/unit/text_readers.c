@@ -1,5 +1,6 @@
 /* Reading `perf script` text and folded stacks, as perf prints them and as people save them. */
 #include "libtrace/base/limits.h"
+#include "libtrace/io/encoding.h"
 #include "tests/support/transcript.h"
 
 #define PAD "            "
@@ -245,4 +246,23 @@ TEST(zeros_and_endless_lines_are_damage)
     ck_assert_str_eq(transcript_of_bytes(buffer_bytes(&text), "folded"),
                      "samples||/|||1|1|a;b\nlost corrupt@0\n");
     buffer_release(&text);
+}
+
+TEST(text_decodes_the_same_wherever_its_pieces_end)
+{
+    /* "aé", a character of two units, half of another, and "z". */
+    static const char wide[] = "a\0\xe9\0\x3d\xd8\x00\xde\x00\xdez\0";
+    struct bytes all = bytes_of(wide, sizeof wide - 1);
+    for (size_t cut = 0; cut <= all.length; cut++) {
+        struct decoder decoder = {.encoding = encoding_of(all)};
+        struct buffer text = {0};
+        struct bytes rest = bytes_head(all, cut);
+        ck_assert_int_eq(decoder_put(&decoder, &rest, &text), TBT_OK);
+        rest = bytes_after(all, cut - rest.length);
+        ck_assert_int_eq(decoder_put(&decoder, &rest, &text), TBT_OK);
+        ck_assert_str_eq(buffer_text(&text), "a\xc3\xa9\xf0\x9f\x98\x80\x01z");
+        ck_assert_uint_eq(decoder.replaced, 1);
+        decoder_release(&decoder);
+        buffer_release(&text);
+    }
 }
