@@ -1,7 +1,7 @@
 /* Taking a batch's stacks into the tree, or folding them into rows. */
 #include "libtrace/reports/aggregator.h"
 
-/* The sites of a frame of the current batch; zeroed until they are needed. */
+/* The sites of a frame of the current batch, found when they are first needed. */
 struct frame_sites {
     uint32_t own;
     struct span requests; /* for its own site, and then for those that it is inlined in */
@@ -49,13 +49,16 @@ void aggregator_release(struct aggregator *stacks)
 bool aggregator_start_batch(struct aggregator *stacks, const tbt_batch *batch)
 {
     stacks->batch = batch;
-    stacks->sites.requests.count = stacks->frames.count = 0;
-    stacks->placed.count = stacks->weighed.count = stacks->weighed_frames.count = 0;
-    if (!ARRAY_EXTEND_TO(&stacks->frames, batch->frames.count))
-        return false;
-    if (!site_detail_is_for_rows(stacks->sites.detail))
-        return ARRAY_EXTEND_TO(&stacks->placed, batch->nodes.count);
+    stacks->sites.requests.count = 0;
+    if (!site_detail_is_for_rows(stacks->sites.detail)) {
+        stacks->frames.count = stacks->placed.count = 0;
+        return ARRAY_EXTEND_TO(&stacks->frames, batch->frames.count) &&
+               ARRAY_EXTEND_TO(&stacks->placed, batch->nodes.count);
+    }
+    /* Folding writes `frames` and `walk` before it reads them, so those need no clearing. */
+    stacks->weighed.count = stacks->weighed_frames.count = 0;
     return ARRAY_EXTEND_TO(&stacks->weighed, batch->nodes.count) &&
+           ARRAY_EXTEND_TO(&stacks->frames, batch->frames.count) &&
            ARRAY_EXTEND_TO(&stacks->walk, batch->nodes.count) &&
            ARRAY_EXTEND_TO(&stacks->weighed_frames, batch->frames.count);
 }
@@ -189,7 +192,7 @@ static void label_address(const struct aggregator *stacks, const struct frame *f
 /* Gives each frame's own row the samples that ended there. */
 static void count_selves(struct aggregator *stacks)
 {
-    for (size_t id = 0; id < stacks->frames.count; id++) {
+    for (size_t id = 0; id < stacks->weighed_frames.count; id++) {
         const struct weighed_frame *weighed = &stacks->weighed_frames.items[id];
         struct frame_sites *frame = &stacks->frames.items[id];
         if (!weighed->is_used)

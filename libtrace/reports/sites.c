@@ -50,16 +50,21 @@ static inline uint32_t hash_site(const struct call_site *site)
                                (uint64_t)site->symbol << 32 | (site->file ^ site->module));
 }
 
+static uint32_t add_site(struct sites *sites, const struct call_site *site, uint32_t hash)
+{
+    uint32_t id = (uint32_t)sites->of.count;
+    if (!ARRAY_PUSH(&sites->of, *site) || !table_insert(&sites->table, hash, id))
+        return out_of_memory(sites);
+    return id;
+}
+
 static inline uint32_t find_hashed(struct sites *sites, const struct call_site *site, uint32_t hash)
 {
     TABLE_EACH_MATCH(id, &sites->table, hash) {
         if (memcmp(&sites->of.items[id], site, sizeof *site) == 0)
             return id;
     }
-    uint32_t id = (uint32_t)sites->of.count;
-    if (!ARRAY_PUSH(&sites->of, *site) || !table_insert(&sites->table, hash, id))
-        return out_of_memory(sites);
-    return id;
+    return add_site(sites, site, hash);
 }
 
 uint32_t sites_find(struct sites *sites, const struct call_site *site)

@@ -21,6 +21,8 @@ struct top {
     ARRAY(struct top_event) sums;
     struct map sum_numbers;   /* by name, from 1 */
     ARRAY(uint32_t) of_event; /* indexes of sums */
+    struct call_site task;    /* the last that was counted */
+    struct row *task_row;
     uint64_t batches;
     bool failed;
 };
@@ -84,7 +86,12 @@ static void count_task(struct top *top, const struct sample *sample, uint32_t ev
             (uint64_t)(top->grouping == TBT_BY_THREAD ? sample->thread_life : sample->process_life);
         key.label = key.task == ABSENT_ID ? label : 0;
     }
-    struct row *row = aggregator_row(&top->stacks, &key);
+    /* Samples come in stretches of one task. */
+    if (!top->task_row || memcmp(&key, &top->task, sizeof key) != 0) {
+        top->task = key;
+        top->task_row = aggregator_row(&top->stacks, &key);
+    }
+    struct row *row = top->task_row;
     if (!row) {
         top->failed = true;
         return;
@@ -145,7 +152,11 @@ static tbt_status count_batch(void *context, tbt_batch *batch)
     top->batches++;
     if (changes_events(top, batch) && !index_events(top))
         return session_out_of_memory(batch->session);
+    uint32_t met = UINT32_MAX;
     ARRAY_EACH(sample, &batch->samples) {
+        if (sample->event == met && !sample->counters.length)
+            continue;
+        met = sample->event;
         bool counted = meet_event(top, batch, sample->event);
         for (uint32_t i = 0; i < sample->counters.length && counted; i++)
             counted =
