@@ -135,9 +135,10 @@ static tbt_status read_header(struct input *input, struct input *witness, const 
  * result. */
 static tbt_status read_model(tbt_session *session, const char *like, struct perf_header *model)
 {
-    struct input *input;
+    struct input *input = NULL;
     *model = (struct perf_header){0};
-    TRY(open_like(session, like, &input));
+    if (open_like(session, like, &input) != TBT_OK || !input)
+        return session_failure(session);
     tbt_batch *ignored = tbt_batch_new(session);
     tbt_status status =
         ignored ? read_header(input, NULL, NULL, model, ignored) : session_out_of_memory(session);
