@@ -1,7 +1,6 @@
 /* Printing for people. */
 #include "tools/printing/print.h"
 
-#include <inttypes.h>
 #include <stdarg.h>
 #include <stdlib.h>
 #include <string.h>
@@ -9,54 +8,6 @@
 #include <wctype.h>
 
 #include "tools/printing/progress.h"
-
-struct words say_count(uint64_t count)
-{
-    char digits[sizeof "18446744073709551615"];
-    int length = snprintf(digits, sizeof digits, "%" PRIu64, count);
-    struct words words = {{0}};
-    char *end = words.text;
-    for (int i = 0; i < length; i++) {
-        if (i > 0 && (length - i) % 3 == 0)
-            *end++ = ',';
-        *end++ = digits[i];
-    }
-    return words;
-}
-
-struct words say_size(uint64_t bytes)
-{
-    static const char *const units[] = {"KiB", "MiB", "GiB", "TiB"};
-    struct words words;
-    if (bytes < 1024) {
-        snprintf(words.text, sizeof words.text, "%" PRIu64 " byte%s", bytes, plural(bytes));
-        return words;
-    }
-    double value = (double)bytes / 1024;
-    size_t unit = 0;
-    for (; value >= 1024 && unit + 1 < COUNT_OF(units); unit++)
-        value /= 1024;
-    snprintf(words.text, sizeof words.text, "%.1f %s", value, units[unit]);
-    return words;
-}
-
-struct words say_duration(uint64_t nanoseconds)
-{
-    struct words words;
-    double seconds = (double)nanoseconds / 1e9;
-    uint64_t whole = nanoseconds / 1000000000;
-    if (seconds < 1)
-        snprintf(words.text, sizeof words.text, "%.1f ms", seconds * 1e3);
-    else if (seconds < 120)
-        snprintf(words.text, sizeof words.text, "%.1f s", seconds);
-    else if (seconds < 7200)
-        snprintf(words.text, sizeof words.text, "%" PRIu64 " min %" PRIu64 " s", whole / 60,
-                 whole % 60);
-    else
-        snprintf(words.text, sizeof words.text, "%" PRIu64 " h %" PRIu64 " min", whole / 3600,
-                 whole / 60 % 60);
-    return words;
-}
 
 static void put_printable(FILE *stream, const char *text)
 {

@@ -4,7 +4,7 @@
 #include <time.h>
 #include <unistd.h>
 
-#include "tools/printing/print.h"
+#include "tools/printing/words.h"
 
 #define FIRST_SHOWN_AFTER 1.0
 #define REDRAWN_AFTER 0.25

@@ -4,9 +4,10 @@
 
 #include "tools/tool.h"
 
+/* Shows the session's progress once it has run for a second, if standard error is a terminal. */
 void progress_follow(tbt_session *session);
 
-/* Call it before anything else is printed. */
+/* Clears the line if it is shown. Call this before anything else is printed. */
 void progress_erase(void);
 
 #endif
