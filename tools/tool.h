@@ -16,7 +16,7 @@
             return tried_;                \
     } while (0)
 
-/* Which commands take an option. */
+/* Each option belongs to a group, and each command lists the groups that it takes. */
 enum option_group {
     FOR_ALL = 1 << 0,
     FOR_SELECTING = 1 << 1,
@@ -62,7 +62,9 @@ struct request {
     tbt_grouping by;
     bool has_rows;
     uint64_t rows;
-    tbt_session *files; /* while it runs: knows the inputs, outputs and report of all its jobs */
+    /* While the command runs, this session knows the inputs, outputs and report of all its jobs, so
+     * that no job overwrites another's file. */
+    tbt_session *files;
 };
 
 struct command {
@@ -70,7 +72,7 @@ struct command {
     const char *purpose;  /* one line */
     const char *examples; /* indented lines */
     unsigned option_groups;
-    /* Has said what went wrong, if anything, when it returns. */
+    /* Does the work and prints any error itself. The result is the exit code. */
     tbt_status (*run)(const struct request *request);
 };
 

@@ -13,7 +13,8 @@ struct suggestion {
 
 void suggestion_consider(struct suggestion *suggestion, const char *candidate);
 
-/* Says that there is no such `thing`, and what was probably meant. `prefix` goes before both. */
+/* Says that there is no such `thing`, as in "command", and what was probably meant. `prefix`, such
+ * as "--", is printed before the typed word and the suggested one. */
 TBT_MUST_CHECK tbt_status suggestion_complain(const struct suggestion *suggestion,
                                               const char *thing, const char *prefix);
 

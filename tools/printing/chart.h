@@ -7,13 +7,15 @@
 
 struct words say_share(uint64_t part, uint64_t whole); /* 12.3% */
 
-/* An object's "weight" in its "unit": 3.5 s, 1,234 bytes, or without one 1,234. */
+/* The report's "weight", spelt for its "unit": 3.5 s or 1,234 bytes, and 1,234 if it has no
+ * unit. */
 struct words say_weight(const tbt_report *event);
 
-/* Fills `width` columns, all of them with the bar where `value` is `most`. */
+/* Draws a bar and pads it to `width` columns. It fills them all when `value` equals `most`. */
 void chart_bar(FILE *stream, uint64_t value, uint64_t most, int width);
 
-/* A column for each integer of the list; only 0 is blank. */
+/* Draws one character for each integer of the list, taller for larger ones. Only 0 is left
+ * blank. */
 void chart_line(FILE *stream, const tbt_report *values);
 
 #endif

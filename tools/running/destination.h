@@ -4,7 +4,8 @@
 
 #include "tools/running/job.h"
 
-/* --to, else what -o's extension names, else `fallback` if it can be written, else tb. */
+/* The output's format: the one that --to names, or else the one that the extension of -o names.
+ * Failing both, it is `fallback` if that can be written, and otherwise tb. */
 const tbt_format *destination_format(const struct job *job, const tbt_format *fallback);
 
 /* The first input's path with `suffix` and `extension` in place of its own extension. The caller
@@ -16,7 +17,7 @@ char *destination_beside_input(const struct job *job, const char *suffix, const 
 TBT_MUST_CHECK tbt_status destination_write(struct job *job, const tbt_format *format,
                                             const char *suffix);
 
-/* What was found in the input, and what was written. */
+/* Prints what was found in the input, and what was written. */
 void destination_print_summary(const struct job *job);
 
 #endif

@@ -26,14 +26,16 @@ TBT_MUST_CHECK tbt_status job_run(struct job *job, job_work *work);
 TBT_MUST_CHECK tbt_status job_run_each(const struct request *request, job_work *work,
                                        void *context);
 
-/* Opens the input with the selection applied; the second also goes on past damage. */
+/* Both open the input as `job->reader`, and apply the options that select samples. With
+ * job_open_damaged, reading goes on past damage even without --salvage. */
 TBT_MUST_CHECK tbt_status job_open(struct job *job);
 TBT_MUST_CHECK tbt_status job_open_damaged(struct job *job);
 
-/* After info or top: says where the damage is, and gives TBT_DAMAGED, if there was any. */
+/* If the input was damaged, says where and returns TBT_DAMAGED. For commands that only report. */
 TBT_MUST_CHECK tbt_status job_confess_damage(struct job *job);
 
-static inline tbt_status worse(tbt_status one, tbt_status other)
+/* The graver of two statuses, which is the one with the higher exit code. */
+TBT_MUST_CHECK static inline tbt_status worse(tbt_status one, tbt_status other)
 {
     return one > other ? one : other;
 }

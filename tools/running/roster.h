@@ -7,7 +7,8 @@
 
 struct roster_row {
     const char *file;
-    size_t copies; /* that were united with it */
+    /* How many other inputs were copies of this file, and were salvaged together with it. */
+    size_t copies;
     const char *state;
     struct words samples;
     struct words lost;

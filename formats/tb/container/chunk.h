@@ -34,9 +34,12 @@ struct chunk_header {
     uint16_t flags;
     uint32_t length; /* of the payload */
     uint64_t file_id;
+    /* The chunk's number in its file, from 0. */
     uint64_t sequence;
-    uint64_t segment; /* its offset in the file */
-    uint32_t offset;  /* in the segment */
+    /* Where the chunk's segment starts in the file, and where the chunk starts in that segment. */
+    uint64_t segment;
+    uint32_t offset;
+    /* The payload is stored XORed with this, which is chosen so that it holds no marker. */
     uint32_t mask;
     uint64_t ordinal; /* how many samples came before */
     uint64_t samples;
@@ -56,10 +59,11 @@ bool chunk_is_intact(struct bytes bytes, const struct chunk_header *header);
 struct bytes chunk_copy_payload(struct bytes bytes, const struct chunk_header *header,
                                 struct buffer *out);
 
-/* Appends a chunk, and fills in the header's length, mask and own two checksums. */
+/* Appends a chunk to `out`, and fills in `length`, `mask`, `payload_checksum` and `checksum`. */
 void chunk_encode(struct chunk_header *header, struct bytes payload, struct buffer *out);
 
-/* Where the next marker may start, which is at the end if there is not even a piece of one. */
+/* The offset of the first marker, or of the beginning of one that the end of `bytes` cuts off. If
+ * there is neither, the length of `bytes`. */
 size_t chunk_find_marker(struct bytes bytes);
 
 static inline size_t chunk_size(const struct chunk_header *header)

@@ -12,15 +12,18 @@ struct framer {
     struct chunk_header last; /* the previous chunk's */
     uint64_t chunk_count;
     uint64_t segment_offset;
-    struct buffer segment; /* its bytes so far */
+    /* The bytes of the unfinished segment, from which its parity will be made. */
+    struct buffer segment;
     size_t largest_chunk;
+    /* Where each segment lies, for the index. */
     struct segment_list places;
 };
 
 void framer_release(struct framer *framer);
 
-/* `header` gives the kind, flags, sample count and time range. A restatement is followed by the
- * parity, which ends the segment; an index is followed by the footer. */
+/* Writes one chunk. The caller sets the kind, flags, sample count and time range in `header`. After
+ * a restatement (the chunk that repeats what its segment defines) this also writes the parity,
+ * which ends the segment. After an index it also writes the footer. */
 TBT_MUST_CHECK tbt_status framer_put(struct framer *framer, struct chunk_header header,
                                      struct bytes payload);
 

@@ -9,6 +9,7 @@
 struct segment_entry {
     uint64_t offset;
     uint64_t sequence; /* of its first chunk */
+    /* How many samples come before the segment. */
     uint64_t ordinal;
     struct time_range time;
 };
@@ -26,7 +27,7 @@ struct index_builder {
 
 void index_builder_release(struct index_builder *builder);
 
-/* Lists a segment that holds all that the tally has been given since the last one. */
+/* Adds a segment to the index. Its totals are what `tally` has gained since the previous call. */
 void index_add_segment(struct index_builder *builder, struct dictionary *dictionary,
                        struct time_range time);
 void index_encode(struct index_builder *builder, struct dictionary *dictionary,

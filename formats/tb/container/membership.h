@@ -1,4 +1,5 @@
-/* Tells a file that follows another, as after `cat`, from a piece of one that has strayed in. */
+/* An input may hold several .tb files in a row, as after `cat`; each is called a member. This tells
+ * the start of a new member from a piece of another file that damage has put into the input. */
 #ifndef FORMATS_TB_CONTAINER_MEMBERSHIP_H
 #define FORMATS_TB_CONTAINER_MEMBERSHIP_H
 
@@ -11,7 +12,7 @@ struct position {
     uint64_t ordinal;
 };
 
-/* Chunks that were not found in the input, since the last that was. */
+/* What is known of the chunks that have been missing since the last one that was found. */
 struct gap {
     uint64_t length;
     uint64_t lost_samples;
@@ -24,21 +25,25 @@ struct gap {
 struct member {
     uint64_t id;
     struct position next;
-    bool is_linked; /* `checksum` is that of the chunk before the next */
+    /* Whether `checksum` is known. The next chunk repeats it, as that of the chunk before. */
+    bool is_linked;
     uint32_t checksum;
     uint64_t size; /* of its chunks so far */
     uint64_t time; /* the latest so far */
     bool is_closing;
     uint64_t segment; /* of the last chunk */
     uint8_t kind;
-    uint64_t resumed_at;       /* the sequence number after the last real loss */
-    uint64_t tried_segment;    /* whose parity has been tried, plus 1 */
-    const struct input *input; /* of the last chunk that was found there, and where that ended */
+    uint64_t resumed_at; /* the sequence number after the last real loss */
+    /* The offset, plus 1, of the last segment whose parity was tried, or 0 if none was. */
+    uint64_t tried_segment;
+    /* The input in which the last chunk was found, and the offset at which it ended there. */
+    const struct input *input;
     uint64_t input_offset;
     struct gap gap;
 };
 
-/* Whether the file of the pool's first chunk is to be read. `previous` is NULL at the start. */
+/* True if the pool's first chunk starts a new member, and false if it is a stray piece. This may
+ * read ahead. `previous` is the member before, or NULL at the start of the input. */
 bool first_chunk_starts_member(struct chunk_pool *pool, const struct member *previous);
 
 #endif

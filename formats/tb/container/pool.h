@@ -28,14 +28,17 @@ void chunk_pool_release(struct chunk_pool *pool);
 /* Reads one more chunk, from the input that is furthest behind. */
 enum scan chunk_pool_read(struct chunk_pool *pool);
 
-/* Reads until the pool has `size` bytes or the inputs end; the first also until they stall. */
+/* Reads until the pool holds `size` bytes or is full, or the inputs end or have nothing more for
+ * now. */
 void chunk_pool_glance_ahead(struct chunk_pool *pool, size_t size);
+/* Reads until the pool is full or the inputs end, and waits for an input that is slow. */
 void chunk_pool_fill(struct chunk_pool *pool);
 
 bool chunk_pool_is_full(const struct chunk_pool *pool);
 
-/* Adds the chunks of the parity's segment that it can rebuild, given those in the pool and in
- * `used`. False if there are none. */
+/* Rebuilds missing chunks from the parity chunk at `parity_index`, and adds them to the pool. The
+ * surviving chunks of its segment are looked for in the pool and in `used`. False if none could be
+ * rebuilt. */
 bool chunk_pool_repair(struct chunk_pool *pool, size_t parity_index, const struct chunk_list *used);
 
 #endif

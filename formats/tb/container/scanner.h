@@ -8,9 +8,11 @@
 /* Bytes of the input that are no chunk. */
 struct debris {
     uint64_t length;
+    /* The lengths of the longest run of zero bytes and of the run at the end, and where the longest
+     * ends, counted from the start of the debris. */
     uint64_t longest_zeros;
-    uint64_t zeros;     /* at its end */
-    uint64_t zeros_end; /* of the longest, counted from its start */
+    uint64_t zeros;
+    uint64_t zeros_end;
     uint64_t stump; /* the length of a last chunk whose header is good, and whose end is missing */
     bool has_marker;
 };
@@ -20,6 +22,7 @@ struct chunk {
     struct buffer bytes;       /* with the header */
     const struct input *input; /* NULL if parity gave it */
     uint64_t input_offset;
+    /* What lay between the previous intact chunk and this one. */
     struct debris before;
 };
 
@@ -29,14 +32,16 @@ struct scanner {
     uint64_t end;         /* no chunk that starts here or later is read */
     struct debris debris; /* since the last chunk */
     uint64_t progress;    /* where the last chunk belongs in its file */
-    bool is_wary;         /* a payload has failed its checksum */
+    /* Set once a payload has failed its checksum. From then on, a payload that holds a marker is
+     * rejected without computing its checksum. */
+    bool is_wary;
     bool has_ended;
 };
 
 enum scan {
     SCAN_CHUNK,
-    SCAN_STALL,
-    SCAN_END, /* also after a failure of the session */
+    SCAN_STALL, /* a live input has nothing more for now */
+    SCAN_END,   /* also after a failure of the session */
 };
 
 /* The caller releases the chunk's bytes. */

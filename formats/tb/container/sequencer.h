@@ -10,15 +10,18 @@
 /* Fill in the pool's session and scanners, and zero the rest. */
 struct sequencer {
     struct chunk_pool pool;
-    struct chunk_list used; /* of the present segment, for its parity */
+    /* The chunks of the present segment that were delivered. A repair from parity needs them. */
+    struct chunk_list used;
     struct member member;
     bool is_in_member;
     bool has_had_member;
-    uint64_t last_sequence; /* plus 1, where only a part of the file is read */
+    /* After sequencer_confine, the sequence number of the first chunk that is not to be read. */
+    uint64_t last_sequence;
 };
 
+/* A chunk in its right place, as sequencer_next hands it out. */
 struct delivery {
-    const struct chunk *chunk; /* until the next call */
+    const struct chunk *chunk; /* valid until the next call */
     bool starts_member;
     bool follows_loss;
 };
@@ -29,7 +32,7 @@ void sequencer_release(struct sequencer *sequencer);
 void sequencer_confine(struct sequencer *sequencer, uint64_t file_id,
                        const struct segment_entry *first, const struct segment_entry *end);
 
-/* Adds what it finds wrong to `losses`. */
+/* Fills `delivery` if it gives SCAN_CHUNK. Any damage that it meets is added to `losses`. */
 enum scan sequencer_next(struct sequencer *sequencer, struct delivery *delivery, tbt_batch *losses);
 
 #endif

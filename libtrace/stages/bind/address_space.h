@@ -1,12 +1,14 @@
 /* The mappings of one process, or of a kernel, through time. A zeroed space is empty.
  *
- * Changes come in time order. Lookups may be for any time since the last horizon. */
+ * Changes must be made in time order. A lookup may ask about any time from the horizon that was
+ * last given to space_prune. */
 #ifndef LIBTRACE_STAGES_BIND_ADDRESS_SPACE_H
 #define LIBTRACE_STAGES_BIND_ADDRESS_SPACE_H
 
 #include "libtrace/model/batch.h"
 
-/* The part of a mapping that later ones have not covered, or that they covered at `until`. */
+/* A later mapping may cover part of an earlier one, which is then cut into pieces. This piece has
+ * the addresses from `first` to `last`. Once it is covered too, `until` says when that happened. */
 struct mapped_piece {
     struct mapping mapping;
     uint64_t first;
@@ -14,15 +16,16 @@ struct mapped_piece {
     uint64_t until;
 };
 
-/* From `since` on, the space looks different. No two epochs of a job have the same number. */
+/* An epoch is a stretch of time in which the space does not change, so that the result of a lookup
+ * can be used again. No two epochs of a job have the same number. */
 struct epoch {
     uint64_t since;
     uint64_t number;
 };
 
 struct address_space {
-    ARRAY(struct mapped_piece) current; /* by address */
-    ARRAY(struct mapped_piece) retired; /* by `until` */
+    ARRAY(struct mapped_piece) current; /* still mapped, sorted by address */
+    ARRAY(struct mapped_piece) retired; /* covered since, sorted by `until` */
     ARRAY(struct epoch) epochs;
 };
 

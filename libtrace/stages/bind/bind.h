@@ -11,8 +11,9 @@
 
 TBT_MUST_CHECK tbt_status stage_bind(tbt_reader **reader);
 
-/* What an input leaves to the next, which may go on with the same run: a recorder that rotates its
- * files does not repeat the context in each. Zeroed, it holds nothing. */
+/* A recorder that rotates its files does not repeat the mappings and thread names in each. So the
+ * stage for one input leaves its process table here, for the next input of the same run. A zeroed
+ * bequest holds nothing. */
 struct bequest {
     struct process_table table;
     uint64_t run_id;
@@ -20,7 +21,8 @@ struct bequest {
     bool is_set;
 };
 
-/* The same stage, which takes the bequest where it fits, and leaves its own there at the end. */
+/* Like stage_bind, but starts from the bequest if this input goes on with its run. At the end of
+ * the input, it stores its own table there. */
 TBT_MUST_CHECK tbt_status stage_bind_next_input(tbt_reader **reader, struct bequest *bequest);
 void bequest_release(struct bequest *bequest);
 

@@ -1,14 +1,16 @@
-/* Binds the samples of one batch against a process table. */
+/* Binds the samples of one batch: looks up each frame's mapping and each thread's name in a process
+ * table, at the time of the sample. */
 #ifndef LIBTRACE_STAGES_BIND_BINDER_H
 #define LIBTRACE_STAGES_BIND_BINDER_H
 
 #include "libtrace/stages/bind/process_table.h"
 
-/* What a node or a frame turned into when it was last looked at. */
+/* Remembers that, in `epoch`, a stack node or a frame was bound as the one numbered `result`. */
 struct bound_entry {
     uint64_t epoch;
     uint32_t result;
-    bool is_claimed; /* a frame that has been given a mapping, or none, in place */
+    /* The frame itself holds the result of its first lookup, so a different result needs a copy. */
+    bool is_claimed;
 };
 
 /* Scratch space. Zero it before first use. */
@@ -25,8 +27,8 @@ struct binder {
 
 void binder_release(struct binder *binder);
 
-/* Binds the samples of `run`; what has a mapping or a name already keeps it. Failures mark the
- * batch. */
+/* Binds the samples that belong to `run`. A frame that has a mapping already keeps it, and so does
+ * a sample that has a name. Lack of memory sets `batch->failed`. */
 void binder_bind(struct binder *binder, const struct process_table *table, uint32_t run,
                  tbt_batch *batch);
 

@@ -6,6 +6,7 @@
 #include "libtrace/base/map.h"
 #include "libtrace/stages/bind/address_space.h"
 
+/* A name that a thread had from some time on. */
 struct naming {
     uint64_t since;
     uint32_t name; /* string */
@@ -24,10 +25,12 @@ struct task {
     struct address_space space; /* of a process */
 };
 
+/* All processes, or all threads, found by their id. */
 struct task_list {
     struct map numbers; /* from an id to an index plus 1 */
     ARRAY(struct task *) newest;
-    ARRAY(uint16_t) next_lives; /* by id, of the tasks that have been forgotten */
+    /* For each id whose tasks were pruned, the `life` that its next task will get. */
+    ARRAY(uint16_t) next_lives;
 };
 
 struct process_table {
@@ -47,6 +50,7 @@ struct task_view {
     uint32_t process_name;
     uint16_t process_life;
     uint16_t thread_life;
+    /* The times for which this view is the same. */
     struct time_range valid;
 };
 
@@ -59,8 +63,8 @@ bool process_table_apply(struct process_table *table, const struct record *recor
 struct task_view process_table_view(const struct process_table *table, uint32_t pid, uint32_t tid,
                                     uint64_t time);
 
-/* Forgets, from time to time, what only samples before `horizon` would need. False when out of
- * memory. */
+/* Forgets what only samples before `horizon` would need. It does so only after enough changes, so
+ * it is cheap to call often. False when out of memory. */
 bool process_table_prune(struct process_table *table, uint64_t horizon);
 
 #endif

@@ -1,8 +1,9 @@
-/* The stage that puts a stream in time order: stages/order/sorter.h says exactly which.
+/* The stage that puts a stream in time order. sorter.h says how ties and items without a time go.
  *
- * It releases items as watermarks pass them, and sorts through a temporary file where there are
- * none. A watermark speaks for its own run, so a run that is announced late, as the second one of
- * `cat a.tb b.tb` is, may start earlier than what has gone out. */
+ * A watermark promises that nothing earlier will follow in its run, so the stage passes items on
+ * once a watermark is past them. Without watermarks it sorts through a temporary file. A run that
+ * is announced late, as the second one of `cat a.tb b.tb` is, made no such promise, and may start
+ * earlier than what has gone out already. */
 #ifndef LIBTRACE_STAGES_ORDER_ORDER_H
 #define LIBTRACE_STAGES_ORDER_ORDER_H
 
@@ -10,7 +11,8 @@
 
 TBT_MUST_CHECK tbt_status stage_order(tbt_reader **reader);
 
-/* The same, but a BATCH_FLUSH releases all that is held, so what follows a stall may be late. */
+/* Like stage_order, for live input: a BATCH_FLUSH, which marks a pause in the input, passes on all
+ * that is held. Items that arrive after the pause may therefore be out of order. */
 TBT_MUST_CHECK tbt_status stage_order_promptly(tbt_reader **reader);
 
 #endif

@@ -8,7 +8,8 @@
 #include "libtrace/base/ranking.h"
 #include "libtrace/io/spool.h"
 
-/* The piece whose next item is due first is at the top. */
+/* A piece is a sorted sequence of items, in memory or in the spool. The sorter merges the pieces
+ * through this heap, at whose top is the one with the earliest next item. */
 struct piece_heap {
     ARRAY(struct piece) of;
 };
@@ -18,12 +19,15 @@ struct sorter {
     struct spool spool;
     struct piece_heap pieces;
     struct ranking ranking;
-    size_t budget; /* for the pieces that are open; the spool has as much again */
+    /* The memory allowed for the pieces that are being read. The spool may use as much again. */
+    size_t budget;
     size_t open_memory;
     size_t open_count;
     uint64_t pieces_made;
     uint64_t batches_made;
     bool has_timed_samples;
+    /* A context record without a time came after timed samples. Sorting moves it before them, so
+     * the records that come out no longer tell what each sample saw. */
     bool detached;
 };
 
@@ -39,8 +43,8 @@ void sorter_release(struct sorter *sorter);
 /* Takes over the batch, even when it fails. */
 TBT_MUST_CHECK tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch);
 
-/* Gives the next items that are earlier than `end`, or NULL if there are none. ABSENT is no end.
- * After a failure, the caller frees what is left in `*batch`. */
+/* Gives the next items that are earlier than `end`, or NULL if there are none. With ABSENT as
+ * `end`, all items qualify. After a failure, the caller frees what is left in `*batch`. */
 TBT_MUST_CHECK tbt_status sorter_take(struct sorter *sorter, uint64_t end, tbt_batch **batch);
 
 #endif
