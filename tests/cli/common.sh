@@ -10,7 +10,9 @@ corpus=$SOURCE_DIR/../shared/corpus
 # A home of its own keeps out the user's cache of binaries. The fixtures are copied, since the source
 # may be read-only, and then so would be what a test copies from it to damage.
 test_home=$(mktemp -d)
-trap 'rm -rf "$test_home"' EXIT
+# shellcheck source=assertions.sh
+. "$SOURCE_DIR/tests/cli/assertions.sh"
+trap end_test EXIT
 export HOME="$test_home"
 unset PERF_BUILDID_DIR
 fixtures=$test_home/fixtures
@@ -21,56 +23,23 @@ mkdir "$scratch"
 cd "$scratch"
 
 # A sanitizer's report must not pass for one of tbtool's own exit codes.
-export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99 TSAN_OPTIONS=exitcode=99
+export ASAN_OPTIONS=exitcode=99 UBSAN_OPTIONS=exitcode=99
+# Reports of races go to files, which end_test looks for, so that no pipeline can hide one.
+export TSAN_OPTIONS="exitcode=99 log_path=$test_home/race"
 
-fail() {
-    echo "FAILED: $*" >&2
-    exit 1
+# samples_in INPUT: how many verify can read, of an input that may be damaged.
+samples_in() {
+    tbtool verify --json "$1" | jq .samples | grep -x '[0-9][0-9]*' ||
+        fail "verify gives no count of samples for $1"
 }
 
-skip() {
-    echo "skipped: $*"
-    exit 77
-}
-
-# Names the behaviour that the next lines check.
-check() {
-    echo "check: $*"
-}
-
-# exits CODE COMMAND...: leaves what the command printed in the files out and err.
-exits() {
-    wanted_code=$1
-    shift
-    code=0
-    "$@" >out 2>err || code=$?
-    [ "$code" -eq "$wanted_code" ] || fail "'$*' exited with $code, not $wanted_code: $(cat err)"
-}
-
-equal() {
-    [ "$1" = "$2" ] || fail "'$1' is not '$2'"
-}
-
-# contains FILE TEXT
-contains() {
-    grep -qF -- "$2" "$1" || fail "$1 lacks '$2': $(head -c 2000 "$1")"
-}
-
-lacks() {
-    ! grep -qF -- "$2" "$1" || fail "$1 has '$2'"
-}
-
-same_files() {
-    cmp "$1" "$2" || fail "$1 and $2 differ"
+# csv_rows ARGUMENT...: the samples that convert gives, of which there must be some.
+csv_rows() {
+    output_of tbtool convert -q --to csv -c "$@" | output_of sed 1d
 }
 
 size_of() {
-    wc -c <"$1"
-}
-
-# samples_in INPUT: how many verify can read.
-samples_in() {
-    tbtool verify --json "$1" | jq .samples
+    wc -c <"$1" || fail "$1 cannot be read"
 }
 
 needs_corpus() {

@@ -22,7 +22,7 @@ equal "$(offers convert --to '')" "$(formats | sed -n 's/\*$//p')"
 equal "$(offers convert --to = sv)" svg
 
 check "files are left to bash"
-equal "$(offers verify '')" ""
+prints_nothing offers verify ''
 
 check "each value that is offered is taken"
 while read -r command option rest; do
@@ -31,6 +31,7 @@ while read -r command option rest; do
     for value in $values; do
         # shellcheck disable=SC2086
         exits 0 tbtool "$command" "$option" "$value" $rest "$fixtures/perf/good-two-events.data"
+        [ -s out ] || contains err wrote
     done
 done <<END
 top --by --no-symbols

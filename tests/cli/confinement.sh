@@ -7,7 +7,7 @@ umask 022
 run=$fixtures/perf/good-dwarf.data
 
 modes_of() {
-    stat -c %a "$@" | sort -u | tr '\n' ' '
+    must stat -c %a "$@" | sort -u | tr '\n' ' '
 }
 
 check "a FIFO or a device in the place of a binary, a debug file or a JIT map is passed over"
@@ -26,13 +26,14 @@ for input in paths.perf.txt paths.data; do
     exits 0 timeout 60 tbtool top $input --by module
     contains out script
     exits 0 timeout 60 tbtool top $input --symfs root
+    contains out script
 done
 [ ! -e ran ] || fail "a path from an input was run"
 [ ! -e absent ] || fail "a path from an input was written"
 
 check "a FIFO inside a result directory does not block"
 for result in perf/good-directory.data legacy/good-result legacy/good-oprofile; do
-    (cd "$fixtures/$result" && find . -type f) | while read -r file; do
+    (cd "$fixtures/$result" && output_of find . -type f) | while read -r file; do
         rm -rf result
         cp -R "$fixtures/$result" result
         chmod -R u+w result
@@ -41,6 +42,7 @@ for result in perf/good-directory.data legacy/good-result legacy/good-oprofile; 
         code=0
         timeout 60 tbtool verify result >out 2>err || code=$?
         [ $code -le 4 ] || fail "with a FIFO for $result/$file, verify exited with $code"
+        [ -s out ] || [ -s err ] || fail "with a FIFO for $result/$file, verify gave no answer"
     done
 done
 

@@ -23,24 +23,25 @@ contains err "period now 2,000,000"
 contains err "largest change"
 equal "$(jq '.downsampled[0].factor' report.json)" 4
 tbtool downsample -q --factor 5 run.downsampled.data -o twice.tb
-equal "$(tbtool info --json twice.tb | jq -c '.events[0] | [.factor, .period]')" "[20,10000000]"
+equal "$(must tbtool info --json twice.tb | jq -c '.events[0] | [.factor, .period]')" "[20,10000000]"
 
 check "the bytes depend on the seed, and not on threads"
 tbtool downsample -q --factor 10 -j 1 "$chains" -o one.data
 tbtool downsample -q --factor 10 -j 2 "$chains" -o two.data
 tbtool downsample -q --factor 10 --seed 7 "$chains" -o seven.data
 same_files one.data two.data
+equal "$(totals seven.data)" "$(totals one.data)"
 ! cmp -s one.data seven.data || fail "the seed changed nothing"
 
 check "it works in the middle of a pipeline"
-tbtool convert -q <"$recordings/good-pipe.data" | tbtool downsample -q --factor 10 >piped.tb
+must tbtool convert -q <"$recordings/good-pipe.data" | tbtool downsample -q --factor 10 >piped.tb
 equal "$(totals piped.tb)" "$(totals "$recordings/good-pipe.data")"
 
 check "a rate leaves a slower event whole, with or without an index"
 tbtool convert -q "$recordings/good-two-events.data" -o two-events.tb
 for input in "$recordings/good-two-events.data" two-events.tb; do
     tbtool downsample -q -f --rate 1000 "$input" -o rate.tb
-    tbtool info --json "$input" rate.tb | jq -es '
+    must tbtool info --json "$input" rate.tb | jq -es '
         (.[1].events[0].samples - .[0].duration_ns / 1e6 | fabs) < 1 and
         .[1].events[1].samples == .[0].events[1].samples' >/dev/null || fail "wrong rates"
 done
@@ -55,7 +56,7 @@ for output in file.data stream.data; do
 done
 exits 2 tbtool downsample --max-size 1K "$chains" -o tiny.data
 contains err "does not fit"
-equal "$(find . -name 'tiny*')" ""
+prints_nothing find . -name 'tiny*'
 
 check "stack memory goes before any sample does"
 if grep -q "define HAVE_LIBDW" "$BUILD_DIR/config.h"; then
@@ -85,7 +86,7 @@ tbtool convert -q --symfs "$symfs" "$chains" -o chains.tb
 for input in "$chains" chains.tb; do
     tbtool convert -q -f --end 100ms "$input" -o early.data
     tbtool convert -q -f --start 100ms "$input" -o late.data
-    equal "$(tbtool info --json early.data | jq '.duration_ns / 1e7 | ceil')" 10
+    equal "$(must tbtool info --json early.data | jq '.duration_ns / 1e7 | ceil')" 10
     equal "$(rows early.data late.data)" "$(rows "$chains")"
 done
 

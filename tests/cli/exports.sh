@@ -31,7 +31,7 @@ contains chains.perf.txt "# hostname : example"
 check "perf-script keeps every field of a sample"
 for input in "$chains" "$fixtures/text/good-flat.perf.txt"; do
     tbtool convert -q "$input" --to csv -c >wanted.csv
-    tbtool convert -q "$input" --to perf-script -c | tbtool convert -q --to csv >again.csv
+    must tbtool convert -q "$input" --to perf-script -c | tbtool convert -q --to csv >again.csv
     same_files wanted.csv again.csv
 done
 
@@ -47,7 +47,8 @@ equal "$(jq -c '.threads[1].samples.time' chains.firefox.json)" '[0.25,1.25,2.25
 check "hostile names survive each format that can be read"
 LC_ALL=C sort "$hostile" >wanted.folded
 for format in folded pprof perf-script; do
-    tbtool convert -q "$hostile" --to $format -c | tbtool convert -q --to folded | LC_ALL=C sort >again.folded
+    must tbtool convert -q "$hostile" --to $format -c | must tbtool convert -q --to folded |
+        LC_ALL=C sort >again.folded
     same_files wanted.folded again.folded
 done
 

@@ -18,6 +18,8 @@ limited() (
     LD_LIBRARY_PATH=$BUILD_DIR/.libs exec "$program" "$@"
 )
 
+# Only a tool that works with enough handles may have the test skipped.
+output_of limited 32 --version >/dev/null
 limited 4 --version >/dev/null 2>&1 || skip "this build needs more handles to start"
 
 outcome() {
@@ -31,6 +33,8 @@ try() {
     mkdir -p made
     exits 0 tbtool "$@" --no-symbols --report made/report.json
     outcome >usual
+    contains usual made/report.json
+    [ "$(wc -l <usual)" -gt 1 ] || fail "there is no output"
     for count in 4 5 6 7 8 32; do
         code=0
         limited $count "$@" --no-symbols --report made/report.json 2>err || code=$?

@@ -26,7 +26,7 @@ contains out "timeline"
 check "a .tb's index says the same as its source"
 tbtool convert -q --no-symbols "$run" -o run.tb
 facts='{samples, start_ns, end_ns, host, command, lost_samples, events, processes, process_count}'
-equal "$(tbtool info --json run.tb | jq -c "$facts")" "$(jq -c "$facts" perf.json)"
+equal "$(must tbtool info --json run.tb | jq -c "$facts")" "$(jq -c "$facts" perf.json)"
 
 check "a selection is counted, not taken from the index"
 exits 0 tbtool info --json run.tb --event page-faults/period=4/

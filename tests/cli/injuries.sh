@@ -27,8 +27,8 @@ draw() {
     }' "$@"
 }
 
-# noise KEY LENGTH
-noise() {
+# random_bytes KEY LENGTH
+random_bytes() {
     awk 'BEGIN { srand(ARGV[1]); for (i = 0; i < ARGV[2] + 0; i++) printf "%c", rand() * 256 }' "$@"
 }
 
@@ -43,10 +43,10 @@ END
     head -c "$offset" "$2"
     case $kind in
     0) return ;;
-    1) noise "$1" $length ;;
+    1) random_bytes "$1" $length ;;
     2) head -c $length /dev/zero ;;
     3) ;;
-    4) noise "$1" $length && length=0 ;;
+    4) random_bytes "$1" $length && length=0 ;;
     5) tail -c +$((offset + 1)) "$2" | head -c $length && length=0 ;;
     esac
     tail -c +$((offset + length + 1)) "$2"
@@ -59,6 +59,7 @@ survives() {
     code=0
     timeout 120 tbtool "$@" >out 2>err || code=$?
     echo "$1 $code" >>codes
+    [ -s out ] || [ -s err ] || fail "injury $number, $(cat last-injury): 'tbtool $*' said nothing"
     case " $allowed " in
     *" $code "*) ;;
     *) fail "injury $number, $(cat last-injury): 'tbtool $*' exited with $code: $(cat out err)" ;;

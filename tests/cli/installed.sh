@@ -12,6 +12,9 @@ if [ "$prefix" = /usr ] || [ "$libdir" != "${bindir%/*}/lib" ]; then
 fi
 PATH=$root$bindir:$PATH
 
+exits 0 tbtool --version
+contains out tbtool
+
 check "the installed tool uses the installed library, without ldconfig"
 ldd "$root$bindir/tbtool" | grep libtbtrace >libraries
 contains libraries "=> $root/"
@@ -23,7 +26,7 @@ exits 0 tbtool salvage perf.data -o run.tb --symfs "$fixtures/perf/symfs"
 equal "$(samples_in run.tb)" 2740
 exits 0 tbtool downsample --factor 10 run.tb
 equal "$(samples_in run.downsampled.tb)" 274
-equal "$(tbtool top --json run.downsampled.tb | jq -r '.rows[0].name')" divide
+equal "$(must tbtool top --json run.downsampled.tb | jq -r '.rows[0].name')" divide
 
 check "the manual pages and the completion are installed"
 for file in "$mandir/man1/tbtool.1" "$mandir/man3/libtbtrace.3" "$bashcompletiondir/tbtool"; do
@@ -36,7 +39,7 @@ compiling="$(pkg-config --cflags tbtrace) -Wall -Wextra -Wconversion -pedantic -
 linking="$(pkg-config --libs tbtrace) -Wl,-rpath,$root$libdir $INSTRUMENT_FLAGS"
 
 check "pkg-config and the tool agree on the version"
-equal "tbtool $(pkg-config --modversion tbtrace)" "$(tbtool --version)"
+equal "tbtool $(pkg-config --modversion tbtrace)" "$(must tbtool --version)"
 
 check "each header compiles alone as C99, and tbtrace.h includes them all"
 for header in "$SOURCE_DIR"/libtrace/include/tbtrace/*.h; do
@@ -54,6 +57,13 @@ nm -D --defined-only "$root$libdir/libtbtrace.so.0" | awk '$2 != "A" { print $3 
 sed -n 's/^ *\(tbt_.*\);$/\1/p' "$SOURCE_DIR/libtrace/tbtrace.map" | sort >listed
 diff declared exported
 diff declared listed
+
+check "a dropped status draws a warning only under TBT_CHECK_STATUS"
+printf '%s\n' '#include <tbtrace/tbtrace.h>' \
+    'void drop(tbt_reader **reader) { tbt_reader_resolve(reader); }' >drop.c
+exits 0 $CC -std=c99 $compiling -c drop.c
+exits 1 $CC -std=c99 $compiling -DTBT_CHECK_STATUS -c drop.c
+contains err unused-result
 
 check "one example writes a run"
 for example in write-run read-damaged; do
@@ -86,4 +96,4 @@ fi
 
 check "make uninstall leaves no file"
 exits 0 $MAKE -C "$BUILD_DIR" uninstall DESTDIR="$root"
-equal "$(find "$root" ! -type d)" ""
+prints_nothing find "$root" ! -type d

@@ -3,10 +3,6 @@
 . "$SOURCE_DIR/tests/cli/common.sh"
 needs_corpus
 
-rows() {
-    tbtool convert -q --no-symbols --to csv -c "$@" | sed 1d
-}
-
 # Adds up the last field of lines that are alike in the others.
 summed() {
     awk '{ n = $NF; $NF = ""; sum[$0] += n } END { for (key in sum) printf "%s%.0f\n", key, sum[key] }' |
@@ -15,7 +11,7 @@ summed() {
 
 for result in "$corpus"/vtune/*/; do
     check "$result agrees with its tables"
-    rows "$result" >rows.csv
+    csv_rows --no-symbols "$result" >rows.csv
     awk -F, '{ print $3, $2, $6, $9 == "" ? "-" : $9, $7 }' rows.csv | summed >got
     sed 1d "$result/EXPECTED.tsv" | summed | same_files - got
     [ -f "$result/EXPECTED_BY_VTUNE.tsv" ] || continue
@@ -29,15 +25,15 @@ for session in "$corpus"/oprofile/*/; do
     for run in current previous; do
         [ -d "$session/samples/$run" ] || continue
         check "the $run run of $session agrees with its table, image by image"
-        rows "$session/samples/$run" | awk -F, '{ print $9, $7 }' | summed >got
+        csv_rows --no-symbols "$session/samples/$run" | awk -F, '{ print $9, $7 }' | summed >got
         grep "^samples/$run/" "$session/EXPECTED.tsv" | grep -vF '{cg}' |
             sed 's|.*{dep}/{[a-z]*}||; s|/[^/]*\t.*\t| |' | summed | same_files - got
     done
 done
 
 check "opreport's XML has the counts of the directory that it was made from"
-rows "$corpus/opreport-xml/janus_details.xml" | cut -d, -f1-9 | sort >got
-rows "$corpus/oprofile/janus" | cut -d, -f1-9 | sort | same_files - got
+csv_rows --no-symbols "$corpus/opreport-xml/janus_details.xml" | cut -d, -f1-9 | sort >got
+csv_rows --no-symbols "$corpus/oprofile/janus" | cut -d, -f1-9 | sort | same_files - got
 
 entries() {
     grep -E '<contextValue| type="' "$1" | tr -d '\r' | sed 's/^ *//'

@@ -126,4 +126,4 @@ contains out "2 samples can be read"
 
 check "a name is cut at its limit"
 { head -c $((2 * mebibyte)) /dev/zero | tr '\0' f && echo ' 1'; } >name.folded
-equal "$(tbtool convert -q --from folded name.folded --to folded -c | wc -c)" $((mebibyte + 3))
+equal "$(must tbtool convert -q --from folded name.folded --to folded -c | wc -c)" $((mebibyte + 3))

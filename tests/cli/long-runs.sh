@@ -9,8 +9,9 @@ tbtool convert -q --no-symbols long.data -o long.tb
 
 check "a long run keeps every record, copied directly and through .tb"
 for input in long.data long.tb; do
+    rm -f copy.data
     exits 0 tbtool salvage -f -j 2 $input -o copy.data
-    equal "$(data_section copy.data | cksum)" "$(data_section long.data | cksum)"
+    equal "$(records_of copy.data)" "$(records_of long.data)"
 done
 
 # A copy does without stacks once it has begun, which here is after the first recording.
@@ -18,14 +19,15 @@ for name in two-events group dwarf compressed; do
     check "good-$name is copied as it would be through .tb"
     cat "$perf/good-$name.data" "$perf/good-$name.data" "$perf/good-$name.data" >thrice.data
     tbtool convert -q -f thrice.data -o direct.data
-    tbtool convert -q --no-symbols -c thrice.data | tbtool convert -q -f -o indirect.data
+    must tbtool convert -q --no-symbols -c thrice.data | tbtool convert -q -f -o indirect.data
     equal "$(samples_in direct.data)" $((3 * $(samples_in "$perf/good-$name.data")))
-    equal "$(data_section direct.data | cksum)" "$(data_section indirect.data | cksum)"
+    equal "$(records_of direct.data)" "$(records_of indirect.data)"
 done
 
 check "the bytes do not depend on the threads"
 for job in 'convert --to tb long.data' 'convert --to perf long.tb' 'convert --to csv long.tb' \
     'downsample --factor 10 long.data'; do
+    rm -f with-1 with-4
     for threads in 1 4; do
         # shellcheck disable=SC2086
         tbtool $job -q -f --no-symbols -j $threads -o with-$threads

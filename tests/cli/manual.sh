@@ -14,7 +14,7 @@ knows() {
     tr -cs 'A-Za-z0-9_-' '\n' <"$1" | sort -u >known
     sort -u >wanted
     [ -s wanted ] || fail "nothing to look for in $1"
-    equal "$(comm -13 known wanted | xargs)" ""
+    prints_nothing comm -13 known wanted
 }
 
 check "tbtool.1 has each command, format and option"
@@ -46,6 +46,7 @@ jq -r '.. | objects | keys[]' all.json | knows report.txt
 
 check "libtbtrace.3 has each function"
 sed -n 's/^ *\(tbt_.*\);$/\1/p' "$SOURCE_DIR/libtrace/tbtrace.map" | knows "$doc/libtbtrace.3"
+echo TBT_CHECK_STATUS | knows "$doc/libtbtrace.3"
 
 check "the README names each page"
 for page in "$doc"/*.md; do
@@ -62,5 +63,5 @@ done
 if command -v groff >/dev/null; then
     check "groff has no complaint"
     exits 0 groff -t -man -ww -z -Tutf8 "$doc/tbtool.1" "$doc/libtbtrace.3"
-    equal "$(cat err)" ""
+    is_empty err
 fi

@@ -10,9 +10,9 @@ perf record -q -N -e cpu-clock -F 2000 --call-graph dwarf -o run.data ./workload
 check "each of the program's functions has perf's sample count"
 perf report -i run.data --stdio --no-children --no-inline -g none -F sample,sym -d workload |
     awk '$2 == "[.]" && $3 !~ /^0x|@plt|^_init/ { print $3, $1 }' | sort >theirs
-tbtool top -q run.data -n 0 --json | jq -r '.rows[] | "\(.name) \(.samples)"' | sort >ours
+must tbtool top -q run.data -n 0 --json | jq -r '.rows[] | "\(.name) \(.samples)"' | sort >ours
 contains theirs divide
-equal "$(comm -23 theirs ours)" ""
+prints_nothing comm -23 theirs ours
 
 grep -q 'define HAVE_LIBDW' "$BUILD_DIR/config.h" || exit 0
 case $(uname -m) in x86_64 | aarch64) ;; *) exit 0 ;; esac
@@ -27,6 +27,7 @@ check "99% of the samples get perf's frames, in a file that is a twentieth of th
 tbtool convert -q run.data --unwind -o unwound.data
 chains run.data >theirs
 chains unwound.data >ours
+contains theirs parse_request
 contains ours parse_request
 same=$(comm -12 theirs ours | wc -l)
 [ $((same * 100)) -ge $(($(wc -l <theirs) * 99)) ] || fail "only $same samples agree"

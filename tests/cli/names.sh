@@ -28,6 +28,7 @@ program=$BUILD_DIR/.libs/tbtool
 refusals=0
 for limit in $(seq 4 24); do
     code=0
+    rm -f few.folded
     # shellcheck disable=SC3045
     (ulimit -n "$limit" && LD_LIBRARY_PATH=$BUILD_DIR/.libs exec "$program" convert -f "$run" \
         --symfs root -o few.folded) 2>err || code=$?
@@ -59,7 +60,7 @@ rm -r root
 for file in named.tb later.tb; do
     exits 0 tbtool top $file -n 0 --json
     same_files out before.json
-    equal "$(cat err)" ""
+    is_empty err
 done
 
 check "a place to look that does not exist is an error"

@@ -4,11 +4,12 @@
 . "$SOURCE_DIR/tests/cli/reshaping.sh"
 
 threads() {
-    tbtool top -q --by thread -n 0 --json "$1" | jq -c '[.rows[] | [.tid, .samples]] | sort'
+    must tbtool top -q --by thread -n 0 --json "$1" |
+        jq -c '[.rows[] | [.tid, .samples]] | sort | select(. != [])'
 }
 
 runs() {
-    tbtool info --json "$1" | jq '.runs | length'
+    must tbtool info --json "$1" | jq '.runs | length'
 }
 
 check "the threads of one run stay as many as they were"

@@ -6,12 +6,12 @@ session=$fixtures/legacy/good-oprofile
 report=$fixtures/legacy/good-report.xml
 threads=$fixtures/legacy/good-report-threads.xml
 
-rows() {
-    tbtool convert -q --symfs "$fixtures/perf/symfs" --to csv -c "$@" | sed 1d
+named_rows() {
+    csv_rows --symfs "$fixtures/perf/symfs" "$@"
 }
 
 by_module() {
-    rows "$@" | awk -F, '{ sum[$9] += $7 } END { for (name in sum) print name "=" sum[name] }' |
+    named_rows "$@" | awk -F, '{ sum[$9] += $7 } END { for (name in sum) print name "=" sum[name] }' |
         LC_ALL=C sort | tr '\n' ' '
 }
 
@@ -26,19 +26,19 @@ contains err "call arcs are left out"
 contains err "samples/previous"
 
 check "keys are offsets in a file, or addresses where those are known"
-rows "$session" >all.csv
+named_rows "$session" >all.csv
 contains all.csv ",CPU_CLK_UNHALTED,,,,200000,2,,/opt/demo/workload,multiply,0x1190,workload"
 contains all.csv ",100000,1,0xffffffff81000000,/no-vmlinux,"
 contains all.csv ",100000,1,0x7010,[vdso],"
 
 check "version 0x12, separated threads and unit masks"
-rows "$session/samples/previous" >previous.csv
+named_rows "$session/samples/previous" >previous.csv
 contains previous.csv ",CPU_CLK_UNHALTED:0x0,100,101,2,500000,5,,/opt/demo/workload,divide,"
 contains previous.csv ",CPU_CLK_UNHALTED:0x1,100,100,3,300000,3,"
 equal "$(samples_in "$session/samples/previous")" 21
 
 check "one sample file is read alone, in either byte order"
-equal "$(rows - <"$fixtures/legacy/good-big-endian.oprofile" | tail -n 1)" \
+equal "$(named_rows - <"$fixtures/legacy/good-big-endian.oprofile" | tail -n 1)" \
     ",samples,,,,800000,8,,,,0x101c,,"
 
 check "there are no times to select by"
@@ -89,7 +89,7 @@ exits 3 tbtool info newer
 contains err "version 0x14"
 
 check "a report's details become rows, and its call arcs do not"
-rows "$report" >report.csv
+named_rows "$report" >report.csv
 cat >wanted.csv <<'ROWS'
 ,CPU_CLK_UNHALTED,,,,3000000,30,0x401004,/opt/demo/café,"operator<(int, int)",,café,
 ,CPU_CLK_UNHALTED,,,,2000000,20,0x401008,/opt/demo/café,"operator<(int, int)",,café,
@@ -100,7 +100,7 @@ ROWS
 same_files report.csv wanted.csv
 
 check "classes give events and CPUs, and processes their ids"
-equal "$(rows "$threads" | cut -d, -f2-7,10 | tr '\n' ' ')" "CPU_CLK_UNHALTED,100,101,0,900000,9,\
+equal "$(named_rows "$threads" | cut -d, -f2-7,10 | tr '\n' ' ')" "CPU_CLK_UNHALTED,100,101,0,900000,9,\
 multiply LLC_MISSES,100,101,3,24000,4,multiply CPU_CLK_UNHALTED,100,101,0,300000,3,memcpy "
 
 check "a report that is cut keeps its counts, and says that the names are lost"
@@ -116,7 +116,7 @@ check "a report is read on after damage, even to its start"
 sed 's/^<symbol  idref="0">/<symbol  \x01/' "$threads" >spot.xml
 equal "$(by_module --salvage spot.xml)" "/lib/libc.so.6=3 /opt/demo/workload=13 "
 sed 1,9d "$threads" >headless.xml
-equal "$(rows --salvage headless.xml | cut -d, -f2,6,10 | tr '\n' ' ')" \
+equal "$(named_rows --salvage headless.xml | cut -d, -f2,6,10 | tr '\n' ' ')" \
     "samples,9,multiply samples,4,multiply samples,3,memcpy "
 
 check "a count that is no number is damage, not zero"
@@ -126,4 +126,4 @@ contains out "no plausible whole number"
 
 check "a timer's samples weigh one each"
 sed 's/<eventsetup.*/<timersetup rtcinterrupts="0"\/>/' "$report" >timer.xml
-equal "$(rows timer.xml | head -n 1 | cut -d, -f2,6,7)" "TIMER,30,30"
+equal "$(named_rows timer.xml | head -n 1 | cut -d, -f2,6,7)" "TIMER,30,30"

@@ -10,7 +10,7 @@ misused() {
     shift
     exits 2 tbtool "$@" </dev/null
     contains err "$misuse_text"
-    equal "$(cat out)" ""
+    is_empty out
 }
 
 check "help goes to standard output, and every command has examples"
@@ -20,7 +20,7 @@ for command in verify salvage downsample split merge convert info top; do
     contains overview "  $command "
     exits 0 tbtool help $command
     contains out "  tbtool $command "
-    tbtool $command --help | same_files out -
+    must tbtool $command --help | same_files out -
 done
 exits 0 tbtool --version
 grep -q '^tbtool [0-9]' out || fail "no version: $(cat out)"
@@ -105,9 +105,9 @@ equal "$(find private.tb -perm 600)" private.tb
 
 check "-q leaves only warnings and errors"
 exits 0 tbtool convert -q --no-symbols run.data -o quiet.tb
-equal "$(cat out err)" ""
+is_empty out err
 exits 0 tbtool verify -q run.data
-equal "$(cat out err)" ""
+is_empty out err
 exits 0 tbtool salvage -q "$fixtures/perf/bad-killed.data" -o quiet.data
 equal "$(wc -l <err)" 1
 contains err warning

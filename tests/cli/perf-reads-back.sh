@@ -20,7 +20,7 @@ view() {
     sort -u -o warnings warnings
 }
 
-totals() {
+periods() {
     awk '{ sum[$3] += $2 } END { for (event in sum) printf "%s %.0f\n", event, sum[event] }' samples |
         sort
 }
@@ -34,15 +34,15 @@ agrees() {
     how=$1
     shift
     view "$@"
-    equal "$(comm -23 warnings original.warnings)" ""
-    equal "$(totals)" "$original_totals"
+    prints_nothing comm -23 warnings original.warnings
+    equal "$(periods)" "$original_periods"
     names >result.names
     if [ "$how" = exactly ]; then
         same_files result.names original.names
     else
         # A kept sample of a counter group also takes on what the others' members counted.
         cut -d ' ' -f 1,3- original.names | sort -u >original.places
-        equal "$(cut -d ' ' -f 1,3- result.names | sort -u | comm -23 - original.places)" ""
+        cut -d ' ' -f 1,3- result.names | sort -u | prints_nothing comm -23 - original.places
     fi
 }
 
@@ -57,7 +57,7 @@ for events in 'task-clock -g' task-clock,page-faults '{task-clock,page-faults}:S
         esac
         view run.$mode
         mv warnings original.warnings
-        original_totals=$(totals)
+        original_periods=$(periods)
         names >original.names
         contains original.names divide
 
@@ -65,11 +65,12 @@ for events in 'task-clock -g' task-clock,page-faults '{task-clock,page-faults}:S
         agrees exactly parts/*
         for job in "exactly salvage run.$mode" "thinned downsample --factor 5 run.$mode" \
             "exactly merge $(echo parts/*)"; do
+            rm -f result.data
             # shellcheck disable=SC2086
             tbtool ${job#* } -q -f --to perf -o result.data
             agrees "${job%% *}" result.data
             # shellcheck disable=SC2086
-            tbtool ${job#* } -q --to perf -o - | cat >result.pipe
+            must tbtool ${job#* } -q --to perf -o - | cat >result.pipe
             agrees "${job%% *}" result.pipe
         done
     done

@@ -15,7 +15,8 @@ record() {
 
 # rows_by GROUPING INPUT...: the names and sample counts that top gives.
 rows_by() {
-    tbtool top -q --json -n 0 --by "$@" | jq -ce '[.rows[] | [.name, .module, .samples]] | sort'
+    must tbtool top -q --json -n 0 --by "$@" |
+        output_of jq -c '[.rows[] | [.name, .module, .samples]] | sort | select(. != [])'
 }
 
 build multiply || skip "the workload cannot be compiled"
@@ -43,6 +44,7 @@ for format in perf tb pprof; do
     says out '.duration_ns < 20e6 and (.wall_end_ns - .wall_start_ns - .duration_ns | fabs) < 1000'
     jq .wall_start_ns out
 done >starts
+lacks starts null
 equal "$(sort -u starts | wc -l)" 1
 
 check "two recordings stay two runs"
@@ -68,7 +70,7 @@ garbled whole.data $(($(size_of whole.data) / 2)) 4096 >holed.data
 exits 1 tbtool verify --json holed.data
 losses=$(jq -c '[.damage[] | [.offset, .length, .kind, .lost_samples, .start_ns, .detail]]' out)
 tbtool salvage -q holed.data -o filled.data
-tbtool salvage -q holed.data -o - | tbtool convert -q --to perf -c >filled.pipe
+must tbtool salvage -q holed.data -o - | tbtool convert -q --to perf -c >filled.pipe
 for filled in filled.data filled.pipe; do
     exits 0 tbtool verify --json $filled
     equal "$(jq -c '[.earlier_losses[] | [.offset, .length, .kind, .lost_samples, .start_ns, .detail]]' out)" "$losses"
@@ -88,7 +90,7 @@ else
 fi
 eventually sh -c 'cp an_impostor app && [ app -nt early.data ]'
 tbtool salvage -q cut.data -o late.data
-tbtool salvage -q cut.data -o - | tbtool downsample -q --factor 2 >late.pipe
+must tbtool salvage -q cut.data -o - | tbtool downsample -q --factor 2 >late.pipe
 tbtool split -q --by thread late.data -o late
 touch late-ids.data "$@"
 for input in late.data late.pipe late/part-0000001* early.data late-ids.data "$@"; do

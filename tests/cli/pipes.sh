@@ -15,7 +15,7 @@ for name in callchains two-events fixed-period group dwarf; do
     check "good-$name keeps every record through .tb"
     exits 0 tbtool convert "$perf/good-$name.data" -o $name.tb
     exits 0 tbtool convert $name.tb -o $name.data
-    equal "$(data_section $name.data | cksum)" "$(data_section "$perf/good-$name.data" | cksum)"
+    equal "$(records_of $name.data)" "$(records_of "$perf/good-$name.data")"
 done
 
 for name in callchains group dwarf compressed pipe; do
@@ -28,8 +28,8 @@ for name in callchains group dwarf compressed pipe; do
 done
 
 check "standard input goes to standard output, along a whole pipeline"
-piped "$perf/good-pipe.data" tbtool convert | tbtool downsample --factor 10 | tbtool salvage |
-    tbtool verify --json >out
+piped "$perf/good-pipe.data" must tbtool convert | must tbtool downsample --factor 10 |
+    must tbtool salvage | tbtool verify --json >out
 says out ".status == \"sound\" and .format == \"tb\" and
     (.samples - $(samples_in "$perf/good-pipe.data") / 10 | fabs) <= 1"
 
@@ -40,13 +40,14 @@ for name in pipe callchains; do
 done
 
 check "a killed recording is salvaged from a pipe"
-piped "$perf/bad-killed.data" tbtool salvage -q | tbtool verify --json >out
+piped "$perf/bad-killed.data" must tbtool salvage -q | tbtool verify --json >out
 says out ".status == \"sound\" and .samples == $(samples_in "$perf/bad-killed.data")"
 
 check "the bytes do not depend on the threads"
 for codec in zstd zlib; do
     tbtool convert -q -j 1 --codec $codec -c "$fixtures/tb/good-two-segments.tb" >$codec.tb
-    tbtool convert -q -j 4 --codec $codec -c "$fixtures/tb/good-two-segments.tb" | same_files $codec.tb -
+    must tbtool convert -q -j 4 --codec $codec -c "$fixtures/tb/good-two-segments.tb" |
+        same_files $codec.tb -
 done
 
 check "a named pipe and /dev/stdout are written to, not replaced"
@@ -63,7 +64,7 @@ check "a closed pipe gives exit code 4, and no message"
     tbtool convert --to csv -c "$fixtures/tb/good-two-segments.tb" 2>err || echo $? >code
 } | head -n 1 >/dev/null
 equal "$(cat code)" 4
-equal "$(cat err)" ""
+is_empty err
 
 check "empty standard input draws a hint"
 exits 3 piped /dev/null tbtool verify

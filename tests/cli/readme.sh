@@ -18,9 +18,11 @@ while [ -f step$step.sh ]; do
     step=$((step + 1))
 done
 
+[ $step -gt 1 ] || fail "the README shows no command"
+
 check "the picture has the frames of that flame graph"
 frames_of() {
     grep -o '<title>[a-z_]* ([^<]*' "$1" | grep -E '>(all|main|serve|render_page|divide|multiply) '
 }
 frames_of flame.svg >made
-frames_of "$SOURCE_DIR/doc/flame.svg" | diff - made
+frames_of "$SOURCE_DIR/doc/flame.svg" | same_files - made

@@ -12,6 +12,10 @@ perf_shows() {
     contains out divide
 }
 
+check "a whole recording has the samples that perf shows"
+perf record -q -N -e cpu-clock -g -o sound.data ./workload 100
+perf_shows sound.data
+
 # The workload outlives a killed perf, so it leaves its pid and runs in short turns.
 cat >turns <<'TURNS'
 echo $$ >turns.pid
@@ -43,12 +47,12 @@ salvages holed.data mended.data
 perf_shows mended.data
 
 check "perf, convert, downsample and verify make a pipeline"
-perf record -q -e cpu-clock -g -o - ./workload 200 | tbtool convert | tee whole.tb |
-    tbtool downsample --factor 10 | tbtool verify --json >out
+perf record -q -e cpu-clock -g -o - ./workload 200 | must tbtool convert | tee whole.tb |
+    must tbtool downsample --factor 10 | tbtool verify --json >out
 says out ".status == \"sound\" and .samples > 0 and (.samples - $(samples_in whole.tb) / 10 | fabs) <= 1"
 
 check "perf reads tbtool's pipe mode"
-tbtool convert -q --to perf -c whole.tb | perf script -i - -G -F ip,sym >out
+must tbtool convert -q --to perf -c whole.tb | perf script -i - -G -F ip,sym >out
 equal "$(wc -l <out)" "$(samples_in whole.tb)"
 
 if env --default-signal=INT setsid true 2>/dev/null; then

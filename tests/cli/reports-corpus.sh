@@ -8,6 +8,8 @@ check "top's rows add up to the weight that info gives the event"
 for file in "$corpus"/perf/*.data; do
     tbtool info --json "$file" >info.json 2>err || [ $? -eq 1 ] || fail "$file: $(cat err)"
     tbtool top -n 0 --json "$file" >top.json 2>err || [ $? -eq 1 ] || fail "$file: $(cat err)"
+    says info.json 'has("events")'
+    says top.json 'has("rows")'
     agrees=$(jq --slurpfile info info.json '.event as $event | ([.rows[].self] | add // 0) ==
         ([$info[0].events[] | select(.name == $event) | .weight] | add // 0)' top.json)
     equal "$file $agrees" "$file true"

@@ -9,34 +9,26 @@ symfs=$recordings/symfs
 
 # totals INPUT: each event that counted anything, with its weight.
 totals() {
-    tbtool info --json "$@" | jq -c '[.events[] | select(.weight > 0) | [.name, .weight]] | sort'
+    output_of tbtool info --json "$@" |
+        output_of jq -c '[.events[] | select(.weight > 0) | [.name, .weight]] | sort | select(. != [])'
 }
 
 # rows INPUT...: the samples of all, with their names, in an order that can be compared.
 rows() {
     for rows_input; do
-        tbtool convert -q --symfs "$symfs" --to csv -c "$rows_input" | tail -n +2
-    done | sort
+        output_of tbtool convert -q --symfs "$symfs" --to csv -c "$rows_input" | tail -n +2
+    done | output_of sort
 }
 
 # perf_totals FILE: the event counts that perf itself finds.
 perf_totals() {
-    perf report -f -i "$1" --stdio -g none 2>/dev/null | sed -n 's/^# Event count (approx.): //p'
+    must perf report -f -i "$1" --stdio -g none 2>/dev/null |
+        output_of sed -n 's/^# Event count (approx.): //p'
 }
 
 # perf_stacks FILE...: each sample on one line, as perf itself names it.
 perf_stacks() {
     for stacks_input; do
-        perf script -f -i "$stacks_input" --symfs "$symfs" -F comm,tid,time,period,ip,sym,dso --ns
-    done | awk 'BEGIN { RS = "" } { $1 = $1; print }' | sort
-}
-
-# eventually COMMAND...: waits for up to a minute until it succeeds.
-eventually() {
-    tries=0
-    until "$@" 2>/dev/null; do
-        tries=$((tries + 1))
-        [ "$tries" -lt 600 ] || fail "'$*' never came true"
-        sleep 0.1
-    done
+        must perf script -f -i "$stacks_input" --symfs "$symfs" -F comm,tid,time,period,ip,sym,dso --ns
+    done | awk 'BEGIN { RS = "" } { $1 = $1; print }' | output_of sort
 }

@@ -13,7 +13,7 @@ contains out "no checksums"
 check "salvage of a sound file changes no record"
 salvages "$run" same.data --strict
 contains err "was sound"
-equal "$(data_section same.data | cksum)" "$(data_section "$run" | cksum)"
+equal "$(records_of same.data)" "$(records_of "$run")"
 
 for name in bad-killed bad-killed-compressed; do
     check "$name says why, and is given back"

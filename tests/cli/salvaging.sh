@@ -5,7 +5,7 @@
 
 # rows_of INPUT [OPTION]...: the samples that can be read, with the names that the input holds.
 rows_of() {
-    tbtool convert -q --salvage --no-symbols --to csv -c "$@" 2>/dev/null | tail -n +2
+    csv_rows --salvage --no-symbols "$@" 2>/dev/null
 }
 
 # The same, sorted, with only what a sample record holds: time, pid, tid, cpu, weight and address.
@@ -17,13 +17,8 @@ bare_rows_of() {
 keeps_at_least() {
     bare_rows_of "$2" >kept.rows
     bare_rows_of "$3" >original.rows
-    equal "$(LC_ALL=C comm -23 kept.rows original.rows | head -n 3)" ""
+    prints_nothing env LC_ALL=C comm -23 kept.rows original.rows
     [ "$(wc -l <kept.rows)" -ge "$1" ] || fail "$2 has $(wc -l <kept.rows) samples, not $1"
-}
-
-# says FILE FILTER: jq finds the filter true of the JSON in the file.
-says() {
-    jq -e "$2" "$1" >/dev/null || fail "$2 is not true of $(head -c 2000 "$1")"
 }
 
 # finds_damage INPUT FILTER
@@ -36,26 +31,18 @@ finds_damage() {
 salvages() {
     salvage_input=$1 salvage_output=$2
     shift 2
+    rm -f "$salvage_output" report.json
     exits 0 tbtool salvage -f "$salvage_input" -o "$salvage_output" --report report.json "$@"
+    says report.json ".output.size == $(size_of "$salvage_output")"
     tbtool verify -q "$salvage_output" || fail "$salvage_output does not verify"
 }
 
-absent() {
-    for absent_file; do
-        [ ! -e "$absent_file" ] || fail "$absent_file exists"
-    done
-}
-
-# eventually COMMAND...: waits for it to succeed, far longer than it should ever take.
-eventually() {
-    for _ in $(seq 600); do
-        ! "$@" >/dev/null 2>&1 || return 0
-        sleep 0.1
-    done
-    fail "'$*' never succeeded"
-}
-
-# holds_at_least COUNT INPUT
+# holds_at_least COUNT INPUT: only a question, since the input may not have been written yet.
 holds_at_least() {
-    [ "$(samples_in "$2")" -ge "$1" ]
+    [ "$(tbtool verify --json "$2" | jq .samples)" -ge "$1" ]
+}
+
+# records_of FILE: the checksum of a perf.data's records.
+records_of() {
+    output_of data_section "$1" | cksum
 }

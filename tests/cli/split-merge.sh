@@ -11,11 +11,12 @@ for how in "--size 20K" "--duration 70ms" "--by process" "--by thread --duration
         tbtool split -q -f $how --to $format --symfs "$symfs" "$chains" -o parts
         rows parts/* >parts.rows
         same_files parts.rows whole.rows
+        rm -f merged
         exits 0 tbtool merge -q -f parts/* -o merged
-        lacks err warning
+        is_empty err
         rows merged >merged.rows
         same_files merged.rows whole.rows
-        tbtool convert -q --to csv -c merged | tail -n +2 | sort -c -s -n -t, -k1,1
+        csv_rows merged | sort -c -s -n -t, -k1,1
     done
 done
 
@@ -85,8 +86,8 @@ contains err "wrote run.merged.data"
 check "formats mix, and equal events become one"
 tbtool convert -q "$recordings/good-fixed-period.data" -o fixed.tb
 tbtool merge -q "$chains" fixed.tb "$fixtures/text/good-stacks.folded" -o mixed.tb
-equal "$(tbtool info --json mixed.tb | jq '[.events[] | select(.name == "cpu-clock").weight]')" \
-    "$(tbtool info --json "$chains" fixed.tb | jq -s '[map(.events[0].weight) | add]')"
+equal "$(must tbtool info --json mixed.tb | jq '[.events[] | select(.name == "cpu-clock").weight]')" \
+    "$(must tbtool info --json "$chains" fixed.tb | jq -s '[map(.events[0].weight) | add]')"
 
 check "many parts and inputs need few descriptors"
 (

@@ -28,6 +28,7 @@ header_size() (
 # enlist RECORDING: notes its samples, its header's size, and the samples left without the header.
 enlist() {
     exits 0 tbtool verify "$1"
+    [ "$(count_of "$1")" -gt 0 ] || fail "$1 has no sample"
     zeroed "$1" 0 "$(header_size "$1")" >headless.data
     echo "$1 $(count_of "$1") $(header_size "$1") $(count_of headless.data)" >>originals
 }
@@ -78,6 +79,7 @@ reads_to_end() {
 # judge_case: leaves the number of samples that came back in $kept.
 judge_case() {
     kept=0 code=0
+    rm -f salvaged.data compatible.data
     tbtool salvage -qf --no-symbols case.data -o salvaged.data 2>err || code=$?
     case $code in
     0) ;;

@@ -25,8 +25,9 @@ done
 check "perf's records come back byte for byte"
 while read -r name checksum; do
     exits 0 tbtool convert "$frozen/$name.tb" -o "$name.data"
-    equal "$(data_section "$name.data" | cksum)" "$checksum"
+    equal "$(records_of "$name.data")" "$checksum"
 done <"$frozen/perf-records.cksum"
+[ -s "$frozen/perf-records.cksum" ] || fail "no checksum is listed"
 
 check "thinning, earlier losses and the run's description are remembered"
 exits 0 tbtool info --json "$frozen/good-downsampled.tb"

@@ -38,6 +38,11 @@ feed() {
 mkfifo slow
 on_terminal 'tbtool convert slow -o slow.tb' >shown &
 feed >slow &
-trap 'kill $! 2>/dev/null || true; rm -rf "$test_home"' EXIT
+feeder=$!
+stop_feeding() {
+    kill $feeder 2>/dev/null || true
+    return "$1"
+}
+trap 'set +e; stop_feeding $?; end_test' EXIT
 eventually grep -q 'wrote slow.tb' shown
 contains shown "B/s"

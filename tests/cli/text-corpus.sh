@@ -4,7 +4,8 @@
 needs_corpus
 
 weight_of() {
-    tbtool convert -q --no-symbols "$1" --to csv -c | awk -F, 'NR > 1 { sum += $6 } END { printf "%.0f", sum }'
+    must tbtool convert -q --no-symbols "$1" --to csv -c |
+        awk -F, 'NR > 1 { sum += $6 } END { printf "%.0f", sum }'
 }
 
 check "each heading of perf script text is a sample"

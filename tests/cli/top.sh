@@ -36,7 +36,7 @@ exits 0 tbtool top "$fixtures/perf/good-group.data" --no-symbols
 contains out "Other events, for --event: page-faults"
 exits 0 tbtool top "$fixtures/perf/good-group.data" --no-symbols --event page-faults --json
 equal "$(jq -c '[.event, .weight]' out)" \
-    "$(tbtool info --json "$fixtures/perf/good-group.data" | jq -c '.events[1] | [.name, .weight]')"
+    "$(must tbtool info --json "$fixtures/perf/good-group.data" | jq -c '.events[1] | [.name, .weight]')"
 
 check "a damaged file is shown, and owned up to"
 exits 1 tbtool top "$fixtures/perf/bad-killed.data" --symfs "$symfs"
@@ -53,7 +53,7 @@ check "each input gets an answer, and a pipe will do"
 echo "main;work 3" >plain.folded
 exits 0 tbtool top --json --no-symbols "$run" plain.folded
 equal "$(wc -l <out)" 2
-equal "$(tbtool top --json <plain.folded | jq .samples)" 3
+equal "$(must tbtool top --json <plain.folded | jq .samples)" 3
 
 check "an empty selection is no error, but an unknown grouping is"
 exits 0 tbtool top "$run" --pid 1

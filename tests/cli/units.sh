@@ -19,7 +19,7 @@ total() {
 written() {
     written_as=$1
     shift
-    tbtool "$@" -q --no-symbols --to "$written_as" -c >written
+    must tbtool "$@" -q --no-symbols --to "$written_as" -c >written
     total "$written_as" written
 }
 
@@ -36,9 +36,9 @@ tbtool convert -q uneven.perf.txt -o uneven.tb
 
 check "thinned stacks keep their counts"
 printf 'main;read 900\nmain;write 300\n' >in.folded
-tbtool downsample -q --factor 30 in.folded -c | same_files in.folded -
+must tbtool downsample -q --factor 30 in.folded -c | same_files in.folded -
 tbtool downsample -q --factor 30 in.folded -o in.tb
-tbtool convert -q in.tb --to folded -c | same_files in.folded -
+must tbtool convert -q in.tb --to folded -c | same_files in.folded -
 
 for format in folded speedscope firefox; do
     check "$format: even samples are counted, also after thinning"

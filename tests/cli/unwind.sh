@@ -18,12 +18,14 @@ for output in run.tb run.data; do
     equal "$(jq '.unwinding | .samples' report.json)" "$(samples_in "$run")"
     equal "$(jq '.unwinding | .complete + .out_of_stack + .no_binary + .stuck' report.json)" \
         "$(samples_in "$run")"
-    equal "$(tbtool info --json $output | jq .content.stack_memory)" 0
+    equal "$(must tbtool info --json $output | jq .content.stack_memory)" 0
+    rm -f again.folded
     tbtool convert -qf $output --symfs "$symfs" -o again.folded
     same_files again.folded direct.folded
 done
 
 check "without --unwind a .tb keeps the stack memory, for later"
 tbtool convert -q "$run" --symfs "$symfs" -o kept.tb
+rm again.folded
 tbtool convert -qf kept.tb --symfs "$symfs" -o again.folded
 same_files again.folded direct.folded

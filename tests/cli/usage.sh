@@ -3,18 +3,19 @@
 . "$SOURCE_DIR/tests/cli/common.sh"
 
 commands() {
-    tbtool --help | awk '/^Commands/ { inside = 1; next } !NF { inside = 0 } inside { print $1 }'
+    must tbtool --help |
+        awk '/^Commands/ { inside = 1; next } !NF { inside = 0 } inside { print $1 }'
 }
 
 # A format that can be written ends in *.
 formats() {
-    tbtool --help | awk '/^Formats/ { inside = 1; next } !NF { inside = 0 }
+    must tbtool --help | awk '/^Formats/ { inside = 1; next } !NF { inside = 0 }
         inside { for (i = 1; i <= NF; i++) print $i }'
 }
 
 # options_of COMMAND: short and long.
 options_of() {
-    tbtool "$1" --help | awk '/^ +-/ { for (i = 1; $i ~ /^-./; i++) print $i }' | tr -d ,
+    must tbtool "$1" --help | awk '/^ +-/ { for (i = 1; $i ~ /^-./; i++) print $i }' | tr -d ,
 }
 
 commands | grep -qx salvage || fail "--help shows no commands"

@@ -6,19 +6,15 @@ result=$fixtures/legacy/good-result
 plain=$result/data.0/tbs1.tb6
 multiplexed=$fixtures/legacy/good-multiplexed.tb6
 
-rows() {
-    tbtool convert -q --no-symbols --to csv -c "$@" | sed 1d
-}
-
 # tally COLUMNS INPUT...: how many rows have each value.
 tally() {
     columns=$1
     shift
-    rows "$@" | cut -d, -f"$columns" | LC_ALL=C sort | uniq -c | awk '{ printf "%s=%s ", $2, $1 }'
+    csv_rows --no-symbols "$@" | cut -d, -f"$columns" | LC_ALL=C sort | uniq -c | awk '{ printf "%s=%s ", $2, $1 }'
 }
 
 events() {
-    tbtool info -q --json "$@" | jq -c '[.events[] | [.name, .samples, .weight]]'
+    must tbtool info -q --json "$@" | jq -c '[.events[] | [.name, .samples, .weight]]'
 }
 
 fresh_result() {
@@ -40,7 +36,7 @@ equal "$(tally 9 "$plain")" "=60 /bin/sh=14 /lib/libc.so.6=60 /opt/demo/first.so
 equal "$(tally 4,12 "$plain")" "100,sh=20 100,workload=290 101,server=290 "
 
 check "samples come in time order, in nanoseconds"
-rows "$plain" >plain.csv
+csv_rows --no-symbols "$plain" >plain.csv
 sort -c -n plain.csv
 equal "$(sed -n 2p plain.csv | cut -d, -f1-9)" \
     "3500000001000000,INST_RETIRED.ANY,100,100,1,2000000,1,0x401194,/bin/sh"
@@ -52,11 +48,11 @@ equal "$(jq -c '.rows[0] | [.name, .samples]' out)" '["multiply",174]'
 check "events go by their ids, and a multiplexed one weighs as much as all groups"
 equal "$(events "$multiplexed" | jq -c sort)" '[["CPU_CLK_UNHALTED.THREAD",40,80000000],'\
 '["MEM_LOAD_UOPS_RETIRED.L2_MISS_PS",40,6002520],["UOPS_ISSUED.ANY:cmask=1",40,12000360]]'
-equal "$(rows "$multiplexed" | sed -n 2p | cut -d, -f2)" MEM_LOAD_UOPS_RETIRED.L2_MISS_PS
-equal "$(rows "$multiplexed" | grep -c vmlinux)" 12
+equal "$(csv_rows --no-symbols "$multiplexed" | sed -n 2p | cut -d, -f2)" MEM_LOAD_UOPS_RETIRED.L2_MISS_PS
+equal "$(csv_rows --no-symbols "$multiplexed" | grep -c vmlinux)" 12
 
 check "a pipe and gzip give the same rows"
-gzip -c "$plain" | rows - >piped.csv
+gzip -c "$plain" | csv_rows --no-symbols - >piped.csv
 same_files piped.csv plain.csv
 
 check "a sound directory has no loss, and its XML describes the run"
@@ -75,9 +71,9 @@ contains out "r/data.0/tbs1.tb6"
 exits 1 tbtool convert r -o strict.csv
 exits 0 tbtool salvage r --report report.json
 equal "$(jq '.samples + .lost_samples' report.json)" 600
-rows r.salvaged.tb | cut -d, -f1-9 | sort >salvaged.csv
+csv_rows --no-symbols r.salvaged.tb | cut -d, -f1-9 | sort >salvaged.csv
 equal "$(wc -l <salvaged.csv)" "$(jq .samples report.json)"
-equal "$(cut -d, -f1-9 plain.csv | sort | comm -13 - salvaged.csv)" ""
+cut -d, -f1-9 plain.csv | sort | prints_nothing comm -13 - salvaged.csv
 exits 0 tbtool downsample --factor 10 r.salvaged.tb -o thin.tb
 equal "$(events thin.tb | jq -c 'map(.[2])')" "$(events r.salvaged.tb | jq -c 'map(.[2])')"
 
@@ -99,7 +95,7 @@ exits 1 tbtool verify --json r
 equal "$(jq -c '[.samples, (.damage[].file | ltrimstr("r/"))]' out)" '[12000,"data.0/empty.tb6",'\
 '"data.0/link.tb6","data.0/other.tb7","data.0/pipe.tb6","data.0/text.tb6","config/context_values.cfg"]'
 equal "$(grep -c 'sound, 600 samples' err) $(grep -c unusable err)" "20 5"
-rows --salvage r | sort -c -n -s
+csv_rows --no-symbols --salvage r | sort -c -n -s
 
 check "with its directory destroyed, or its start cut off, a file is searched"
 cut -d, -f1-9 plain.csv >wanted.csv
@@ -109,7 +105,7 @@ for damaged in blank shifted; do
     exits 1 tbtool verify --json $damaged
     equal "$(jq -c '[.format, .samples, .damage[0].lost_samples]' out)" '["tb6",600,0]'
     [ $damaged = shifted ] || equal "$(jq '.damage | length' out)" 1
-    rows --salvage $damaged | cut -d, -f1-9 >found.csv
+    csv_rows --no-symbols --salvage $damaged | cut -d, -f1-9 >found.csv
     same_files found.csv wanted.csv
 done
 

@@ -8,7 +8,7 @@ descriptor=$result/r000.amplxe
 report=$fixtures/legacy/good-report.xml
 
 facts() {
-    tbtool info -q --json "$@" | jq -c '[.host, .command, [.events[] | [.name, .period]]]'
+    must tbtool info -q --json "$@" | jq -c '[.host, .command, [.events[] | [.name, .period]]]'
 }
 
 check "context values give the host, the command and each event once"

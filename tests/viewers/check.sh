@@ -48,7 +48,7 @@ in_firefox() {
 
 recording=$fixtures/perf/good-callchains.data
 symfs=$fixtures/perf/symfs
-weight=$(tbtool info --json "$recording" | jq '.events[0].weight')
+weight=$(must tbtool info --json "$recording" | jq '.events[0].weight')
 [ "$weight" -gt 0 ] || fail "the recording has no weight"
 tbtool convert -q "$recording" -o full.data
 tbtool downsample -q --factor 10 "$recording" -o thin.data
