@@ -385,5 +385,6 @@ const tbt_format firefox_format = {
     .name = "firefox",
     .extensions = {".firefox.json"},
     .writer = &firefox_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED | STREAM_WEIGHED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_ORDERED |
+                    STREAM_WEIGHED,
 };

@@ -1,10 +1,10 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
 #include "formats/registry.h"
 #include "libtrace/io/file.h"
+#include "libtrace/jobs/prepare.h"
 #include "libtrace/stages/audit.h"
 #include "libtrace/stages/metadata.h"
 #include "libtrace/stages/order/merge.h"
-#include "libtrace/stages/select.h"
 
 static tbt_status add_input(tbt_session *session, const char *path, struct input_set *inputs)
 {
@@ -105,7 +105,7 @@ static tbt_status open_whole_input(tbt_session *session, const char *path, tbt_r
 
 static tbt_status select_from(tbt_reader **reader)
 {
-    tbt_status status = stage_select(reader);
+    tbt_status status = prepare_selection(reader);
     if (status != TBT_OK) {
         tbt_reader_free(*reader);
         *reader = NULL;

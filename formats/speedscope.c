@@ -103,5 +103,6 @@ const tbt_format speedscope_format = {
     .name = "speedscope",
     .extensions = {".speedscope.json"},
     .writer = &speedscope_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED | STREAM_WEIGHED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_ORDERED |
+                    STREAM_WEIGHED,
 };

@@ -7,5 +7,5 @@ const tbt_format folded_format = {
     .bid = folded_bid,
     .open = folded_open,
     .writer = &folded_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_WEIGHED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_WEIGHED,
 };

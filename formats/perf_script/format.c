@@ -14,5 +14,5 @@ const tbt_format perf_script_format = {
     .bid = script_bid,
     .open = script_open,
     .writer = &script_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_ORDERED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_ORDERED,
 };

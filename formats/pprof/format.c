@@ -8,5 +8,5 @@ const tbt_format pprof_format = {
     .bid = pprof_bid,
     .open = pprof_open,
     .writer = &pprof_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT,
 };

@@ -228,5 +228,5 @@ const tbt_format svg_format = {
     .name = "svg",
     .extensions = {".svg"},
     .writer = &svg_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_WEIGHED,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_WEIGHED,
 };

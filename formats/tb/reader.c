@@ -190,11 +190,12 @@ static tbt_status tb_recall_tally(tbt_reader *reader, struct tally *tally, bool 
     return session_check(reader->session);
 }
 
-/* A hardware trace is decoded from its start, whatever window is wanted. */
-static bool has_hardware_trace(const struct catalog *catalog)
+/* A hardware trace is decoded from its start, whatever window is wanted. And what a timeline has
+ * open in a window may have begun anywhere before. */
+static bool depends_on_start(const struct catalog *catalog)
 {
     ARRAY_EACH(event, &catalog->events) {
-        if (event->flags & EVENT_AUXILIARY)
+        if (event->flags & (EVENT_AUXILIARY | EVENT_TIMELINE))
             return true;
     }
     return false;
@@ -215,7 +216,7 @@ static void tb_narrow(tbt_reader *reader, struct time_range range)
     /* One segment is read even for an empty window, since it announces the runs. */
     if (!first)
         first = last = tb->index.of.items;
-    if (!first || tb->index.of.count == 0 || has_hardware_trace(reader->session->catalog))
+    if (!first || tb->index.of.count == 0 || depends_on_start(reader->session->catalog))
         return;
     sequencer_confine(&tb->sequencer, tb->dictionary.file_id, first,
                       last == ARRAY_LAST(&tb->index.of) ? NULL : last + 1);

@@ -10,8 +10,8 @@
 #include "libtrace/base/bytes.h"
 
 enum byte_order {
-    ORDER_LITTLE,
-    ORDER_BIG,
+    ORDER_LITTLE = 0,
+    ORDER_BIG = 1,
 };
 
 #define HOST_ORDER (BYTE_ORDER == BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE)

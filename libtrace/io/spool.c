@@ -7,69 +7,47 @@
 #include "libtrace/io/file.h"
 #include "libtrace/io/temporary.h"
 
-struct shape {
-    size_t samples;
-    size_t records;
-    size_t nodes;
-    size_t frames;
-    size_t mappings;
-    size_t counters;
-    size_t bytes;
+/* The arrays, and then the bytes. */
+enum {
+    STRETCH_COUNT = BATCH_ARRAY_COUNT + 1
+};
+
+struct batch_extent {
+    size_t counts[STRETCH_COUNT];
     size_t flags;
 };
 
-struct part {
-    void *data;
-    size_t length;
+struct stretches {
+    struct {
+        void *data;
+        size_t length;
+    } of[STRETCH_COUNT];
 };
 
-enum {
-    PART_COUNT = 7
-};
-
-struct parts {
-    struct part of[PART_COUNT];
-};
-
-#define PART_OF(array)                                         \
-    {                                                          \
-        (array)->items, (array)->count *ARRAY_ITEM_SIZE(array) \
-    }
-
-static struct parts parts_of(const tbt_batch *batch)
+static struct stretches stretches_of(const tbt_batch *batch)
 {
-    return (struct parts){{PART_OF(&batch->samples),
-                           PART_OF(&batch->records),
-                           PART_OF(&batch->nodes),
-                           PART_OF(&batch->frames),
-                           PART_OF(&batch->mappings),
-                           PART_OF(&batch->counters),
-                           {batch->bytes.data, batch->bytes.length}}};
+#define STRETCH(type, name, blanks) {batch->name.items, batch->name.count * sizeof(type)},
+    return (struct stretches){{BATCH_ARRAYS(STRETCH){batch->bytes.data, batch->bytes.length}}};
 }
 
-static struct shape shape_of(const tbt_batch *batch)
+static struct batch_extent extent_of(const tbt_batch *batch)
 {
-    return (struct shape){batch->samples.count, batch->records.count,  batch->nodes.count,
-                          batch->frames.count,  batch->mappings.count, batch->counters.count,
-                          batch->bytes.length,  batch->flags};
+#define COUNT(type, name, blanks) batch->name.count,
+    return (struct batch_extent){{BATCH_ARRAYS(COUNT) batch->bytes.length}, batch->flags};
 }
 
-static tbt_status new_batch_shaped(tbt_session *session, const struct shape *shape,
-                                   tbt_batch **made)
+static tbt_status new_batch_of(tbt_session *session, const struct batch_extent *extent,
+                               tbt_batch **made)
 {
     tbt_batch *batch = *made = tbt_batch_new(session);
     if (!batch)
         return session_out_of_memory(session);
-    batch->flags = (unsigned)shape->flags;
-    buffer_put_zeros(&batch->bytes, shape->bytes);
-    if (ARRAY_EXTEND_TO(&batch->samples, shape->samples) &&
-        ARRAY_EXTEND_TO(&batch->records, shape->records) &&
-        ARRAY_EXTEND_TO(&batch->nodes, shape->nodes) &&
-        ARRAY_EXTEND_TO(&batch->frames, shape->frames) &&
-        ARRAY_EXTEND_TO(&batch->mappings, shape->mappings) &&
-        ARRAY_EXTEND_TO(&batch->counters, shape->counters) && !batch_failed(batch))
-        return TBT_OK;
-    return session_out_of_memory(session);
+    batch->flags = (unsigned)extent->flags;
+    buffer_put_zeros(&batch->bytes, extent->counts[BATCH_ARRAY_COUNT]);
+#define EXTEND(type, name, blanks) \
+    batch->failed |= !ARRAY_EXTEND_TO(&batch->name, extent->counts[BATCH_ARRAY_##name]);
+    BATCH_ARRAYS(EXTEND)
+    return batch_failed(batch) ? session_out_of_memory(session) : TBT_OK;
 }
 
 void spool_init(struct spool *spool, tbt_session *session, size_t budget)
@@ -101,11 +79,11 @@ static tbt_status store(struct spool *spool, const tbt_batch *batch)
         TRY(temporary_open(spool->session, &spool->descriptor));
     spool->has_file = true;
     spool->in_file++;
-    struct shape shape = shape_of(batch);
-    TRY(append(spool, bytes_of(&shape, sizeof shape)));
-    struct parts parts = parts_of(batch);
-    for (size_t i = 0; i < PART_COUNT; i++)
-        TRY(append(spool, bytes_of(parts.of[i].data, parts.of[i].length)));
+    struct batch_extent extent = extent_of(batch);
+    TRY(append(spool, bytes_of(&extent, sizeof extent)));
+    struct stretches stretches = stretches_of(batch);
+    for (size_t i = 0; i < STRETCH_COUNT; i++)
+        TRY(append(spool, bytes_of(stretches.of[i].data, stretches.of[i].length)));
     return TBT_OK;
 }
 
@@ -132,27 +110,27 @@ tbt_status spool_put(struct spool *spool, tbt_batch *batch)
 
 static tbt_status load(struct spool *spool, uint64_t offset, tbt_batch **batch)
 {
-    struct shape shape;
-    if (!file_read_at(spool->descriptor, &shape, sizeof shape, offset))
+    struct batch_extent extent;
+    if (!file_read_at(spool->descriptor, &extent, sizeof extent, offset))
         return temporary_fail(spool->session);
-    offset += sizeof shape;
-    TRY(new_batch_shaped(spool->session, &shape, batch));
-    struct parts parts = parts_of(*batch);
-    for (size_t i = 0; i < PART_COUNT; i++) {
-        if (!file_read_at(spool->descriptor, parts.of[i].data, parts.of[i].length, offset))
+    offset += sizeof extent;
+    TRY(new_batch_of(spool->session, &extent, batch));
+    struct stretches stretches = stretches_of(*batch);
+    for (size_t i = 0; i < STRETCH_COUNT; i++) {
+        if (!file_read_at(spool->descriptor, stretches.of[i].data, stretches.of[i].length, offset))
             return temporary_fail(spool->session);
-        offset += parts.of[i].length;
+        offset += stretches.of[i].length;
     }
     return TBT_OK;
 }
 
 static tbt_status duplicate(const tbt_batch *original, tbt_batch **batch)
 {
-    struct shape shape = shape_of(original);
-    TRY(new_batch_shaped(original->session, &shape, batch));
-    struct parts from = parts_of(original);
-    struct parts to = parts_of(*batch);
-    for (size_t i = 0; i < PART_COUNT; i++) {
+    struct batch_extent extent = extent_of(original);
+    TRY(new_batch_of(original->session, &extent, batch));
+    struct stretches from = stretches_of(original);
+    struct stretches to = stretches_of(*batch);
+    for (size_t i = 0; i < STRETCH_COUNT; i++) {
         if (from.of[i].length)
             memcpy(to.of[i].data, from.of[i].data, from.of[i].length);
     }

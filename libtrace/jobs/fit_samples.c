@@ -8,7 +8,7 @@ static uint64_t stack_memory_bulk(const tbt_batch *batch)
 {
     uint64_t bulk = 0;
     ARRAY_EACH(sample, &batch->samples)
-        bulk += sample->snapshot.length;
+        bulk += row_snapshot(batch, sample).length;
     return bulk;
 }
 

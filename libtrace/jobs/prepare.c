@@ -3,8 +3,34 @@
 
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/order/order.h"
+#include "libtrace/stages/select.h"
 #include "libtrace/stages/symbols/name.h"
 #include "libtrace/stages/symbols/unwind.h"
+#include "libtrace/stages/timeline/detour.h"
+#include "libtrace/stages/timeline/flatten.h"
+
+tbt_status prepare_selection(tbt_reader **reader)
+{
+    if (selection_has_window(&(*reader)->session->settings.selection) &&
+        !((*reader)->traits & STREAM_ORDERED))
+        TRY(stage_detour(reader, stage_order, 0));
+    return stage_select(reader);
+}
+
+/* A stream that was in time order is so again afterwards. */
+static tbt_status add_flattening(tbt_reader **reader)
+{
+    bool was_ordered = (*reader)->traits & STREAM_ORDERED;
+    TRY(stage_order(reader));
+    TRY(stage_flatten(reader));
+    return was_ordered ? stage_order(reader) : TBT_OK;
+}
+
+tbt_status tbt_reader_flatten(tbt_reader **reader)
+{
+    return (*reader)->traits & STREAM_FLAT ? TBT_OK
+                                           : stage_detour(reader, add_flattening, STREAM_FLAT);
+}
 
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)
 {
@@ -14,6 +40,8 @@ static tbt_status add_stages(tbt_reader **reader, unsigned traits)
         TRY(stage_unwind(reader));
     if (traits & STREAM_NAMED)
         TRY(stage_name(reader));
+    if (traits & STREAM_FLAT)
+        TRY(tbt_reader_flatten(reader));
     return traits & STREAM_ORDERED ? stage_order(reader) : TBT_OK;
 }
 

@@ -7,4 +7,7 @@
 /* Adds the stages that the format's writer, or the session's options, call for. */
 TBT_MUST_CHECK tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format);
 
+/* Adds the stages that keep what the session selects. */
+TBT_MUST_CHECK tbt_status prepare_selection(tbt_reader **reader);
+
 #endif

@@ -3,6 +3,7 @@
 
 #include "libtrace/jobs/prepare.h"
 #include "libtrace/stages/order/order.h"
+#include "libtrace/stages/timeline/periods.h"
 #include "libtrace/stages/weigh.h"
 
 tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *directory,
@@ -14,6 +15,8 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
         return session_fail(session, TBT_BAD_REQUEST,
                             "parts can be made only by event, process, thread or cpu");
     TRY(stage_order_promptly(reader));
+    if (duration_ns)
+        TRY(stage_cut_periods(reader, duration_ns));
     TRY(prepare_for_format(reader, format));
     TRY(stage_weigh(reader, format));
     return split_stream(*reader, format, directory, grouping, size, duration_ns);

@@ -7,8 +7,11 @@ tbt_batch *tbt_batch_new(tbt_session *session)
     if (!batch)
         return NULL;
     batch->session = session;
-    if (ARRAY_EXTEND_TO(&batch->nodes, 1) && ARRAY_EXTEND_TO(&batch->frames, 1) &&
-        ARRAY_EXTEND_TO(&batch->mappings, 1))
+    bool has_room = true;
+#define START(type, name, blanks) \
+    has_room = has_room && ARRAY_EXTEND_TO(&batch->name, (size_t){blanks});
+    BATCH_ARRAYS(START)
+    if (has_room)
         return batch;
     tbt_batch_free(batch);
     return NULL;
@@ -36,12 +39,8 @@ void tbt_batch_free(tbt_batch *batch)
 {
     if (!batch)
         return;
-    free(batch->samples.items);
-    free(batch->records.items);
-    free(batch->nodes.items);
-    free(batch->frames.items);
-    free(batch->mappings.items);
-    free(batch->counters.items);
+#define FREE(type, name, blanks) free(batch->name.items);
+    BATCH_ARRAYS(FREE)
     buffer_release(&batch->bytes);
     batch_index_release(&batch->index);
     free(batch);
@@ -49,12 +48,8 @@ void tbt_batch_free(tbt_batch *batch)
 
 void batch_clear(tbt_batch *batch)
 {
-    batch->samples.count = 0;
-    batch->records.count = 0;
-    batch->nodes.count = 1;
-    batch->frames.count = 1;
-    batch->mappings.count = 1;
-    batch->counters.count = 0;
+#define CLEAR(type, name, blanks) batch->name.count = (blanks);
+    BATCH_ARRAYS(CLEAR)
     batch->bytes.length = 0;
     batch->flags = 0;
     clear_index(&batch->index);
@@ -91,13 +86,10 @@ size_t batch_size(const tbt_batch *batch)
 {
     size_t slots =
         (size_t)batch->index.nodes.size + batch->index.frames.size + batch->index.paths.size;
-    return sizeof *batch + batch->samples.count * sizeof(struct sample) +
-           batch->records.count * sizeof(struct record) +
-           batch->nodes.count * sizeof(struct stack_node) +
-           batch->frames.count * sizeof(struct frame) +
-           batch->mappings.count * sizeof(struct mapping) +
-           batch->counters.count * sizeof(struct counter) + batch->bytes.length +
-           slots * sizeof(struct table_slot);
+    size_t size = sizeof *batch + batch->bytes.length + slots * sizeof(struct table_slot);
+#define MEASURE(type, name, blanks) size += batch->name.count * sizeof(type);
+    BATCH_ARRAYS(MEASURE)
+    return size;
 }
 
 uint64_t batch_sample_count(const tbt_batch *batch)
@@ -113,6 +105,8 @@ struct time_range batch_time_range(const tbt_batch *batch)
     struct time_range range = NO_TIME_RANGE;
     ARRAY_EACH(sample, &batch->samples)
         time_range_include(&range, sample->time);
+    for (size_t i = 0; batch->flags & BATCH_TIMELINE && i < batch->samples.count; i++)
+        time_range_include(&range, row_end(&batch->samples.items[i]));
     return range;
 }
 
@@ -268,6 +262,30 @@ struct span batch_add_bytes(tbt_batch *batch, struct bytes bytes)
     size_t offset = batch->bytes.length;
     buffer_put(&batch->bytes, bytes);
     return (struct span){(uint32_t)offset, (uint32_t)(batch->bytes.length - offset)};
+}
+
+struct row_detail *batch_own_detail(tbt_batch *batch, struct sample *row)
+{
+    if (!row->detail && ARRAY_PUSH(&batch->details, (struct row_detail){0}))
+        row->detail = (uint32_t)batch->details.count - 1;
+    batch->failed |= !row->detail;
+    return &batch->details.items[row->detail];
+}
+
+void batch_add_label(tbt_batch *batch, struct sample *row, struct label label)
+{
+    struct span *labels = &batch_own_detail(batch, row)->labels;
+    batch->failed |= !ARRAY_PUSH(&batch->labels, label);
+    if (batch->failed)
+        return;
+    if (labels->length++ == 0)
+        labels->offset = (uint32_t)batch->labels.count - 1;
+}
+
+void batch_set_snapshot(tbt_batch *batch, struct sample *row, struct bytes snapshot)
+{
+    if (row->detail || snapshot.length)
+        batch_own_detail(batch, row)->snapshot = batch_add_bytes(batch, snapshot);
 }
 
 void batch_add_record(tbt_batch *batch, struct record record, struct bytes source)

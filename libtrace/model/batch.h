@@ -1,9 +1,9 @@
 /* A batch is what moves through the pipeline: a stretch of samples, the records among them, and the
  * stacks, frames and mappings that the samples use.
  *
- * Nodes, frames and mappings are numbered from 1 within the batch, and entry 0 is a zeroed "none".
- * Some may be unused. Running out of memory gives 0 and sets `failed`, which the pipeline checks
- * whenever a batch changes hands. */
+ * Nodes, frames, mappings and details are numbered from 1 within the batch, and entry 0 is a zeroed
+ * "none". Some may be unused. Running out of memory gives 0 and sets `failed`, which the pipeline
+ * checks whenever a batch changes hands. */
 #ifndef LIBTRACE_MODEL_BATCH_H
 #define LIBTRACE_MODEL_BATCH_H
 
@@ -12,6 +12,7 @@
 #include "libtrace/base/limits.h"
 #include "libtrace/model/catalog.h"
 #include "libtrace/model/items.h"
+#include "libtrace/session/session.h"
 
 enum {
     BATCH_SAMPLES = 8192,
@@ -30,9 +31,11 @@ enum batch_flag {
     BATCH_FLUSH = 1 << 2,
     /* Nobody has yet looked for the names of its addresses: see stages/symbols/name.h. */
     BATCH_UNNAMED = 1 << 3,
+    /* Its rows may have other shapes than that of a sample. */
+    BATCH_TIMELINE = 1 << 4,
 
     /* What goes along when samples are copied to another batch. */
-    BATCH_INHERITED = BATCH_UNBOUND | BATCH_DETACHED | BATCH_UNNAMED,
+    BATCH_INHERITED = BATCH_UNBOUND | BATCH_DETACHED | BATCH_UNNAMED | BATCH_TIMELINE,
 };
 
 /* One frame of the stack that batch_add_stack saw last. */
@@ -52,14 +55,29 @@ struct batch_index {
     ARRAY(struct recent_frame) recent;
 };
 
+/* A batch's arrays: the type of an entry, the name, and how many blank entries it starts with. All
+ * that treats a batch as a whole, such as clearing or spooling it, goes by this list. Rows refer to
+ * the other arrays by number, so sorting or dropping rows touches none of those. */
+#define BATCH_ARRAYS(EACH)                                     \
+    EACH(struct sample, samples, 0)                            \
+    EACH(struct record, records, 0) /* in order of position */ \
+    EACH(struct stack_node, nodes, 1)                          \
+    EACH(struct frame, frames, 1)                              \
+    EACH(struct mapping, mappings, 1)                          \
+    EACH(struct counter, counters, 0)                          \
+    EACH(struct row_detail, details, 1)                        \
+    EACH(struct label, labels, 0)
+
+#define BATCH_MEMBER(type, name, blanks) ARRAY(type) name;
+#define BATCH_NUMBER(type, name, blanks) BATCH_ARRAY_##name,
+
+enum {
+    BATCH_ARRAYS(BATCH_NUMBER) BATCH_ARRAY_COUNT
+};
+
 struct tbt_batch {
     tbt_session *session;
-    ARRAY(struct sample) samples;
-    ARRAY(struct record) records; /* in order of position */
-    ARRAY(struct stack_node) nodes;
-    ARRAY(struct frame) frames;
-    ARRAY(struct mapping) mappings;
-    ARRAY(struct counter) counters;
+    BATCH_ARRAYS(BATCH_MEMBER)
     struct buffer bytes;
     unsigned flags;
     bool failed;
@@ -99,6 +117,8 @@ size_t batch_size(const tbt_batch *batch);
 
 /* The sum of the rows' counts. */
 uint64_t batch_sample_count(const tbt_batch *batch);
+
+/* From the earliest row to the latest, or to the latest end of a span. */
 struct time_range batch_time_range(const tbt_batch *batch);
 
 /* Equal values get equal numbers. */
@@ -122,7 +142,7 @@ static inline bool batch_is_full(const tbt_batch *batch)
 {
     return batch->samples.count >= BATCH_SAMPLES || batch->records.count >= BATCH_RECORDS ||
            batch->nodes.count >= BATCH_NODES || batch->bytes.length >= BATCH_BYTES ||
-           batch->counters.count >= BATCH_NODES || batch->failed;
+           batch->counters.count + batch->labels.count >= BATCH_NODES || batch->failed;
 }
 
 /* Adds a node without looking for an equal one. */
@@ -156,6 +176,39 @@ static inline struct bytes batch_bytes(const tbt_batch *batch, struct span span)
     return bytes_of(span.length ? batch->bytes.data + span.offset : NULL, span.length);
 }
 
+/* A zeroed one if the row has none. */
+static inline const struct row_detail *row_detail(const tbt_batch *batch, const struct sample *row)
+{
+    return &batch->details.items[row->detail];
+}
+
+/* The row's detail, made if it has none, to be changed before the next is made. */
+struct row_detail *batch_own_detail(tbt_batch *batch, struct sample *row);
+
+/* Appends a label to those of the batch's newest row. */
+void batch_add_label(tbt_batch *batch, struct sample *row, struct label label);
+
+/* For an index below the length of the detail's labels. */
+static inline const struct label *row_label(const tbt_batch *batch, const struct sample *row,
+                                            size_t index)
+{
+    return &batch->labels.items[row_detail(batch, row)->labels.offset + index];
+}
+
+static inline struct bytes row_snapshot(const tbt_batch *batch, const struct sample *row)
+{
+    return batch_bytes(batch, row_detail(batch, row)->snapshot);
+}
+
+void batch_set_snapshot(tbt_batch *batch, struct sample *row, struct bytes snapshot);
+
+/* The time, but for a span. */
+static inline uint64_t row_end(const struct sample *row)
+{
+    bool lasts = row->shape == SHAPE_SPAN && row->time != ABSENT;
+    return lasts ? row->time + MIN(row->weight, ABSENT - 1 - row->time) : row->time;
+}
+
 /* A node's frame; a zeroed one for node 0. */
 static inline const struct frame *batch_frame_of(const tbt_batch *batch, uint32_t node)
 {
@@ -185,12 +238,11 @@ static inline uint64_t frame_offset(const tbt_batch *batch, const struct frame *
 
 /* Whether a bound batch holds every mapping of the sample's process, used by a frame or not. At an
  * address, the one with the latest `since` that is not after the sample's time applies. */
-static inline bool sample_needs_all_mappings(const struct catalog *catalog,
-                                             const struct sample *sample)
+static inline bool sample_needs_all_mappings(const tbt_batch *batch, const struct sample *sample)
 {
-    return sample->snapshot.length ||
+    return (sample->detail && row_detail(batch, sample)->snapshot.length) ||
            (sample->source.length &&
-            catalog_event(catalog, sample->event)->flags & EVENT_OTHER_ADDRESSES);
+            catalog_event(batch->session->catalog, sample->event)->flags & EVENT_OTHER_ADDRESSES);
 }
 
 #endif

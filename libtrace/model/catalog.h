@@ -33,6 +33,8 @@ enum event_flag {
     EVENT_NAME_GUESSED = 1 << 4,
     EVENT_AUXILIARY = 1 << 5,   /* its data is a hardware trace, in native records */
     EVENT_LATE_TOTALS = 1 << 6, /* the run ends in totals without a time, also of ended threads */
+    EVENT_TIMELINE = 1 << 7,    /* its rows have other shapes than that of a sample */
+    EVENT_SIGNED = 1 << 8,      /* its weights are in two's complement */
 };
 
 /* What the input's samples of an event weigh: see weighing.h. */
@@ -56,7 +58,12 @@ struct event {
     double earlier_factor;  /* by how much the input had been thinned; 0 if not */
     double factor;          /* by how much this session thins it; 0 if not */
     uint32_t source;        /* string: the source format's own description */
+    uint32_t decimals;      /* its weights count in units of 10 to the minus this */
     struct weighing weighing;
+};
+
+enum {
+    MOST_DECIMALS = 18
 };
 
 /* Keys of the run's properties that all formats share. Numbers are decimal text. A format keeps

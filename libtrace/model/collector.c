@@ -1,5 +1,5 @@
 /* How programs make batches of their own. */
-#include "libtrace/model/batch.h"
+#include "libtrace/model/timeline.h"
 #include "libtrace/session/session.h"
 
 enum {
@@ -76,10 +76,21 @@ static tbt_status refuse_field(tbt_batch *batch, tbt_field field)
                         (int)field);
 }
 
-tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t value)
+static void set_shape(tbt_batch *batch, struct sample *sample, enum row_shape shape)
 {
-    struct sample *sample;
-    TRY(last_row(batch, &sample));
+    sample->shape = (uint16_t)shape;
+    if (shape == SHAPE_SAMPLE)
+        return;
+    struct event *event = catalog_event(batch->session->catalog, sample->event);
+    if (!(event->flags & EVENT_TIMELINE))
+        announce(batch);
+    event->flags |= EVENT_TIMELINE;
+    batch->flags |= BATCH_TIMELINE;
+}
+
+/* This and the next are false if the field is not theirs, or cannot have the value. */
+static bool set_of_row(tbt_batch *batch, struct sample *sample, tbt_field field, uint64_t value)
+{
     uint32_t *id = field == TBT_FIELD_PID   ? &sample->pid
                    : field == TBT_FIELD_TID ? &sample->tid
                    : field == TBT_FIELD_CPU ? &sample->cpu
@@ -90,14 +101,74 @@ tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t valu
         sample->time = value;
     } else if (field == TBT_FIELD_COUNT && value > 0 && value != TBT_ABSENT) {
         sample->count = value;
-    } else if (field == TBT_FIELD_PERIOD) {
-        catalog_event(batch->session->catalog, sample->event)->period =
-            value == TBT_ABSENT ? 0 : value;
-        announce(batch);
+    } else if (field == TBT_FIELD_SHAPE && value < SHAPE_COUNT) {
+        set_shape(batch, sample, (enum row_shape)value);
+    } else if (field == TBT_FIELD_END && sample->time <= value && value != TBT_ABSENT) {
+        set_shape(batch, sample, SHAPE_SPAN);
+        sample->weight = value - sample->time;
+    } else if (field == TBT_FIELD_ID) {
+        batch_own_detail(batch, sample)->id = value;
     } else {
-        return refuse_field(batch, field);
+        return false;
     }
+    return true;
+}
+
+static bool set_of_event(tbt_batch *batch, struct event *event, tbt_field field, uint64_t value)
+{
+    if (field == TBT_FIELD_PERIOD)
+        event->period = value == TBT_ABSENT ? 0 : value;
+    else if (field == TBT_FIELD_SIGNED && value <= 1)
+        event->flags = (event->flags & ~(unsigned)EVENT_SIGNED) | (value ? EVENT_SIGNED : 0U);
+    else if (field == TBT_FIELD_DECIMALS && value <= MOST_DECIMALS)
+        event->decimals = (uint32_t)value;
+    else
+        return false;
+    announce(batch);
+    return true;
+}
+
+tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t value)
+{
+    struct sample *sample;
+    TRY(last_row(batch, &sample));
+    if (!set_of_row(batch, sample, field, value) &&
+        !set_of_event(batch, catalog_event(batch->session->catalog, sample->event), field, value))
+        return refuse_field(batch, field);
     return identify_by(batch, value);
+}
+
+tbt_status tbt_batch_set_value(tbt_batch *batch, double value)
+{
+    struct sample *sample;
+    TRY(last_row(batch, &sample));
+    set_shape(batch, sample, SHAPE_COUNTER);
+    batch_own_detail(batch, sample)->value = value;
+    return check(batch);
+}
+
+tbt_status tbt_batch_add_label(tbt_batch *batch, const char *key, const char *text, int64_t number)
+{
+    struct sample *sample;
+    TRY(last_row(batch, &sample));
+    struct catalog *catalog = batch->session->catalog;
+    if (!key || !*key)
+        return session_fail(batch->session, TBT_BAD_REQUEST, "a label needs a key");
+    batch_add_label(batch, sample,
+                    (struct label){.key = catalog_intern_text(catalog, key),
+                                   .text = catalog_intern_text(catalog, text),
+                                   .number = text ? 0 : number});
+    return check(batch);
+}
+
+tbt_status tbt_batch_add_counter(tbt_batch *batch, const char *event, uint64_t weight)
+{
+    struct sample *sample;
+    TRY(last_row(batch, &sample));
+    if (!event || !*event)
+        return session_fail(batch->session, TBT_BAD_REQUEST, "a value needs the name of its event");
+    batch_add_counter(batch, sample, (struct counter){weight, event_named(batch, event)});
+    return check(batch);
 }
 
 tbt_status tbt_batch_set_text(tbt_batch *batch, tbt_field field, const char *value)
@@ -165,6 +236,16 @@ tbt_status tbt_batch_push_frame(tbt_batch *batch, const char *function, const ch
     batch->flags |= frame.symbol ? 0 : BATCH_UNNAMED;
     sample->stack = batch_add_node(batch, sample->stack, batch_add_frame(batch, &frame));
     return check(batch);
+}
+
+tbt_status tbt_batch_add_span(tbt_batch *batch, const char *name, uint64_t start, uint64_t end)
+{
+    TRY(tbt_batch_add_sample(batch, SPAN_EVENT, 0));
+    TRY(tbt_batch_set_text(batch, TBT_FIELD_UNIT, "nanoseconds"));
+    TRY(tbt_batch_set_number(batch, TBT_FIELD_TIME, start));
+    TRY(tbt_batch_set_number(batch, TBT_FIELD_END, end));
+    TRY(tbt_batch_push_frame(batch, name, NULL, TBT_ABSENT, TBT_ABSENT));
+    return identify_by(batch, hash_bytes(0, bytes_of_text(name)));
 }
 
 void tbt_batch_mark_flush(tbt_batch *batch)

@@ -73,6 +73,21 @@ static void copy_process_mappings(struct copier *copier, uint32_t pid)
     copier->complete_pid = pid;
 }
 
+static void copy_detail(const tbt_batch *from, const struct sample *sample, tbt_batch *to,
+                        struct sample *copy)
+{
+    struct row_detail detail = *row_detail(from, sample);
+    size_t label_count = detail.labels.length;
+    detail.labels = (struct span){0};
+    detail.snapshot = batch_add_bytes(to, row_snapshot(from, sample));
+    copy->detail = 0;
+    *batch_own_detail(to, copy) = detail;
+    for (size_t i = 0; i < label_count; i++)
+        batch_add_label(to, copy, *row_label(from, sample, i));
+}
+
+_Static_assert(BATCH_ARRAY_COUNT == 8, "a row's entries in a new array have to be copied here");
+
 void copier_copy_sample(struct copier *copier, const struct sample *sample)
 {
     const tbt_batch *from = copier->from;
@@ -85,10 +100,11 @@ void copier_copy_sample(struct copier *copier, const struct sample *sample)
     copy.counters = (struct span){0};
     for (uint32_t i = 0; i < sample->counters.length; i++)
         batch_add_counter(to, &copy, from->counters.items[sample->counters.offset + i]);
-    if (sample->source.length || sample->snapshot.length) {
+    if (sample->source.length || sample->detail) {
         copy.source = batch_add_bytes(to, batch_bytes(from, sample->source));
-        copy.snapshot = batch_add_bytes(to, batch_bytes(from, sample->snapshot));
-        if (sample_needs_all_mappings(from->session->catalog, sample))
+        if (sample->detail)
+            copy_detail(from, sample, to, &copy);
+        if (sample_needs_all_mappings(from, sample))
             copy_process_mappings(copier, sample->pid);
     }
     batch_add_sample(to, &copy);

@@ -1,5 +1,6 @@
 /* How programs read a batch. */
 #include "libtrace/model/label.h"
+#include "libtrace/model/timeline.h"
 #include "libtrace/session/session.h"
 
 static const char *text_or_null(const struct catalog *catalog, uint32_t string)
@@ -47,6 +48,20 @@ uint64_t tbt_sample_number(const tbt_batch *batch, size_t row, tbt_field field)
         return event->period ? event_period(event) : TBT_ABSENT;
     case TBT_FIELD_RUN:
         return catalog_run(catalog, event->run)->id;
+    case TBT_FIELD_SHAPE:
+        return sample->shape;
+    case TBT_FIELD_END:
+        return sample->shape == SHAPE_SPAN ? row_end(sample) : TBT_ABSENT;
+    case TBT_FIELD_ID:
+        return shape_has_id(sample->shape) ? row_detail(batch, sample)->id : TBT_ABSENT;
+    case TBT_FIELD_TRUE_START:
+        return sample->marks & MARK_TRUE_TIMES ? row_detail(batch, sample)->true_start : TBT_ABSENT;
+    case TBT_FIELD_TRUE_END:
+        return sample->marks & MARK_TRUE_TIMES ? row_detail(batch, sample)->true_end : TBT_ABSENT;
+    case TBT_FIELD_SIGNED:
+        return (event->flags & EVENT_SIGNED) != 0;
+    case TBT_FIELD_DECIMALS:
+        return event->decimals;
     default:
         return TBT_ABSENT;
     }
@@ -86,6 +101,23 @@ const char *tbt_sample_counter(const tbt_batch *batch, size_t row, size_t index,
         &batch->counters.items[batch->samples.items[row].counters.offset + index];
     *weight = counter->weight;
     return catalog_text(catalog, catalog_event(catalog, counter->event)->name);
+}
+
+const char *tbt_sample_label(const tbt_batch *batch, size_t row, size_t index, const char **text,
+                             int64_t *number)
+{
+    if (row >= batch->samples.count ||
+        index >= row_detail(batch, &batch->samples.items[row])->labels.length)
+        return NULL;
+    const struct label *label = row_label(batch, &batch->samples.items[row], index);
+    *text = text_or_null(batch->session->catalog, label->text);
+    *number = label->number;
+    return catalog_text(batch->session->catalog, label->key);
+}
+
+double tbt_sample_value(const tbt_batch *batch, size_t row)
+{
+    return row < batch->samples.count ? row_detail(batch, &batch->samples.items[row])->value : 0;
 }
 
 tbt_frame tbt_sample_stack(const tbt_batch *batch, size_t row)

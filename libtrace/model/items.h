@@ -1,4 +1,5 @@
-/* The items of a run: samples with their stacks, and the records that stand among them.
+/* The items of a run: rows with their stacks, and the records that stand among them. A row is a
+ * sample, or an event of a timeline. A .tb stores the enums' values, so those never change.
  * Nothing here holds a pointer, so a batch can be spooled or handed to a thread as it is. */
 #ifndef LIBTRACE_MODEL_ITEMS_H
 #define LIBTRACE_MODEL_ITEMS_H
@@ -35,18 +36,19 @@ struct mapping {
 };
 
 enum frame_form {
-    FRAME_ADDRESS, /* `address` is one */
-    FRAME_OFFSET,  /* `address` is an offset in the mapping's module */
-    FRAME_NAME,    /* there is only a symbol, and perhaps a module */
+    FRAME_ADDRESS = 0, /* `address` is one */
+    FRAME_OFFSET = 1,  /* `address` is an offset in the mapping's module */
+    FRAME_NAME = 2,    /* there is only a symbol, and perhaps a module */
+    FRAME_FORM_COUNT,
 };
 
 enum frame_mode {
-    MODE_UNKNOWN,
-    MODE_KERNEL,
-    MODE_USER,
-    MODE_HYPERVISOR,
-    MODE_GUEST_KERNEL,
-    MODE_GUEST_USER,
+    MODE_UNKNOWN = 0,
+    MODE_KERNEL = 1,
+    MODE_USER = 2,
+    MODE_HYPERVISOR = 3,
+    MODE_GUEST_KERNEL = 4,
+    MODE_GUEST_USER = 5,
     MODE_COUNT,
 };
 
@@ -64,10 +66,60 @@ struct stack_node {
     uint32_t frame;
 };
 
-/* What a further member of a counter group counted since the previous sample. */
+/* A further value of a row: what another member of a counter group counted since the previous
+ * sample, or another of pprof's sample types. The event says if it is signed or scaled. */
 struct counter {
     uint64_t weight;
     uint32_t event;
+};
+
+/* A key with text, or with a number. */
+struct label {
+    int64_t number;
+    uint32_t key;  /* string */
+    uint32_t text; /* string; 0 for a number */
+    uint32_t unit; /* string, of the number */
+};
+
+/* What a row is. All but a sample belong to a timeline, and have their name as their stack. */
+enum row_shape {
+    SHAPE_SAMPLE = 0,
+    SHAPE_SPAN = 1,  /* on its thread; its weight is its length */
+    SHAPE_BEGIN = 2, /* of a span on its thread */
+    SHAPE_END = 3,   /* of the innermost one that has begun there */
+    SHAPE_INSTANT = 4,
+    SHAPE_COUNTER = 5, /* a value, which holds until the next row of its chain */
+    SHAPE_ASYNC_BEGIN = 6,
+    SHAPE_ASYNC_STEP = 7,
+    SHAPE_ASYNC_END = 8,
+    SHAPE_FLOW_START = 9,
+    SHAPE_FLOW_STEP = 10,
+    SHAPE_FLOW_END = 11,
+    SHAPE_STATE = 12, /* a fact, such as a thread's name, which holds likewise; may have no time */
+    SHAPE_COUNT,
+};
+
+/* What tbtool has done to a row of a timeline. With the first three, its detail has its true times.
+ */
+enum row_mark {
+    MARK_CUT_START = 1 << 0, /* it began in an earlier part, and is restated here */
+    MARK_CUT_END = 1 << 1,   /* it goes on in a later part, and this end is supplied */
+    MARK_WIDENED = 1 << 2,   /* thinning has made it stand for shorter spans around it */
+    MARK_GLOBAL_ID = 1 << 3, /* its id means the same in all processes */
+    MARK_TRUE_TIMES = MARK_CUT_START | MARK_CUT_END | MARK_WIDENED,
+};
+
+/* What most rows do without. */
+struct row_detail {
+    uint64_t id;  /* which tells chains of one name apart: see row_chain in timeline.h */
+    double value; /* of a counter */
+    uint64_t true_start;
+    uint64_t true_end;
+    struct span labels;
+    /* Bytes in the run's order, laid out as Linux does: a u64 ABI; unless that is 0, a u64 for each
+     * bit of the event's register mask; a u64 size; unless that is 0, so many bytes from the stack
+     * pointer up, and a u64 that says how many of them are valid. */
+    struct span snapshot;
 };
 
 /* These keep a sample within 80 bytes. Compilers clear a larger one with an instruction that is
@@ -95,10 +147,9 @@ struct sample {
     uint32_t thread_life : LIFE_BITS;  /* likewise threads, and the tid */
     struct span counters;
     struct span source; /* bytes that only the source format understands */
-    /* Bytes in the run's order, laid out as Linux does: a u64 ABI; unless that is 0, a u64 for each
-     * bit of the event's register mask; a u64 size; unless that is 0, so many bytes from the stack
-     * pointer up, and a u64 that says how many of them are valid. */
-    struct span snapshot;
+    uint32_t detail;    /* its own entry of the batch's details; 0 if it has none */
+    uint16_t shape;
+    uint16_t marks;
 };
 
 #define BLANK_SAMPLE  \
@@ -112,18 +163,18 @@ enum loss_origin {
 };
 
 enum loss_kind {
-    LOSS_CORRUPT,    /* bytes that do not decode */
-    LOSS_ZEROED,     /* the same, where they are zeros */
-    LOSS_MISSING,    /* bytes that should be there and are not */
-    LOSS_TRUNCATED,  /* the end is cut off */
-    LOSS_UNFINISHED, /* the writer never closed the file */
-    LOSS_HEADER,     /* metadata, and no samples */
-    LOSS_STRAY,      /* bytes that do not belong */
-    LOSS_DUPLICATE,
-    LOSS_REORDERED,
-    LOSS_FOREIGN,     /* parts of another file */
-    LOSS_IMPLAUSIBLE, /* a well-formed item with impossible values */
-    LOSS_OVERRUN,     /* the recorder's own */
+    LOSS_CORRUPT = 0,    /* bytes that do not decode */
+    LOSS_ZEROED = 1,     /* the same, where they are zeros */
+    LOSS_MISSING = 2,    /* bytes that should be there and are not */
+    LOSS_TRUNCATED = 3,  /* the end is cut off */
+    LOSS_UNFINISHED = 4, /* the writer never closed the file */
+    LOSS_HEADER = 5,     /* metadata, and no samples */
+    LOSS_STRAY = 6,      /* bytes that do not belong */
+    LOSS_DUPLICATE = 7,
+    LOSS_REORDERED = 8,
+    LOSS_FOREIGN = 9,      /* parts of another file */
+    LOSS_IMPLAUSIBLE = 10, /* a well-formed item with impossible values */
+    LOSS_OVERRUN = 11,     /* the recorder's own */
     LOSS_KIND_COUNT,
 };
 
@@ -150,15 +201,15 @@ struct task_change {
 };
 
 enum record_kind {
-    RECORD_RUN,       /* the run begins, or its description in the catalog has changed */
-    RECORD_NATIVE,    /* only source bytes */
-    RECORD_WATERMARK, /* nothing of this run that follows is earlier than `time` */
-    RECORD_LOSS,
-    RECORD_MAPPING,
-    RECORD_NAME, /* of a thread */
-    RECORD_EXEC,
-    RECORD_FORK,
-    RECORD_EXIT,
+    RECORD_RUN = 0,       /* the run begins, or its description in the catalog has changed */
+    RECORD_NATIVE = 1,    /* only source bytes */
+    RECORD_WATERMARK = 2, /* nothing of this run that follows is earlier than `time` */
+    RECORD_LOSS = 3,
+    RECORD_MAPPING = 4,
+    RECORD_NAME = 5, /* of a thread */
+    RECORD_EXEC = 6,
+    RECORD_FORK = 7,
+    RECORD_EXIT = 8,
     RECORD_KIND_COUNT,
 };
 
@@ -179,7 +230,9 @@ struct record {
 /* Whether the record changes what later samples resolve to. */
 static inline bool record_is_context(const struct record *record)
 {
-    return record->kind >= RECORD_MAPPING;
+    enum record_kind kind = record->kind;
+    return kind == RECORD_MAPPING || kind == RECORD_NAME || kind == RECORD_EXEC ||
+           kind == RECORD_FORK || kind == RECORD_EXIT;
 }
 
 #endif

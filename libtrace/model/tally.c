@@ -110,7 +110,7 @@ static void add_samples(struct tally *tally, const tbt_batch *batch)
         if (sample->time != ABSENT)
             timeline->samples[(sample->time >> timeline->shift) - timeline->first] += sample->count;
         tally->content.frames += depths[sample->stack];
-        tally->content.snapshot_bytes += sample->snapshot.length;
+        tally->content.snapshot_bytes += row_snapshot(batch, sample).length;
         tally->content.source_bytes += sample->source.length;
     }
 }

@@ -69,7 +69,8 @@ static void visit_weights(const tbt_batch *batch,
         if (!noted || noted->event != sample->event || noted->weight != sample->weight ||
             noted->count != sample->count) {
             noted = sample;
-            visit(batch->session, sample->event, sample->count, sample->weight);
+            visit(batch->session, sample->event, sample->shape == SHAPE_SAMPLE ? sample->count : 0,
+                  sample->weight);
             catalog_event(batch->session->catalog, sample->event)->weighing.is_of_input = true;
         }
     }

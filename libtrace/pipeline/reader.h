@@ -42,6 +42,7 @@ enum stream_trait {
     STREAM_NAMED = 1 << 2,   /* stages/symbols/name.h */
     STREAM_ORDERED = 1 << 3, /* stages/order/order.h */
     STREAM_WEIGHED = 1 << 4, /* stages/weigh.h; a single output has seen all when it is finished */
+    STREAM_FLAT = 1 << 5,    /* stages/timeline/flatten.h */
 };
 
 struct tbt_reader {

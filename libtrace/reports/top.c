@@ -236,6 +236,7 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
                             "top goes by function, module, process, thread, cpu or address; "
                             "'tbtool info' lists the events");
     TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
+    TRY(tbt_reader_flatten(reader));
 
     struct top top = {.catalog = session->catalog, .grouping = grouping};
     *report = report_new();

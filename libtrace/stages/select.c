@@ -3,8 +3,10 @@
 
 #include "libtrace/io/spool.h"
 #include "libtrace/model/tally.h"
+#include "libtrace/model/timeline.h"
 #include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/reader.h"
+#include "libtrace/stages/timeline/window.h"
 #include "libtrace/stages/watermarks.h"
 
 enum {
@@ -23,6 +25,7 @@ struct select {
     struct watermarks watermarks;
     struct spool held;
     size_t released;
+    struct timeline_window timeline;
 
     bool has_kept;
     bool has_untimed;
@@ -51,9 +54,10 @@ static bool is_in_window(const struct select *select, uint64_t time)
     return since >= select->selection->start && since < select->selection->end;
 }
 
-static bool selects_time(struct select *select, uint64_t time)
+static bool selects_time(struct select *select, const struct sample *row)
 {
-    if (!select->has_window)
+    uint64_t time = row->time - (row_is_supplied_end(row) && row->time > 0);
+    if (!select->has_window || (row->shape == SHAPE_STATE && time == ABSENT))
         return true;
     select->has_untimed |= time == ABSENT;
     return time != ABSENT && is_in_window(select, time);
@@ -104,10 +108,15 @@ static void filter(struct select *select, tbt_batch *batch)
 {
     const struct selection *selection = select->selection;
     ARRAY_EACH(sample, &batch->samples) {
-        if (!selects_time(select, sample->time) || !IS_SELECTED(selection->pids, sample->pid) ||
-            !IS_SELECTED(selection->tids, sample->tid) ||
-            !IS_SELECTED(selection->cpus, sample->cpu) ||
-            (selection->events.count && !narrow_to_events(select, batch, sample)))
+        /* A state of a process, or of the whole run, holds for whatever of that is selected. */
+        bool is_state = sample->shape == SHAPE_STATE;
+        if (!selects_time(select, sample) ||
+            !(IS_SELECTED(selection->pids, sample->pid) ||
+              (is_state && sample->pid == ABSENT_ID)) ||
+            !(IS_SELECTED(selection->tids, sample->tid) ||
+              (is_state && sample->tid == ABSENT_ID)) ||
+            !(IS_SELECTED(selection->cpus, sample->cpu) || is_state) ||
+            (selection->events.count && !is_state && !narrow_to_events(select, batch, sample)))
             sample->count = 0;
     }
     batch_remove_uncounted(batch);
@@ -193,25 +202,6 @@ static tbt_status conclude(const struct select *select)
     return TBT_OK;
 }
 
-static tbt_status select_next(tbt_reader *reader, tbt_batch **batch)
-{
-    struct select *select = (struct select *)reader;
-    TRY(hold_until_origin(select));
-    TRY(select->held.held ? spool_take(&select->held, select->released++, batch)
-                          : tbt_reader_next(reader->source, batch));
-    if (!*batch)
-        return conclude(select);
-    filter(select, *batch);
-    return TBT_OK;
-}
-
-static void select_release(tbt_reader *reader)
-{
-    struct select *select = (struct select *)reader;
-    watermarks_release(&select->watermarks);
-    spool_release(&select->held);
-}
-
 static uint64_t time_after(uint64_t origin, uint64_t since)
 {
     return origin + MIN(since, ABSENT - 1 - origin);
@@ -225,6 +215,36 @@ static void weigh_totals(tbt_session *session, const struct tally *tally)
         if (total.samples || total.weight)
             weighing_note(session, event, total.samples, total.weight);
     }
+}
+
+static tbt_status select_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct select *select = (struct select *)reader;
+    TRY(hold_until_origin(select));
+    TRY(select->held.held ? spool_take(&select->held, select->released++, batch)
+                          : tbt_reader_next(reader->source, batch));
+    if (!*batch && timeline_window_has_rest(&select->timeline)) {
+        TRY(reader_new_batch(reader, BATCH_DETACHED, batch));
+        timeline_window_begin(&select->timeline, *batch);
+    } else if (!*batch) {
+        return conclude(select);
+    } else if (select->has_window && (*batch)->flags & BATCH_TIMELINE && select->origin != ABSENT) {
+        uint64_t end = select->selection->end;
+        select->timeline.time =
+            (struct time_range){time_after(select->origin, select->selection->start),
+                                end == ABSENT ? ABSENT : time_after(select->origin, end)};
+        timeline_window_cut(&select->timeline, batch);
+    }
+    filter(select, *batch);
+    return TBT_OK;
+}
+
+static void select_release(tbt_reader *reader)
+{
+    struct select *select = (struct select *)reader;
+    watermarks_release(&select->watermarks);
+    spool_release(&select->held);
+    cutter_release(&select->timeline.cutter);
 }
 
 /* An index knows the earliest sample, and lets the reader skip what is outside the window. */
@@ -246,13 +266,18 @@ static tbt_status consult_index(struct select *select)
     return status;
 }
 
+bool selection_has_window(const struct selection *selection)
+{
+    return selection->start > 0 || selection->end != ABSENT;
+}
+
 tbt_status stage_select(tbt_reader **reader)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct select), .next = select_next, .release = select_release};
     tbt_session *session = (*reader)->session;
     const struct selection *selection = &session->settings.selection;
-    bool has_window = selection->start > 0 || selection->end != ABSENT;
+    bool has_window = selection_has_window(selection);
     if (!has_window && !selection->events.count && !selection->pids.count &&
         !selection->tids.count && !selection->cpus.count)
         return TBT_OK;

@@ -5,6 +5,9 @@
 
 #include "libtrace/pipeline/reader.h"
 
+bool selection_has_window(const struct selection *selection);
+
+/* For a window, a timeline must be in time order. */
 TBT_MUST_CHECK tbt_status stage_select(tbt_reader **reader);
 
 #endif

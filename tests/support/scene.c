@@ -97,7 +97,7 @@ static tbt_status put_stacks(void *text, tbt_batch *batch)
             buffer_put_text(text, node == sample->stack ? "" : "<");
             frame_put_label(batch, batch_frame_of(batch, node), text);
         }
-        buffer_put_text(text, sample->snapshot.length ? "(snapshot)" : "");
+        buffer_put_text(text, row_snapshot(batch, sample).length ? "(snapshot)" : "");
     }
     return TBT_OK;
 }

@@ -79,7 +79,7 @@ static void give_snapshot(struct scene *scene, struct sample *sample, const stru
         snapshot.length -= sizeof(uint64_t) - word;
     }
     buffer_put_u64(&snapshot, (thread.valid ? thread.valid : COUNT_OF(thread.stack)) * word);
-    sample->snapshot = batch_add_bytes(scene->batch, buffer_bytes(&snapshot));
+    batch_set_snapshot(scene->batch, sample, buffer_bytes(&snapshot));
     buffer_release(&snapshot);
 }
 
@@ -236,9 +236,9 @@ TEST(a_snapshot_that_is_cut_or_has_no_user_state_leaves_the_stack_as_it_was)
         struct sample *sample = scene_add_hit(&scene, 1, LEAF - CODE);
         give_snapshot(&scene, sample, &x86_64, (struct thread){LEAF, .stack = {FIRST}});
         if (is_cut)
-            sample->snapshot.length -= 20;
+            batch_own_detail(scene.batch, sample)->snapshot.length -= 20;
         else
-            scene.batch->bytes.data[sample->snapshot.offset] = 0;
+            scene.batch->bytes.data[row_detail(scene.batch, sample)->snapshot.offset] = 0;
         require_outcome(scene, "leaf", is_cut ? "stuck" : "complete");
     }
 }

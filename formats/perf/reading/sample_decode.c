@@ -118,5 +118,5 @@ void sample_decode(struct sample_decoder *decoder, const struct perf_layout *lay
     if (attr->sample_type & OPAQUE_FIELDS)
         put_source(decoder, layout, record, batch, row);
     if (attr_has_snapshots(attr))
-        row->snapshot = batch_add_bytes(batch, sample->snapshot);
+        batch_set_snapshot(batch, row, sample->snapshot);
 }

@@ -57,7 +57,7 @@ static bool date_nodes(struct emitter *emitter, const tbt_batch *batch, uint64_t
     *all_needed_at = ABSENT;
     ARRAY_EACH(sample, &batch->samples) {
         times[sample->stack] = MIN(times[sample->stack], written_time(sample));
-        if (sample_needs_all_mappings(batch->session->catalog, sample))
+        if (sample_needs_all_mappings(batch, sample))
             *all_needed_at = MIN(*all_needed_at, written_time(sample));
     }
     for (uint32_t node = (uint32_t)batch->nodes.count - 1; node > 0; node--) {
@@ -318,6 +318,9 @@ static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
 tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch)
 {
     bool restates = emitter->plan->is_combined || batch->flags & BATCH_DETACHED;
+    if (batch->flags & BATCH_TIMELINE)
+        return plan_refuse(emitter->plan, "the input is a timeline",
+                           "write tb, or its time by stack as pprof, speedscope or folded");
     emitter->joins_chains |= restates;
     emitter->encoder.shifts.count = 0;
     if (restates) {

@@ -258,7 +258,7 @@ bool sample_encode(struct sample_encoder *encoder, const struct sample_route *ro
         put_chain(encoder, &source, batch, sample->stack, out);
     size_t raw_field = out->length;
     if (attr->sample_type & OPAQUE_FIELDS)
-        put_opaque_fields(attr, &source, batch_bytes(batch, sample->snapshot), out);
+        put_opaque_fields(attr, &source, row_snapshot(batch, sample), out);
     if (route->has_sleepers && source.fields->middle.length >= 4 * WORD)
         off_cpu_patch_sleeper(out, raw_field, sample);
     return record_close(out, start);

@@ -59,9 +59,9 @@ static bool compress_column(struct columns *columns, enum codec codec, struct by
 static void put_column_header(struct buffer *payload, enum column column, enum codec codec,
                               size_t length)
 {
-    buffer_put_varint(payload,
-                      (uint64_t)column << 1 |
-                          (column == COLUMN_PADDING || column == COLUMN_LIVES ? TAG_OPTIONAL : 0));
+    bool is_optional = column == COLUMN_PADDING || column == COLUMN_LIVES ||
+                       column == COLUMN_LABEL_SETS || column == COLUMN_LABELS;
+    buffer_put_varint(payload, (uint64_t)column << 1 | (is_optional ? TAG_OPTIONAL : 0));
     buffer_put_u8(payload, (uint8_t)codec);
     buffer_put_varint(payload, length);
 }
@@ -140,5 +140,6 @@ enum decoding columns_unpack(struct columns *columns, struct bytes payload)
         if (result != DECODING_DONE)
             return result;
     }
-    return DECODING_DONE;
+    struct cursor needs = column_cursor(columns, COLUMN_NEEDS);
+    return cursor_varint(&needs) & ~(uint64_t)KNOWN_NEEDS ? DECODING_TOO_NEW : DECODING_DONE;
 }

@@ -42,7 +42,21 @@ enum column {
     COLUMN_SEGMENT_TOTALS = 31,
     COLUMN_TOTALS = 32,
     COLUMN_LIVES = 33,
+    COLUMN_NEEDS = 34,
+    COLUMN_ROW_SHAPES = 35,
+    COLUMN_IDS = 36,
+    COLUMN_VALUES = 37,
+    COLUMN_TRUE_TIMES = 38,
+    COLUMN_LABEL_SETS = 39,
+    COLUMN_LABELS = 40,
     KNOWN_COLUMNS,
+};
+
+/* The flags of COLUMN_NEEDS: what a reader must know of, since it cannot tell from the columns. */
+enum column_need {
+    NEEDS_TIMELINES = 1 << 0,
+    NEEDS_SIGNS_AND_DECIMALS = 1 << 1,
+    KNOWN_NEEDS = NEEDS_TIMELINES | NEEDS_SIGNS_AND_DECIMALS,
 };
 
 enum codec {

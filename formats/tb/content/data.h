@@ -11,13 +11,15 @@ enum {
     /* A frame's class is its mapping's number above these two. */
     CLASS_MODE_BITS = 3,
     CLASS_FORM_BITS = 2,
+    /* A row's marks stand above its shape. */
+    SHAPE_BITS = 4,
 };
 
 /* The flags of COLUMN_SHAPE. */
-enum shape_flag {
-    SHAPE_UNBOUND = 1 << 0,
-    SHAPE_DETACHED = 1 << 1,
-    SHAPE_UNNAMED = 1 << 2,
+enum chunk_state {
+    CHUNK_IS_UNBOUND = 1 << 0,
+    CHUNK_IS_DETACHED = 1 << 1,
+    CHUNK_IS_UNNAMED = 1 << 2,
 };
 
 /* A task's last values, by which its next are coded. */
@@ -57,6 +59,8 @@ struct data_coder {
     uint32_t node_count;
     uint32_t frame_count;
     uint32_t mapping_count;
+    struct map label_set_numbers;  /* by a hash of the set */
+    ARRAY(struct span) label_sets; /* of the batch's labels, by number minus 1; also in reading */
 };
 
 void data_coder_release(struct data_coder *coder);
@@ -72,6 +76,13 @@ void data_put_string(struct data_coder *coder, uint32_t string, struct buffer *o
 uint32_t data_take_string(const struct data_coder *coder, struct cursor *cursor);
 void data_put_mapping(struct data_coder *coder, const struct mapping *mapping, struct buffer *out);
 struct mapping data_take_mapping(struct data_coder *coder, struct cursor *cursor);
+
+/* The columns that only timelines and labelled rows have, in details.c. The second needs no
+ * catalog.
+ */
+void details_encode(struct data_coder *coder, const tbt_batch *batch);
+bool shapes_decode(const struct columns *columns, tbt_batch *batch);
+bool labels_decode(struct data_coder *coder, tbt_batch *batch);
 
 void records_encode(struct data_coder *coder, const tbt_batch *batch);
 bool records_decode(struct data_coder *coder, tbt_batch *batch);

@@ -116,5 +116,5 @@ bool data_decode(struct data_coder *coder, struct columns *columns, tbt_batch *b
     return take_strings(coder, batch) && take_mappings(coder, batch) && take_tasks(coder, batch) &&
            take_lives(coder) && complete_frames(coder->dictionary, batch) &&
            complete_samples(coder, batch) && take_counters(coder, batch) &&
-           records_decode(coder, batch);
+           labels_decode(coder, batch) && records_decode(coder, batch);
 }

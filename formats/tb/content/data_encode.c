@@ -14,6 +14,8 @@ void data_coder_release(struct data_coder *coder)
     ARRAY_RELEASE(&coder->mapping_numbers);
     ARRAY_RELEASE(&coder->path);
     map_release(&coder->string_numbers);
+    map_release(&coder->label_set_numbers);
+    ARRAY_RELEASE(&coder->label_sets);
     table_release(&coder->task_table);
 }
 
@@ -176,7 +178,7 @@ static void put_rare_columns(struct data_coder *coder, const tbt_batch *batch)
             last = rows[COLUMN_COUNTERS] = i + 1;
         if (sample->source.length)
             last = rows[COLUMN_SOURCES] = i + 1;
-        if (sample->snapshot.length)
+        if (sample->detail && row_snapshot(batch, sample).length)
             last = rows[COLUMN_SNAPSHOTS] = i + 1;
     }
     bool needs_all_mappings = false;
@@ -191,8 +193,8 @@ static void put_rare_columns(struct data_coder *coder, const tbt_batch *batch)
         if (i < rows[COLUMN_SOURCES])
             put_span(columns, COLUMN_SOURCE_LENGTHS, batch, sample->source);
         if (i < rows[COLUMN_SNAPSHOTS])
-            put_span(columns, COLUMN_SNAPSHOT_LENGTHS, batch, sample->snapshot);
-        needs_all_mappings |= sample_needs_all_mappings(coder->dictionary->catalog, sample);
+            put_span(columns, COLUMN_SNAPSHOT_LENGTHS, batch, row_detail(batch, sample)->snapshot);
+        needs_all_mappings |= sample_needs_all_mappings(batch, sample);
     }
     for (uint32_t mapping = 1; needs_all_mappings && mapping < batch->mappings.count; mapping++)
         number_mapping(coder, batch, mapping);
@@ -209,10 +211,11 @@ void data_encode(struct data_coder *coder, const tbt_batch *batch, struct column
     records_encode(coder, batch);
     put_common_columns(coder, batch);
     put_rare_columns(coder, batch);
+    details_encode(coder, batch);
 
-    buffer_put_varint(shape, (batch->flags & BATCH_UNBOUND ? SHAPE_UNBOUND : 0U) |
-                                 (batch->flags & BATCH_DETACHED ? SHAPE_DETACHED : 0U) |
-                                 (batch->flags & BATCH_UNNAMED ? SHAPE_UNNAMED : 0U));
+    buffer_put_varint(shape, (batch->flags & BATCH_UNBOUND ? CHUNK_IS_UNBOUND : 0U) |
+                                 (batch->flags & BATCH_DETACHED ? CHUNK_IS_DETACHED : 0U) |
+                                 (batch->flags & BATCH_UNNAMED ? CHUNK_IS_UNNAMED : 0U));
     buffer_put_varint(shape, batch->samples.count);
     buffer_put_varint(shape, coder->node_count);
     buffer_put_varint(shape, coder->frame_count);

@@ -94,6 +94,7 @@ static bool learn_event(struct catalog *catalog, struct cursor fields, uint32_t 
     event_set_earlier_factor(&event, cursor_double(&fields));
     event.source = take_string(catalog, &fields);
     event.weighing.stated = cursor_left(&fields) ? cursor_varint(&fields) : 0;
+    event.decimals = cursor_left(&fields) ? cursor_varint_below(&fields, MOST_DECIMALS + 1) : 0;
     if (!fields.failed && number)
         *catalog_event(catalog, number) = event;
     return !fields.failed;

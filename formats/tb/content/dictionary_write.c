@@ -95,8 +95,11 @@ static void describe_event(const struct catalog *catalog, const struct event *ev
     put_string(&fields, catalog, event->source);
     uint64_t each =
         event->weighing.has_samples ? event_sample_weight(event) : event->weighing.stated;
-    if (event_factor(event) > 1 && each)
+    each = event_factor(event) > 1 ? each : 0;
+    if (each || event->decimals)
         buffer_put_varint(&fields, each);
+    if (event->decimals)
+        buffer_put_varint(&fields, event->decimals);
     buffer_put_blob(out, buffer_bytes(&fields));
     out->failed |= fields.failed;
     buffer_release(&fields);
@@ -117,8 +120,21 @@ static void describe_run(const struct catalog *catalog, const struct run *run, s
     }
 }
 
-static void state_runs(struct dictionary *dictionary, bool only_changed, struct buffer *out)
+static unsigned needs_of(const struct catalog *catalog, const struct run *run)
 {
+    unsigned needs = 0;
+    ARRAY_EACH(number, &run->events) {
+        const struct event *event = catalog_event(catalog, *number);
+        needs |= (event->flags & EVENT_TIMELINE ? NEEDS_TIMELINES : 0U) |
+                 (event->flags & EVENT_SIGNED || event->decimals ? NEEDS_SIGNS_AND_DECIMALS : 0U);
+    }
+    return needs;
+}
+
+static void state_runs(struct dictionary *dictionary, bool only_changed, struct columns *columns)
+{
+    struct buffer *out = &columns->of[COLUMN_RUNS];
+    unsigned needs = 0;
     struct buffer *description = &dictionary->scratch;
     for (size_t i = 0; i < dictionary->runs.count; i++) {
         struct stated_run *stated = &dictionary->runs.items[i];
@@ -129,16 +145,19 @@ static void state_runs(struct dictionary *dictionary, bool only_changed, struct 
         if (only_changed && digest == stated->digest)
             continue;
         stated->digest = digest;
+        needs |= needs_of(dictionary->catalog, catalog_run(dictionary->catalog, stated->run));
         buffer_put_varint(out, i + 1);
         buffer_put_blob(out, buffer_bytes(description));
     }
+    if (needs)
+        buffer_put_varint(&columns->of[COLUMN_NEEDS], needs);
     out->failed |= description->failed;
     dictionary->may_have_new_runs = false;
 }
 
 void dictionary_state_runs(struct dictionary *dictionary, struct columns *columns)
 {
-    state_runs(dictionary, false, &columns->of[COLUMN_RUNS]);
+    state_runs(dictionary, false, columns);
 }
 
 void dictionary_state_symbols(struct dictionary *dictionary, size_t first, struct columns *columns)
@@ -169,6 +188,6 @@ void dictionary_state_news(struct dictionary *dictionary, struct columns *column
                            bool starts_segment)
 {
     if (starts_segment || dictionary->may_have_new_runs)
-        state_runs(dictionary, !starts_segment, &columns->of[COLUMN_RUNS]);
+        state_runs(dictionary, !starts_segment, columns);
     dictionary_state_symbols(dictionary, dictionary->stated_symbols, columns);
 }

@@ -28,7 +28,8 @@ static inline uint32_t take_frame(struct decoding_state *state)
     uint8_t form = class >> CLASS_MODE_BITS & ((1 << CLASS_FORM_BITS) - 1);
     uint8_t mode = class & ((1 << CLASS_MODE_BITS) - 1);
     if (batch->frames.count == state->frame_room ||
-        mapping >= state->scratch->last_addresses.count || form > FRAME_NAME || mode >= MODE_COUNT)
+        mapping >= state->scratch->last_addresses.count || form >= FRAME_FORM_COUNT ||
+        mode >= MODE_COUNT)
         return 0;
     uint64_t address = state->scratch->last_addresses.items[mapping] +=
         unzigzag(take_split(&state->of[COLUMN_ADDRESS_LOW]));
@@ -84,10 +85,9 @@ static bool take_common_columns(struct decoding_state *state, size_t rows)
     return true;
 }
 
-static struct span take_span(struct decoding_state *state, enum column lengths)
+static struct bytes take_bytes(struct decoding_state *state, enum column lengths)
 {
-    return batch_add_bytes(
-        state->batch, cursor_bytes(&state->of[lengths + 1], cursor_varint(&state->of[lengths])));
+    return cursor_bytes(&state->of[lengths + 1], cursor_varint(&state->of[lengths]));
 }
 
 static void take_rare_columns(struct decoding_state *state)
@@ -102,9 +102,9 @@ static void take_rare_columns(struct decoding_state *state)
     for (size_t i = 0; i < rows && cursor_left(&of[COLUMN_CPU]); i++)
         samples[i].cpu = take_optional_id(&of[COLUMN_CPU]);
     for (size_t i = 0; i < rows && cursor_left(&of[COLUMN_SOURCE_LENGTHS]); i++)
-        samples[i].source = take_span(state, COLUMN_SOURCE_LENGTHS);
+        samples[i].source = batch_add_bytes(state->batch, take_bytes(state, COLUMN_SOURCE_LENGTHS));
     for (size_t i = 0; i < rows && cursor_left(&of[COLUMN_SNAPSHOT_LENGTHS]); i++)
-        samples[i].snapshot = take_span(state, COLUMN_SNAPSHOT_LENGTHS);
+        batch_set_snapshot(state->batch, &samples[i], take_bytes(state, COLUMN_SNAPSHOT_LENGTHS));
 }
 
 /* How many tasks and mappings there are is not known yet, but each takes more than a byte. */
@@ -132,9 +132,9 @@ bool row_decoder_decode(struct row_decoder *decoder, const struct columns *colum
 
     struct cursor *shape = &state.of[COLUMN_SHAPE];
     uint64_t flags = cursor_varint(shape);
-    batch->flags |= (flags & SHAPE_UNBOUND ? BATCH_UNBOUND : 0U) |
-                    (flags & SHAPE_DETACHED ? BATCH_DETACHED : 0U) |
-                    (flags & SHAPE_UNNAMED ? BATCH_UNNAMED : 0U);
+    batch->flags |= (flags & CHUNK_IS_UNBOUND ? BATCH_UNBOUND : 0U) |
+                    (flags & CHUNK_IS_DETACHED ? BATCH_DETACHED : 0U) |
+                    (flags & CHUNK_IS_UNNAMED ? BATCH_UNNAMED : 0U);
     size_t rows = cursor_varint_below(shape, MOST_CHUNK_ROWS + 1);
     state.node_room = 1 + (size_t)cursor_varint_below(shape, MOST_CHUNK_NODES);
     state.frame_room = 1 + (size_t)cursor_varint_below(shape, MOST_CHUNK_NODES);
@@ -145,5 +145,5 @@ bool row_decoder_decode(struct row_decoder *decoder, const struct columns *colum
         if (state.of[column].failed)
             return false;
     }
-    return true;
+    return shapes_decode(columns, batch);
 }

@@ -1,4 +1,5 @@
-/* A batch is a stretch of a run: some thousands of rows, each a sample with its stack.
+/* A batch is a stretch of a run: some thousands of rows, each a sample with its stack, or an event
+ * of a timeline, such as a span, whose stack is its name.
  *
  * Values are asked for by field, so that later releases can add some. What the source does not
  * give, and any field, row or frame that there is not, reads as TBT_ABSENT or NULL. Text lives as
@@ -22,6 +23,24 @@ typedef struct tbt_batch tbt_batch;
 /* A frame of a stack in one batch; 0 is none. Samples with equal stacks mostly share theirs. */
 typedef uint32_t tbt_frame;
 
+/* What a row is. The spans of a thread nest. Counters, and async and flow events, form chains by
+ * their name, labels, id and process. */
+typedef enum tbt_shape {
+    TBT_SHAPE_SAMPLE = 0,
+    TBT_SHAPE_SPAN = 1,  /* its weight is its length in nanoseconds */
+    TBT_SHAPE_BEGIN = 2, /* of a span whose end is a later row */
+    TBT_SHAPE_END = 3,
+    TBT_SHAPE_INSTANT = 4,
+    TBT_SHAPE_COUNTER = 5,
+    TBT_SHAPE_ASYNC_BEGIN = 6,
+    TBT_SHAPE_ASYNC_STEP = 7,
+    TBT_SHAPE_ASYNC_END = 8,
+    TBT_SHAPE_FLOW_START = 9,
+    TBT_SHAPE_FLOW_STEP = 10,
+    TBT_SHAPE_FLOW_END = 11,
+    TBT_SHAPE_STATE = 12 /* a fact that holds until it is replaced, such as a thread's name */
+} tbt_shape;
+
 typedef enum tbt_field {
     /* Numbers of a sample. */
     TBT_FIELD_TIME = 0,   /* nanoseconds, on the recorder's clock */
@@ -32,6 +51,13 @@ typedef enum tbt_field {
     TBT_FIELD_CPU = 5,
     TBT_FIELD_PERIOD = 6, /* its event's Sample After Value */
     TBT_FIELD_RUN = 7,    /* the same for all parts of one recording, and for their processes */
+    TBT_FIELD_SHAPE = 8,  /* a tbt_shape */
+    TBT_FIELD_END = 9,    /* of a span */
+    TBT_FIELD_ID = 10,    /* of a chain */
+    TBT_FIELD_TRUE_START = 11, /* of a row that was cut or thinned, as it was recorded */
+    TBT_FIELD_TRUE_END = 12,
+    TBT_FIELD_SIGNED = 13,   /* 1 if its event's weights are to be read as int64_t */
+    TBT_FIELD_DECIMALS = 14, /* its event's weights count in units of 10 to the minus this */
     /* Text of a sample. */
     TBT_FIELD_EVENT = 20,
     TBT_FIELD_UNIT = 21, /* of the weight, such as "nanoseconds" */
@@ -56,9 +82,17 @@ size_t tbt_batch_rows(const tbt_batch *batch);
 uint64_t tbt_sample_number(const tbt_batch *batch, size_t row, tbt_field field);
 const char *tbt_sample_text(const tbt_batch *batch, size_t row, tbt_field field);
 
-/* What the further members of a counter group counted, from index 0: gives the event and stores
- * its weight, or gives NULL past the last. */
+/* A row's further values, such as those of a counter group's members, from index 0: gives the event
+ * and stores its weight, or gives NULL past the last. */
 const char *tbt_sample_counter(const tbt_batch *batch, size_t row, size_t index, uint64_t *weight);
+
+/* A row's labels, from index 0: gives the key, or NULL past the last. It stores the text, or else
+ * NULL and the number. */
+const char *tbt_sample_label(const tbt_batch *batch, size_t row, size_t index, const char **text,
+                             int64_t *number);
+
+/* The value of a row of TBT_SHAPE_COUNTER; 0 for any other. */
+double tbt_sample_value(const tbt_batch *batch, size_t row);
 
 /* The innermost frame, and the way out from it. */
 tbt_frame tbt_sample_stack(const tbt_batch *batch, size_t row);
@@ -74,15 +108,32 @@ const char *tbt_frame_text(const tbt_batch *batch, tbt_frame frame, size_t level
 /* Returns NULL when out of memory. */
 tbt_batch *tbt_batch_new(tbt_session *session);
 
-/* Adds a row. For perf.data, every event must occur in the first batch. The next three functions
- * change the last row. */
+/* Adds a row. For perf.data, every event must occur in the first batch. Functions that add no row
+ * change the last one. */
 TBT_MUST_CHECK tbt_status tbt_batch_add_sample(tbt_batch *batch, const char *event,
                                                uint64_t weight);
 
-/* Any field of a sample but its event, weight and run. The period and unit are set for the row's
- * event, and the host and command for the whole run. */
+/* Adds a row of the event "span", with this name, that lasts from `start` up to `end`. Spans may
+ * come in any order. */
+TBT_MUST_CHECK tbt_status tbt_batch_add_span(tbt_batch *batch, const char *name, uint64_t start,
+                                             uint64_t end);
+
+/* Any field of a sample but its event, weight, run and true times. The end makes a row that has a
+ * time a span. The period, unit, sign and decimals are set for the row's event, and the host and
+ * command for the whole run. */
 TBT_MUST_CHECK tbt_status tbt_batch_set_number(tbt_batch *batch, tbt_field field, uint64_t value);
 TBT_MUST_CHECK tbt_status tbt_batch_set_text(tbt_batch *batch, tbt_field field, const char *value);
+
+/* Adds a label: with the text, or with the number if that is NULL. */
+TBT_MUST_CHECK tbt_status tbt_batch_add_label(tbt_batch *batch, const char *key, const char *text,
+                                              int64_t number);
+
+/* Adds a further value, of another event. */
+TBT_MUST_CHECK tbt_status tbt_batch_add_counter(tbt_batch *batch, const char *event,
+                                                uint64_t weight);
+
+/* Makes the row one of TBT_SHAPE_COUNTER, with this value. */
+TBT_MUST_CHECK tbt_status tbt_batch_set_value(tbt_batch *batch, double value);
 
 /* Makes the stack one call deeper, so the outermost frame comes first. Any argument may be NULL or
  * TBT_ABSENT, but not the function, address and offset together. */

@@ -72,6 +72,11 @@ void tbt_reader_free(tbt_reader *reader);
 /* Unwinds recorded stack memory, and gives frames their modules and functions. */
 TBT_MUST_CHECK tbt_status tbt_reader_resolve(tbt_reader **reader);
 
+/* Turns a timeline into samples: each stretch of a thread's time goes to the innermost open span,
+ * with the spans around it as its callers. Its other rows are left out, and samples pass as they
+ * are. tbt_top, and tbt_write for a format of samples, do this by themselves. */
+TBT_MUST_CHECK tbt_status tbt_reader_flatten(tbt_reader **reader);
+
 /* Each of these keeps fewer samples that weigh more, so that every event's total stays exact:
  * one in `factor`; about `per_second` for each event; or as many as fit in `size` bytes when they
  * are then written as `format`. */

@@ -171,7 +171,7 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
             sample->process_name ? sample->process_name : moment.view.process_name;
         sample->process_life = moment.view.process_life & (unsigned)LIFE_MASK;
         sample->thread_life = moment.view.thread_life & (unsigned)LIFE_MASK;
-        if (sample_needs_all_mappings(catalog, sample))
+        if (sample_needs_all_mappings(batch, sample))
             complete_mappings(binder, &moment, batch);
     }
 }

@@ -6,12 +6,14 @@
 
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/order/sorter.h"
+#include "libtrace/stages/timeline/rejoin.h"
 
 struct merge {
     tbt_reader base; /* its source is the input that is being read */
     input_opener *open;
     ARRAY(uint32_t) paths; /* strings */
     struct sorter sorter;
+    struct rejoiner rejoiner;
     struct map runs;
     struct map contents; /* the name of the first input to have each digest */
     struct bequest bequest;
@@ -76,6 +78,7 @@ static tbt_status read_input(struct merge *merge)
             return digest ? warn_of_repeat(merge, digest) : TBT_OK;
         digest += digest_samples(batch);
         collect_runs(merge, batch);
+        rejoiner_take(&merge->rejoiner, batch);
         /* One input's context can override another's once they are interleaved. */
         if (merge->paths.count > 1)
             batch->flags |= BATCH_DETACHED;
@@ -106,7 +109,12 @@ static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
         if (i > 0)
             TRY(open_input(merge, i));
         TRY(read_input(merge));
+        if (!rejoiner_end_input(&merge->rejoiner))
+            return session_out_of_memory(reader->session);
     }
+    tbt_batch *rejoined = rejoiner_finish(&merge->rejoiner);
+    if (rejoined)
+        TRY(sorter_put(&merge->sorter, rejoined));
     tbt_reader_free(reader->source);
     reader->source = NULL;
 
@@ -121,6 +129,7 @@ static void merge_release(tbt_reader *reader)
     struct merge *merge = (struct merge *)reader;
     ARRAY_RELEASE(&merge->paths);
     sorter_release(&merge->sorter);
+    rejoiner_release(&merge->rejoiner);
     bequest_release(&merge->bequest);
     map_release(&merge->runs);
     map_release(&merge->contents);

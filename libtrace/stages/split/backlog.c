@@ -1,6 +1,7 @@
 /* A backlog is a list of batches in the spool. Inside, items are numbered from the very first. */
 #include "libtrace/stages/split/backlog.h"
 
+#include "libtrace/model/timeline.h"
 #include "libtrace/stages/watermarks.h"
 
 struct backlog_piece {
@@ -20,6 +21,7 @@ void backlog_release(struct backlog *backlog)
 {
     ARRAY_RELEASE(&backlog->pieces);
     ARRAY_RELEASE(&backlog->runs);
+    cutter_release(&backlog->cutter);
     tbt_batch_free(backlog->open);
     backlog->open = NULL;
 }
@@ -52,6 +54,7 @@ void backlog_copy(struct backlog *backlog, struct copier *copier, struct batch_p
     } else {
         run = catalog_event(from->session->catalog, from->samples.items[place.sample].event)->run;
         backlog->last_sample = backlog->count;
+        backlog->has_timeline |= (from->flags & BATCH_TIMELINE) != 0;
     }
     backlog->open->failed |= !note_run(backlog, run, backlog->dropped + backlog->count++);
     copier_copy_next(copier, &place);
@@ -98,40 +101,126 @@ static tbt_batch *copy_items(const tbt_batch *from, uint64_t first, uint64_t end
     return to;
 }
 
-static tbt_status write_piece(struct backlog *backlog, const struct backlog_piece *piece,
-                              uint64_t first, uint64_t end, tbt_writer *writer)
+/* The piece's items from `first` up to `end`, which are numbered from the very first. */
+static tbt_status load_items(struct backlog *backlog, const struct backlog_piece *piece,
+                             uint64_t first, uint64_t end, tbt_batch **batch)
 {
-    tbt_batch *batch;
-    TRY(spool_copy(backlog->spool, piece->spooled, &batch));
+    TRY(spool_copy(backlog->spool, piece->spooled, batch));
     if (first <= piece->first && end >= piece->end)
-        return write_and_free(writer, batch);
-    tbt_batch *some = copy_items(batch, MAX(first, piece->first) - piece->first,
-                                 MIN(end, piece->end) - piece->first);
-    tbt_batch_free(batch);
-    return some ? write_and_free(writer, some) : session_out_of_memory(writer->session);
+        return TBT_OK;
+    tbt_batch *all = *batch;
+    *batch = copy_items(all, MAX(first, piece->first) - piece->first,
+                        MIN(end, piece->end) - piece->first);
+    tbt_batch_free(all);
+    return *batch ? TBT_OK : session_out_of_memory(backlog->spool->session);
+}
+
+/* The time of the last row before `end`, or else that of the previous cut. */
+static tbt_status find_cut_time(struct backlog *backlog, uint64_t end, uint64_t *time)
+{
+    *time = ABSENT;
+    for (size_t i = backlog->pieces.count; i-- > 0 && *time == ABSENT;) {
+        tbt_batch *batch;
+        if (backlog->pieces.items[i].first >= end)
+            continue;
+        TRY(load_items(backlog, &backlog->pieces.items[i], backlog->dropped, end, &batch));
+        ARRAY_EACH(row, &batch->samples)
+            *time = row->time == ABSENT ? *time : row->time;
+        tbt_batch_free(batch);
+    }
+    *time = *time == ABSENT ? backlog->cut_time : *time;
+    return TBT_OK;
+}
+
+/* Where a part's timeline is cut, and what is open as far as the part has been written. */
+struct part_end {
+    uint64_t time; /* ABSENT if it is not cut */
+    struct cutter cutter;
+};
+
+static tbt_status write_until(tbt_writer *writer, tbt_batch *batch, struct part_end *end)
+{
+    if (end->time != ABSENT) {
+        batch->failed |= !cutter_follow(&end->cutter, batch, 0, batch->samples.count);
+        ARRAY_EACH(row, &batch->samples)
+            row_clip_end(batch, row, end->time);
+    }
+    return write_and_free(writer, batch);
+}
+
+/* A run stays among the backlog's after its items have gone, for the sake of what it has left open.
+ */
+static void begin_part(struct backlog *backlog, uint64_t first, uint64_t end, tbt_batch *batch)
+{
+    ARRAY_EACH(run, &backlog->runs) {
+        if (run->first < end && (run->end > first || backlog->cutter.open))
+            batch_announce_run(batch, run->run);
+    }
+    if (first == backlog->dropped)
+        cutter_restate(&backlog->cutter, backlog->cut_time, true, batch);
+}
+
+static tbt_status write_part(struct backlog *backlog, uint64_t first, uint64_t end,
+                             struct part_end *part_end, tbt_writer *writer)
+{
+    tbt_session *session = backlog->spool->session;
+    tbt_batch *batch = tbt_batch_new(session);
+    if (!batch)
+        return session_out_of_memory(session);
+    begin_part(backlog, first, end, batch);
+    TRY(write_until(writer, batch, part_end));
+    ARRAY_EACH(piece, &backlog->pieces) {
+        if (piece->first >= end || piece->end <= first)
+            continue;
+        TRY(load_items(backlog, piece, first, end, &batch));
+        TRY(write_until(writer, batch, part_end));
+    }
+    if (part_end->time == ABSENT)
+        return TBT_OK;
+    batch = tbt_batch_new(session);
+    if (!batch)
+        return session_out_of_memory(session);
+    cutter_close(&part_end->cutter, part_end->time, batch);
+    return write_and_free(writer, batch);
 }
 
 tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end, tbt_writer *writer)
 {
-    first += backlog->dropped;
-    end += backlog->dropped;
-    tbt_batch *announcements = tbt_batch_new(writer->session);
-    if (!announcements)
-        return session_out_of_memory(writer->session);
-    ARRAY_EACH(run, &backlog->runs) {
-        if (run->first < end && run->end > first)
-            batch_announce_run(announcements, run->run);
-    }
-    TRY(write_and_free(writer, announcements));
+    struct part_end part_end = {.time = ABSENT};
+    if (backlog->has_timeline && end < backlog->count)
+        TRY(find_cut_time(backlog, backlog->dropped + end, &part_end.time));
+    tbt_status status =
+        write_part(backlog, backlog->dropped + first, backlog->dropped + end, &part_end, writer);
+    cutter_release(&part_end.cutter);
+    return status;
+}
+
+/* A part that took all the items was not cut, so its spans were written whole. */
+static tbt_status follow_dropped(struct backlog *backlog, uint64_t count)
+{
+    uint64_t end = backlog->dropped + count;
+    uint64_t time;
+    TRY(find_cut_time(backlog, end, &time));
+    backlog->cut_time = time;
     ARRAY_EACH(piece, &backlog->pieces) {
-        if (piece->first < end && piece->end > first)
-            TRY(write_piece(backlog, piece, first, end, writer));
+        if (piece->first >= end)
+            break;
+        tbt_batch *batch;
+        TRY(load_items(backlog, piece, backlog->dropped, end, &batch));
+        bool has_room = cutter_follow(&backlog->cutter, batch, 0, batch->samples.count);
+        tbt_batch_free(batch);
+        if (!has_room)
+            return session_out_of_memory(backlog->spool->session);
     }
+    if (count == backlog->count)
+        cutter_forget_spans(&backlog->cutter);
     return TBT_OK;
 }
 
 tbt_status backlog_drop(struct backlog *backlog, uint64_t count)
 {
+    if (backlog->has_timeline)
+        TRY(follow_dropped(backlog, count));
     backlog->dropped += count;
     backlog->count -= count;
     backlog->last_sample -= MIN(count, backlog->last_sample);

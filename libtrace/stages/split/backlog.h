@@ -4,8 +4,8 @@
 #define LIBTRACE_STAGES_SPLIT_BACKLOG_H
 
 #include "libtrace/io/spool.h"
-#include "libtrace/model/copier.h"
 #include "libtrace/pipeline/writer.h"
+#include "libtrace/stages/timeline/cutter.h"
 
 /* Zero it, and set `spool`. */
 struct backlog {
@@ -18,6 +18,9 @@ struct backlog {
     tbt_batch *open;
     uint64_t dropped;
     ARRAY(struct backlog_run) runs;
+    bool has_timeline;
+    struct cutter cutter; /* what is open before the oldest item */
+    uint64_t cut_time;    /* and since when the part before has left it open */
 };
 
 void backlog_release(struct backlog *backlog);
@@ -31,7 +34,8 @@ void backlog_copy(struct backlog *backlog, struct copier *copier, struct batch_p
 /* Moves the open batch, if there is one, to the spool. The next two functions need this first. */
 TBT_MUST_CHECK tbt_status backlog_seal(struct backlog *backlog);
 
-/* Writes the items from `first` up to `end`, detached, after announcing their runs. */
+/* Writes the items from `first` up to `end`, detached, after announcing their runs. A timeline is
+ * cut at the last of those rows if further items follow, and restated before the oldest item. */
 TBT_MUST_CHECK tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end,
                                         tbt_writer *writer);
 

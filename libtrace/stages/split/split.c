@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "libtrace/base/ranking.h"
+#include "libtrace/model/timeline.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/audit.h"
 #include "libtrace/stages/split/parts.h"
@@ -204,10 +205,13 @@ static bool goes_into_part(const struct split *split, const struct record *recor
            !(split->grouping && record_is_context(record));
 }
 
-/* A total for the whole run has no time, and goes into whichever part is being filled. */
-static bool is_late_total(const struct split *split, const struct sample *sample)
+/* These go into whichever part is being filled: a total or a state for the whole run, which has no
+ * time, and the end of a span that was cut where the part ends. */
+static bool is_of_any_stretch(const struct split *split, const struct sample *sample)
 {
-    return sample->time == ABSENT &&
+    if (sample->time != ABSENT)
+        return row_is_supplied_end(sample);
+    return sample->shape == SHAPE_STATE ||
            catalog_event(split->session->catalog, sample->event)->flags & EVENT_LATE_TOTALS;
 }
 
@@ -220,7 +224,7 @@ static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch
             return record->kind == RECORD_RUN ? note_run(split, record->run) : TBT_OK;
     } else {
         const struct sample *sample = &batch->samples.items[place.sample];
-        if (split->duration && !is_late_total(split, sample))
+        if (split->duration && !is_of_any_stretch(split, sample))
             TRY(enter_stretch(split, batch, sample->time));
         if (split->grouping)
             TRY(find_series(split, sample));

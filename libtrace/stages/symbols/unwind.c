@@ -64,8 +64,8 @@ static void unwind_sample(struct unwinder *unwinder, tbt_batch *batch, struct sa
     const struct catalog *catalog = batch->session->catalog;
     const struct event *event = catalog_event(catalog, sample->event);
     struct cursor snapshot =
-        cursor_over(batch_bytes(batch, sample->snapshot), catalog_run(catalog, event->run)->order);
-    sample->snapshot = (struct span){0};
+        cursor_over(row_snapshot(batch, sample), catalog_run(catalog, event->run)->order);
+    batch_set_snapshot(batch, sample, bytes_of(NULL, 0));
 
     struct machine machine;
     enum snapshot_state state =
@@ -96,7 +96,7 @@ static bool unwind_batch(struct unwinder *unwinder, tbt_batch *batch)
         return true;
     bool has_entered = false;
     ARRAY_EACH(sample, &batch->samples) {
-        if (sample->snapshot.length == 0)
+        if (row_snapshot(batch, sample).length == 0)
             continue;
         if (sample->event >= unwinder->architectures.count ||
             !unwinder->architectures.items[sample->event]) {

@@ -6,7 +6,7 @@ static tbt_status warn_of_snapshots(tbt_reader *reader, tbt_batch **batch)
 {
     TRY(tbt_reader_next(reader->source, batch));
     for (size_t i = 0; *batch && i < (*batch)->samples.count; i++) {
-        if ((*batch)->samples.items[i].snapshot.length) {
+        if (row_snapshot(*batch, &(*batch)->samples.items[i]).length) {
             session_warn(reader->session, "stacks are not unwound, as this build has no libdw");
             break;
         }

@@ -1,0 +1,44 @@
+/* What is open in a timeline at a moment: spans, async events that have begun, and the latest row
+ * of each counter and state. A cut ends these in the part before it, and restates them in the part
+ * after it, with marks by which rejoin.h undoes both. Rows must come in time order. */
+#ifndef LIBTRACE_STAGES_TIMELINE_CUTTER_H
+#define LIBTRACE_STAGES_TIMELINE_CUTTER_H
+
+#include "libtrace/model/copier.h"
+
+/* A zeroed cutter has nothing open. Those of its functions that return bool are false when out of
+ * memory, and the others mark the batch that they add to. */
+struct cutter {
+    tbt_batch *open; /* copies of the rows, in their order; NULL until there has been a timeline */
+
+    /* The rest is scratch space. */
+    ARRAY(struct followed_row) rows;
+    struct map latest; /* by chain: the index of its latest open row, plus 1 */
+    struct copier copier;
+};
+
+void cutter_release(struct cutter *cutter);
+
+/* Takes in the batch's rows from `first` up to `end`. */
+bool cutter_follow(struct cutter *cutter, const tbt_batch *batch, size_t first, size_t end);
+
+/* Whether a span whose end is known goes on after `time`. */
+bool cutter_has_spans_after(const struct cutter *cutter, uint64_t time);
+
+/* Leaves open only the counters and states. */
+void cutter_forget_spans(struct cutter *cutter);
+
+/* Adds an end at `time` for all that has begun, the innermost first. Rows that are whole spans are
+ * ended with row_clip_end instead. */
+void cutter_close(struct cutter *cutter, uint64_t time, tbt_batch *out);
+
+/* Adds a row at `time` for all that is open then, and with `untimed` also the states without a
+ * time. */
+void cutter_restate(struct cutter *cutter, uint64_t time, bool untimed, tbt_batch *out);
+
+/* Adds the batch's rows from `first` up to `end`, with the records before each, and no span going
+ * on after `until`. With the batch's last row come the records after it. */
+void cutter_copy(struct cutter *cutter, const tbt_batch *batch, size_t first, size_t end,
+                 uint64_t until, tbt_batch *out);
+
+#endif

@@ -1,0 +1,241 @@
+/* Keeps the open spans of each thread, and gives a sample whenever they change. */
+#include "libtrace/stages/timeline/flatten.h"
+
+#include "libtrace/model/copier.h"
+#include "libtrace/model/timeline.h"
+
+struct open_span {
+    struct time_range whole; /* before any cut */
+    uint64_t end;            /* ABSENT until its end row comes */
+    uint64_t first_end;      /* of this span and all around it */
+    struct frame frame;
+    struct mapping mapping; /* of the frame */
+    uint32_t event;
+    uint32_t node; /* in the batch that is being made, if it is among the thread's placed spans */
+};
+
+struct flat_thread {
+    struct sample row; /* what its samples have in common; its time is where the next one starts */
+    ARRAY(struct open_span) spans; /* the outermost first */
+    size_t placed;
+};
+
+struct flatten {
+    tbt_reader base;
+    ARRAY(struct flat_thread) threads;
+    struct map thread_numbers; /* from 1 */
+    struct map names;          /* that states have given to threads and processes */
+    struct copier copier;
+    tbt_batch *out;
+    size_t finished; /* threads, after the stream's end */
+};
+
+enum name_owner {
+    OF_THREAD,
+    OF_PROCESS,
+};
+
+static uint64_t owner_key(const tbt_batch *batch, struct sample row, enum name_owner owner)
+{
+    row.tid = owner == OF_PROCESS ? ABSENT_ID : row.tid;
+    return row_thread(batch, &row);
+}
+
+static void note_names(struct flatten *flatten, const tbt_batch *batch, const struct sample *row)
+{
+    const uint32_t names[] = {[OF_THREAD] = row->thread_name, [OF_PROCESS] = row->process_name};
+    for (enum name_owner owner = OF_THREAD; owner <= OF_PROCESS; owner++) {
+        if (names[owner])
+            flatten->out->failed |=
+                !map_set(&flatten->names, owner_key(batch, *row, owner), owner, names[owner]);
+    }
+}
+
+static void give_names(const struct flatten *flatten, const tbt_batch *batch, struct sample *row)
+{
+    uint32_t *names[] = {[OF_THREAD] = &row->thread_name, [OF_PROCESS] = &row->process_name};
+    for (enum name_owner owner = OF_THREAD; owner <= OF_PROCESS; owner++) {
+        if (!*names[owner] && flatten->names.entries.count)
+            *names[owner] =
+                (uint32_t)map_get(&flatten->names, owner_key(batch, *row, owner), owner);
+    }
+}
+
+/* NULL when out of memory. */
+static struct flat_thread *thread_of(struct flatten *flatten, const tbt_batch *batch,
+                                     const struct sample *row)
+{
+    struct map_entry *entry = map_entry(&flatten->thread_numbers, row_thread(batch, row), 0);
+    if (entry && !entry->value) {
+        struct flat_thread thread = {.row = BLANK_SAMPLE};
+        thread.row.time = row->time;
+        thread.row.pid = row->pid;
+        thread.row.tid = row->tid;
+        thread.row.event = row->event;
+        give_names(flatten, batch, &thread.row);
+        if (ARRAY_PUSH(&flatten->threads, thread))
+            entry->value = flatten->threads.count;
+    }
+    return entry && entry->value ? &flatten->threads.items[entry->value - 1] : NULL;
+}
+
+/* Call it when the spans from `index` on have changed. */
+static void restack(struct flat_thread *thread, size_t index)
+{
+    struct open_span *spans = thread->spans.items;
+    thread->placed = MIN(thread->placed, index);
+    for (; index < thread->spans.count; index++)
+        spans[index].first_end = MIN(spans[index].end, index ? spans[index - 1].first_end : ABSENT);
+}
+
+static void give_time_until(struct flat_thread *thread, uint64_t time, tbt_batch *out)
+{
+    struct open_span *spans = thread->spans.items;
+    if (time <= thread->row.time)
+        return;
+    for (; thread->placed < thread->spans.count; thread->placed++) {
+        struct open_span *span = &spans[thread->placed];
+        struct frame frame = span->frame;
+        frame.mapping = frame.mapping ? batch_add_mapping(out, &span->mapping) : 0;
+        span->node =
+            batch_add_node(out, thread->placed ? span[-1].node : 0, batch_add_frame(out, &frame));
+    }
+    if (thread->spans.count) {
+        struct sample sample = thread->row;
+        sample.event = ARRAY_LAST(&thread->spans)->event;
+        sample.stack = ARRAY_LAST(&thread->spans)->node;
+        sample.weight = time - sample.time;
+        batch_add_sample(out, &sample);
+    }
+    thread->row.time = time;
+}
+
+/* Closes the spans that end by `time`, which may be ABSENT for all that have an end. */
+static void close_until(struct flat_thread *thread, uint64_t time, tbt_batch *out)
+{
+    while (thread->spans.count) {
+        uint64_t end = ARRAY_LAST(&thread->spans)->first_end;
+        if (end == ABSENT || end > time)
+            return;
+        give_time_until(thread, end, out);
+        size_t index = thread->spans.count - 1;
+        while (thread->spans.items[index].end != end)
+            index--;
+        ARRAY_REMOVE(&thread->spans, index, 1);
+        restack(thread, index);
+    }
+}
+
+static void end_innermost_begun(struct flat_thread *thread)
+{
+    for (size_t index = thread->spans.count; index-- > 0;) {
+        if (thread->spans.items[index].end == ABSENT) {
+            ARRAY_REMOVE(&thread->spans, index, 1);
+            restack(thread, index);
+            return;
+        }
+    }
+}
+
+/* Of spans that start together, the longer is the outer one. */
+static bool open_span(struct flat_thread *thread, const tbt_batch *batch, const struct sample *row)
+{
+    struct open_span span = {.end = row->shape == SHAPE_SPAN ? row_end(row) : ABSENT,
+                             .frame = *batch_frame_of(batch, row->stack),
+                             .event = row->event};
+    span.whole = row->shape == SHAPE_SPAN ? row_uncut(batch, row) : NO_TIME_RANGE;
+    span.mapping = batch->mappings.items[span.frame.mapping];
+    if (span.end == row->time || thread->spans.count >= LIMIT_STACK_DEPTH)
+        return true;
+    if (!ARRAY_RESERVE(&thread->spans, 1))
+        return false;
+    struct open_span *spans = thread->spans.items;
+    size_t index = thread->spans.count++;
+    for (; index && spans[index - 1].whole.first == span.whole.first &&
+           spans[index - 1].whole.last < span.whole.last;
+         index--)
+        spans[index] = spans[index - 1];
+    spans[index] = span;
+    restack(thread, index);
+    return true;
+}
+
+static void take_row(struct flatten *flatten, const tbt_batch *batch, const struct sample *row)
+{
+    tbt_batch *out = flatten->out;
+    if (row->shape == SHAPE_SAMPLE) {
+        struct sample named = *row;
+        give_names(flatten, batch, &named);
+        copier_copy_sample(&flatten->copier, &named);
+    }
+    if (row->shape == SHAPE_STATE)
+        note_names(flatten, batch, row);
+    if (!shape_is_on_thread(row->shape) || row->time == ABSENT)
+        return;
+    struct flat_thread *thread = thread_of(flatten, batch, row);
+    out->failed |= !thread;
+    if (!thread)
+        return;
+    close_until(thread, row->time, out);
+    give_time_until(thread, row->time, out);
+    thread->row.thread_name = row->thread_name ? row->thread_name : thread->row.thread_name;
+    thread->row.process_name = row->process_name ? row->process_name : thread->row.process_name;
+    if (row->shape == SHAPE_END)
+        end_innermost_begun(thread);
+    else
+        out->failed |= !open_span(thread, batch, row);
+}
+
+static void take_batch(struct flatten *flatten, const tbt_batch *batch)
+{
+    copier_begin(&flatten->copier, batch, flatten->out);
+    for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
+         place = batch_place_after(batch, place)) {
+        if (!batch_place_at_record(batch, place))
+            take_row(flatten, batch, &batch->samples.items[place.sample]);
+        else if (batch->records.items[place.record].kind != RECORD_WATERMARK)
+            copier_copy_record(&flatten->copier, &batch->records.items[place.record]);
+    }
+    flatten->out->flags = (batch->flags & ~(unsigned)BATCH_TIMELINE) | BATCH_DETACHED;
+}
+
+static tbt_status flatten_next(tbt_reader *reader, tbt_batch **batch)
+{
+    struct flatten *flatten = (struct flatten *)reader;
+    tbt_batch *rows;
+    TRY(tbt_reader_next(reader->source, &rows));
+    if (!rows && flatten->finished == flatten->threads.count)
+        return TBT_OK;
+    tbt_status status = reader_new_batch(reader, BATCH_DETACHED, batch);
+    flatten->out = *batch;
+    ARRAY_EACH(thread, &flatten->threads)
+        thread->placed = 0;
+    if (status == TBT_OK && rows)
+        take_batch(flatten, rows);
+    while (status == TBT_OK && !rows && flatten->finished < flatten->threads.count &&
+           !batch_is_full(*batch))
+        close_until(&flatten->threads.items[flatten->finished++], ABSENT, *batch);
+    tbt_batch_free(rows);
+    return status;
+}
+
+static void flatten_release(tbt_reader *reader)
+{
+    struct flatten *flatten = (struct flatten *)reader;
+    ARRAY_EACH(thread, &flatten->threads)
+        ARRAY_RELEASE(&thread->spans);
+    ARRAY_RELEASE(&flatten->threads);
+    map_release(&flatten->thread_numbers);
+    map_release(&flatten->names);
+    copier_release(&flatten->copier);
+}
+
+tbt_status stage_flatten(tbt_reader **reader)
+{
+    static const struct reader_ops ops = {
+        .size = sizeof(struct flatten), .next = flatten_next, .release = flatten_release};
+    if (!stage_new(reader, &ops, STREAM_FLAT))
+        return session_out_of_memory((*reader)->session);
+    (*reader)->traits &= ~(unsigned)STREAM_ORDERED;
+    return TBT_OK;
+}
