@@ -121,7 +121,7 @@ static tbt_status fill_job(tbt_reader *reader, void *place, enum pace *pace)
     job->batch->flags |= scan == SCAN_STALL ? BATCH_FLUSH : 0;
     /* After a loss, learn_ahead needs the pool as it is now. And what came from a pipe must not be
      * left waiting behind a later chunk, which may be unreadable or long in coming. */
-    bool pauses = delivery.follows_loss || reader->session->inputs.has_pipe;
+    bool pauses = delivery.follows_loss || session_root(reader->session)->inputs.has_pipe;
     *pace = scan == SCAN_END ? PACE_END : pauses ? PACE_PAUSE : PACE_ON;
     return TBT_OK;
 }

@@ -123,7 +123,7 @@ void output_free(struct output *output)
         return;
     write_behind_release(&output->behind);
     if (output->part_name) {
-        const struct input_facts *inputs = &output->session->inputs;
+        const struct input_facts *inputs = &session_root(output->session)->inputs;
         bool irreplaceable = inputs->has_pipe || inputs->files.entries.count == 0;
         if (irreplaceable && !output->is_disowned && lseek(output->descriptor, 0, SEEK_END) != 0)
             report_text(output->session->summary, "kept", output->part_name);

@@ -192,7 +192,7 @@ static uint64_t advise_period(const struct info *info, const struct info_event *
     const struct event *event = sum->first;
     bool is_weighed = sum->weight != sum->samples || event->period || event->frequency;
     if (sum->samples < 2 || !is_weighed || !has_rate(info, event) ||
-        event->flags & (EVENT_TRACE | EVENT_AUXILIARY))
+        event->flags & (EVENT_TRACE | EVENT_AUXILIARY | EVENT_TIMELINE))
         return 0;
     double speed = info->duration ? (double)sum->weight * NANOSECONDS / (double)info->duration
                                   : natural_speed(info, event);

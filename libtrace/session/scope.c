@@ -12,7 +12,6 @@ tbt_status scope_open(tbt_session *parent, enum scope_kind kind, tbt_session **s
         .settings = parent->settings,
         .catalog = parent->catalog,
         .lacks_memory = parent->lacks_memory,
-        .inputs.has_pipe = session_root(parent)->inputs.has_pipe,
         .guarded = parent->guarded,
         .job_number = parent->job_number,
         .summary = kind == SCOPE_TRIAL ? NULL : parent->summary,

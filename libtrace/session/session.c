@@ -111,7 +111,8 @@ tbt_status session_add_input(tbt_session *session, const struct stat *file)
     }
     if (S_ISREG(file->st_mode)) {
         inputs->permissions &= file->st_mode | S_IRWXU;
-        inputs->total += (uint64_t)file->st_size;
+        if (!map_find(&inputs->files, file->st_dev, file->st_ino))
+            inputs->total += (uint64_t)file->st_size;
     } else {
         inputs->permissions &= S_IRWXU;
         inputs->has_pipe = true;

@@ -77,7 +77,7 @@ struct tbt_session {
     struct settings settings;
     struct catalog *catalog;   /* the model's; this floor only holds it */
     const bool *lacks_memory;  /* the catalog's flag for that */
-    struct input_facts inputs; /* the root's are the job's; a scope knows only has_pipe */
+    struct input_facts inputs; /* only the root's count */
     struct read_totals totals;
     struct guarded_files own_guarded;
     struct guarded_files *guarded; /* those, or another session's */

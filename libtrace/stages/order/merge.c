@@ -91,12 +91,8 @@ static tbt_status open_input(struct merge *merge, size_t index)
     tbt_session *session = merge->base.session;
     tbt_reader_free(merge->base.source);
     merge->base.source = NULL;
-    /* Its size has been counted already. */
-    uint64_t total = session->inputs.total;
-    TRY(merge->open(session, catalog_text(session->catalog, merge->paths.items[index]),
-                    &merge->base.source));
-    session->inputs.total = total;
-    return TBT_OK;
+    return merge->open(session, catalog_text(session->catalog, merge->paths.items[index]),
+                       &merge->base.source);
 }
 
 static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)

@@ -204,8 +204,8 @@ static uint32_t get_to_know(struct namer *namer, const struct mapping *mapping)
 
     struct known_module *module = &namer->modules.items[entry->value];
     const char *path = catalog_text(catalog, catalog_module(catalog, mapping->module)->path);
-    if (namer->base.session->inputs.has_pipe && module->last_batch != namer->batches &&
-        module_is_jit(catalog, mapping->module))
+    if (session_root(namer->base.session)->inputs.has_pipe &&
+        module->last_batch != namer->batches && module_is_jit(catalog, mapping->module))
         refresh_jit_map(namer, path, module);
     module->last_batch = namer->batches;
     if (!module->is_loaded)
