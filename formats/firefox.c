@@ -132,7 +132,7 @@ static tbt_status put_samples(struct firefox_writer *firefox, const struct track
 }
 
 /* A column has a function that prints a member's cell, or the same text in every row. */
-struct column {
+struct table_column {
     const char *key;
     const char *text;
     void (*put)(struct firefox_writer *firefox, uint32_t member);
@@ -193,7 +193,7 @@ static void put_string(struct firefox_writer *firefox, uint32_t string)
 }
 
 static tbt_status put_column(struct firefox_writer *firefox, const struct subset *rows,
-                             const struct column *column)
+                             const struct table_column *column)
 {
     struct buffer *out = out_of(firefox);
     buffer_printf(out, ",\"%s\":[", column->key);
@@ -210,7 +210,7 @@ static tbt_status put_column(struct firefox_writer *firefox, const struct subset
 }
 
 static tbt_status put_table(struct firefox_writer *firefox, const char *key,
-                            const struct subset *rows, const struct column *columns)
+                            const struct subset *rows, const struct table_column *columns)
 {
     buffer_printf(out_of(firefox), ",\n\"%s\":{\"length\":%zu", key, rows->members.count);
     for (; columns->key; columns++)
@@ -222,14 +222,14 @@ static tbt_status put_table(struct firefox_writer *firefox, const char *key,
 /* Each table's cells fill the subsets of the tables after it. */
 static tbt_status put_tables(struct firefox_writer *firefox)
 {
-    static const struct column stacks[] = {
+    static const struct table_column stacks[] = {
         {"prefix", .put = put_caller},
         {"frame", .put = put_frame},
         {"category", .put = put_stack_category},
         {"subcategory", .text = "0"},
         {0},
     };
-    static const struct column frames[] = {
+    static const struct table_column frames[] = {
         {"func", .put = put_function},
         {"category", .put = put_category},
         {"subcategory", .text = "0"},
@@ -242,13 +242,13 @@ static tbt_status put_tables(struct firefox_writer *firefox)
         {"column", .text = "null"},
         {0},
     };
-    static const struct column functions[] = {
+    static const struct table_column functions[] = {
         {"name", .put = put_label},         {"resource", .put = put_resource},
         {"fileName", .put = put_file},      {"isJS", .text = "false"},
         {"relevantForJS", .text = "false"}, {"lineNumber", .text = "null"},
         {"columnNumber", .text = "null"},   {0},
     };
-    static const struct column resources[] = {
+    static const struct table_column resources[] = {
         {"name", .put = put_module_name},
         {"lib", .text = "null"},
         {"host", .text = "null"},
@@ -260,7 +260,7 @@ static tbt_status put_tables(struct firefox_writer *firefox)
     TRY(put_table(firefox, "funcTable", &firefox->functions, functions));
     TRY(put_table(firefox, "resourceTable", &firefox->resources, resources));
     return put_column(firefox, &firefox->strings,
-                      &(struct column){"stringArray", .put = put_string});
+                      &(struct table_column){"stringArray", .put = put_string});
 }
 
 /* Ids are text. A suffix keeps apart those of other runs, later owners of an id, and a thread's

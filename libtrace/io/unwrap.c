@@ -25,7 +25,7 @@ enum step_result {
     STEP_OUT_OF_MEMORY,
 };
 
-struct step {
+struct unwrap_step {
     struct bytes in;
     uint8_t *out; /* STEP_SIZE bytes */
     size_t consumed;
@@ -133,7 +133,7 @@ void unwrapper_end(struct unwrapper *unwrapper)
         note_problem(unwrapper, LOSS_TRUNCATED, "is cut short");
 }
 
-static enum step_result step_gzip(z_stream *stream, struct step *step)
+static enum step_result step_gzip(z_stream *stream, struct unwrap_step *step)
 {
     stream->next_in = step->in.data;
     stream->avail_in = (uInt)step->in.length;
@@ -150,7 +150,7 @@ static enum step_result step_gzip(z_stream *stream, struct step *step)
     return result == Z_STREAM_END ? STEP_MEMBER_END : STEP_DAMAGED;
 }
 
-static enum step_result step_zstd(struct unwrapper *unwrapper, struct step *step)
+static enum step_result step_zstd(struct unwrapper *unwrapper, struct unwrap_step *step)
 {
     /* Feeding no more than the decoder asks for keeps each step to one block. */
     size_t allowed = MAX(unwrapper->zstd_hint, (size_t)1);
@@ -194,7 +194,7 @@ tbt_status unwrapper_decode(struct unwrapper *unwrapper, struct buffer *out)
     if (!buffer_reserve(out, STEP_SIZE))
         return session_out_of_memory(session);
 
-    struct step step = {.in = unused_supply(unwrapper), .out = out->data + out->length};
+    struct unwrap_step step = {.in = unused_supply(unwrapper), .out = out->data + out->length};
     enum step_result result =
         unwrapper->zstd ? step_zstd(unwrapper, &step) : step_gzip(&unwrapper->gzip, &step);
     consume(unwrapper,

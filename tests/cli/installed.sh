@@ -66,14 +66,28 @@ exits 1 $CC -std=c99 $compiling -DTBT_CHECK_STATUS -c drop.c
 contains err unused-result
 
 check "one example writes a run"
-for example in write-run read-damaged; do
+for example in write-run write-spans read-damaged; do
     $CC -std=c99 $compiling "$SOURCE_DIR/doc/examples/$example.c" $linking -o $example
 done
 exits 0 ./write-run own.tb
 tbtool convert -q own.tb -o own.folded
 equal "$(xargs <own.folded)" "server;main;parse 250 server;main;render 750"
 
-check "the other reads what is left of it"
+check "one writes spans, which top sums, windows and parts clip, and merge makes whole"
+self_times() {
+    tbtool top --json "$@" | jq -c '[.rows[] | [.name, .self / 1e6, .total / 1e6]] | sort'
+}
+exits 0 ./write-spans spans.tb
+equal "$(self_times spans.tb)" '[["handle",20,90],["parse",20,20],["query",50,50],["serve",10,100]]'
+equal "$(self_times spans.tb --start 4ms --end 15ms)" \
+    '[["handle",2,10],["parse",2,2],["query",6,6],["serve",1,11]]'
+tbtool split -q --duration 25ms spans.tb -o quarters
+equal "$(self_times quarters/part-0000002.tb)" \
+    '[["handle",5,22],["parse",4,4],["query",13,13],["serve",3,25]]'
+tbtool merge -q quarters/* -o whole.tb
+equal "$(tbtool convert -q whole.tb --to csv -c | sort)" "$(tbtool convert -q spans.tb --to csv -c | sort)"
+
+check "the last reads what is left of it"
 head -c $(($(size_of own.tb) / 2)) own.tb >cut.tb
 left=$(samples_in cut.tb)
 [ "$left" -gt 0 ] || fail "no sample was flushed"

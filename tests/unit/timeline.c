@@ -47,7 +47,8 @@ static void add_row(struct made_timeline *made, const char *event, tbt_shape sha
 }
 
 /* Thread 0 has begins and ends. The others have whole spans, which come when they end. */
-static void add_spans(struct made_timeline *made, int thread, uint64_t start, uint64_t end, int depth)
+static void add_spans(struct made_timeline *made, int thread, uint64_t start, uint64_t end,
+                      int depth)
 {
     int name = (int)random_below(&made->random, NAMES);
     memset(&made->owner[thread][start], name + 1, end - start);
@@ -55,8 +56,10 @@ static void add_spans(struct made_timeline *made, int thread, uint64_t start, ui
         add_row(made, "span", TBT_SHAPE_BEGIN, name, start);
         finish_row(made, thread);
     }
-    for (uint64_t time = start + random_below(&made->random, 2); depth < DEEPEST && time + 2 < end;) {
-        uint64_t until = MIN(time + 1 + random_below(&made->random, (end - start) / 2), end - 1);
+    for (uint64_t time = start + random_below(&made->random, 2);
+         depth < DEEPEST && time + 2 < end;) {
+        uint64_t length = 1 + random_below(&made->random, (end - start) / 2);
+        uint64_t until = MIN(time + length, end - 1);
         add_spans(made, thread, time, until, depth + 1);
         time = until + random_below(&made->random, 40);
     }
@@ -141,8 +144,8 @@ static void require_self_times(const struct made_timeline *made, uint64_t start,
 /* What the rows come to, in any order. */
 static uint64_t digest_of(const char *const *paths, size_t count)
 {
-    static const tbt_field fields[] = {TBT_FIELD_TIME, TBT_FIELD_WEIGHT, TBT_FIELD_TID,
-                                       TBT_FIELD_SHAPE, TBT_FIELD_ID, TBT_FIELD_TRUE_START};
+    static const tbt_field fields[] = {TBT_FIELD_TIME,  TBT_FIELD_WEIGHT, TBT_FIELD_TID,
+                                       TBT_FIELD_SHAPE, TBT_FIELD_ID,     TBT_FIELD_TRUE_START};
     tbt_session *session = tbt_session_new();
     tbt_reader *reader;
     REQUIRE_OK(session, tbt_reader_open_merged(session, paths, count, &reader));
@@ -173,8 +176,8 @@ TEST(each_moment_goes_to_the_innermost_span_also_in_a_window)
     struct random random = random_seeded("windows");
     for (int round = 0; round < 40; round++) {
         uint64_t start = round ? random_below(&random, LENGTH) : 0;
-        uint64_t end = round % 8 ? start + 1 + random_below(&random, round % 2 ? 20 : LENGTH)
-                                 : TBT_ABSENT;
+        uint64_t end =
+            round % 8 ? start + 1 + random_below(&random, round % 2 ? 20 : LENGTH) : TBT_ABSENT;
         uint64_t times[NAMES] = {0};
         add_self_times("run.tb", start, end, times);
         require_self_times(made, start, end, times);
