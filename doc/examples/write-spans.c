@@ -7,7 +7,7 @@
 
 #include <tbtrace/tbtrace.h>
 
-#define MS 1000000ULL
+#define MS UINT64_C(1000000)
 
 /* The first failure sticks to the session, so only the last call is checked. */
 static tbt_status add_span(tbt_batch *batch, const char *name, uint64_t start, uint64_t end,
