@@ -1,11 +1,70 @@
 /* The table of formats, and the choice among them. */
 #include "formats/registry.h"
 
+#include <pthread.h>
+#include <stdio.h>
+
+#include "libtrace/base/words.h"
+
 static const tbt_format *const formats[] = {
     &tb_format,         &perf_format,       &tb6_format,     &oprofile_format, &opreport_format,
     &gperftools_format, &xml_format,        &amplxe_format,  &pprof_format,    &perf_script_format,
     &folded_format,     &speedscope_format, &firefox_format, &svg_format,      &csv_format,
 };
+
+enum {
+    LONGEST_EXTENSION = 32
+};
+
+/* Each format once more for each compression. Whatever takes a format thereby names, measures and
+ * writes compressed files too. The table is filled once, and never changes after that. */
+static struct format_variant {
+    tbt_format format;
+    char extension[LONGEST_EXTENSION];
+} variants[COUNT_OF(formats)][COMPRESSION_COUNT];
+
+static void fill_variants(void)
+{
+    for (size_t i = 0; i < COUNT_OF(formats); i++) {
+        for (enum compression kind = COMPRESSION_GZIP;
+             formats[i]->writer && kind < COMPRESSION_COUNT; kind++) {
+            struct format_variant *variant = &variants[i][kind];
+            snprintf(variant->extension, sizeof variant->extension, "%s%s",
+                     formats[i]->extensions[0], compression_ending(kind));
+            variant->format = *formats[i];
+            variant->format.extensions[0] = variant->extension;
+            variant->format.flags |= FORMAT_BINARY;
+            variant->format.compression = kind;
+            variant->format.plain = formats[i];
+        }
+    }
+}
+
+/* A format that has this compression of its own, as pprof has gzip, does not get it twice. */
+static const tbt_format *compressed(const tbt_format *format, enum compression kind)
+{
+    static pthread_once_t once = PTHREAD_ONCE_INIT;
+    if (!format || !format->writer ||
+        bytes_end_with(bytes_of_text(format->extensions[0]), compression_ending(kind)))
+        return format;
+    pthread_once(&once, fill_variants);
+    size_t index = 0;
+    while (formats[index] != format)
+        index++;
+    return &variants[index][kind].format;
+}
+
+/* Takes .gz or .zst off the end of a name. */
+static enum compression cut_compression(struct bytes *name)
+{
+    for (enum compression kind = COMPRESSION_GZIP; kind < COMPRESSION_COUNT; kind++) {
+        if (bytes_end_with(*name, compression_ending(kind))) {
+            name->length -= strlen(compression_ending(kind));
+            return kind;
+        }
+    }
+    return COMPRESSION_NONE;
+}
 
 const tbt_format *tbt_format_at(size_t index)
 {
@@ -14,16 +73,23 @@ const tbt_format *tbt_format_at(size_t index)
 
 const tbt_format *tbt_format_named(const char *name)
 {
+    struct bytes plain = bytes_of_text(name);
+    enum compression kind = cut_compression(&plain);
     for (size_t i = 0; i < COUNT_OF(formats); i++) {
-        if (strcmp(formats[i]->name, name) == 0)
-            return formats[i];
+        if (words_equal(plain, formats[i]->name))
+            return compressed(formats[i], kind);
     }
     return NULL;
 }
 
 const tbt_format *tbt_format_of_path(const char *path)
 {
-    return format_by_extension(formats, COUNT_OF(formats), path);
+    struct bytes name = bytes_of_text(path);
+    const tbt_format *format = format_by_extension(formats, COUNT_OF(formats), name);
+    if (format)
+        return format;
+    enum compression kind = cut_compression(&name);
+    return compressed(format_by_extension(formats, COUNT_OF(formats), name), kind);
 }
 
 /* With a NULL `head`, `name` is a directory. */
@@ -111,6 +177,8 @@ tbt_status registry_open(struct input *input, const tbt_format *format, tbt_read
 tbt_status registry_find(tbt_session *session, const char *name, const tbt_format **format)
 {
     *format = tbt_format_named(name);
+    if (*format && (*format)->plain)
+        *format = (*format)->plain;
     return *format ? TBT_OK
                    : session_fail(session, TBT_BAD_REQUEST,
                                   "there is no format '%s'; 'tbtool --help' lists them", name);

@@ -117,6 +117,14 @@ tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
     return status;
 }
 
+tbt_status output_compress(struct output *output, enum compression compression, bool is_patched)
+{
+    if (compression == COMPRESSION_NONE)
+        return TBT_OK;
+    output->compressor = compressor_new(compression, is_patched && !output->is_stream);
+    return output->compressor ? TBT_OK : session_out_of_memory(output->session);
+}
+
 void output_free(struct output *output)
 {
     if (!output)
@@ -133,6 +141,8 @@ void output_free(struct output *output)
     if (output->descriptor >= 0)
         close(output->descriptor);
     buffer_release(&output->pending);
+    buffer_release(&output->compressed);
+    compressor_free(output->compressor);
     free(output);
 }
 
@@ -143,24 +153,43 @@ static tbt_status fail_to_write(struct output *output)
     return session_fail_errno(output->session, output->name, "write");
 }
 
-tbt_status output_flush(struct output *output)
+/* Gives the buffer that holds what is pending as the file is to have it. The caller empties it. */
+static struct buffer *take_pending(struct output *output, enum compressor_step step)
 {
-    if (output->pending.failed)
+    struct buffer *ready = &output->pending;
+    output->taken += ready->length;
+    if (output->compressor && !ready->failed) {
+        compressor_put(output->compressor, buffer_bytes(ready), step, &output->compressed);
+        ready->length = 0;
+        ready = &output->compressed;
+    }
+    output->written += ready->length;
+    return ready;
+}
+
+static tbt_status write_pending(struct output *output, enum compressor_step step)
+{
+    struct buffer *ready = take_pending(output, step);
+    if (ready->failed)
         return session_out_of_memory(output->session);
     if (!write_behind_wait(&output->behind) ||
-        (output->descriptor >= 0 &&
-         !file_write(output->descriptor, buffer_bytes(&output->pending))))
+        (output->descriptor >= 0 && !file_write(output->descriptor, buffer_bytes(ready))))
         return fail_to_write(output);
-    output->written += output->pending.length;
-    output->pending.length = 0;
+    ready->length = 0;
     return TBT_OK;
 }
 
-static tbt_status flush_in_background(struct output *output)
+tbt_status output_flush(struct output *output)
 {
-    output->written += output->pending.length;
-    bool is_going =
-        write_behind_put(&output->behind, output->descriptor, &output->pending, output->written);
+    return write_pending(output, COMPRESSOR_FLUSH);
+}
+
+static tbt_status write_in_background(struct output *output)
+{
+    struct buffer *ready = take_pending(output, COMPRESSOR_CONTINUE);
+    if (ready->failed)
+        return session_out_of_memory(output->session);
+    bool is_going = write_behind_put(&output->behind, output->descriptor, ready, output->written);
     return is_going ? TBT_OK : fail_to_write(output);
 }
 
@@ -172,20 +201,38 @@ tbt_status output_drain(struct output *output)
         return TBT_OK;
     bool is_worth_threads = output->part_name && output->written >= BACKGROUND_FROM &&
                             output->session->settings.threads > 1;
-    return is_worth_threads ? flush_in_background(output) : output_flush(output);
+    return is_worth_threads ? write_in_background(output)
+                            : write_pending(output, COMPRESSOR_CONTINUE);
 }
 
-tbt_status output_patch(struct output *output, uint64_t offset, struct bytes bytes)
+static tbt_status overwrite(struct output *output, uint64_t offset, struct bytes bytes)
 {
-    TRY(output_flush(output));
     if (output->descriptor >= 0 && !file_write_at(output->descriptor, bytes, offset))
         return fail_to_write(output);
     return TBT_OK;
 }
 
-tbt_status output_commit(struct output *output)
+tbt_status output_patch(struct output *output, uint64_t offset, struct bytes bytes)
 {
     TRY(output_flush(output));
+    if (!output->compressor)
+        return overwrite(output, offset, bytes);
+    struct buffer *start = &output->compressed;
+    if (!compressor_patch(output->compressor, offset, bytes, start))
+        return session_fail(output->session, TBT_BAD_REQUEST,
+                            "%s: this format cannot be compressed while it is written",
+                            output->name);
+    if (start->failed)
+        return session_out_of_memory(output->session);
+    TRY(overwrite(output, 0, buffer_bytes(start)));
+    start->length = 0;
+    return TBT_OK;
+}
+
+tbt_status output_commit(struct output *output)
+{
+    TRY(write_pending(output, COMPRESSOR_FINISH));
+    output->is_complete = true;
     if (!output->part_name)
         return TBT_OK;
     if (!write_behind_sync(&output->behind, output->descriptor))

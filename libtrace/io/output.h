@@ -2,6 +2,7 @@
 #ifndef LIBTRACE_IO_OUTPUT_H
 #define LIBTRACE_IO_OUTPUT_H
 
+#include "libtrace/io/compressor.h"
 #include "libtrace/io/write_behind.h"
 #include "libtrace/session/session.h"
 
@@ -16,7 +17,11 @@ struct output {
     const char *part_name; /* NULL for a stream, and after the commit */
     int descriptor;        /* -1: bytes are only counted */
     bool is_disowned;
-    uint64_t written;
+    bool is_complete;
+    uint64_t taken;                /* from `pending` */
+    uint64_t written;              /* to the file */
+    struct compressor *compressor; /* NULL if the bytes are written as they are */
+    struct buffer compressed;      /* not yet written */
     struct write_behind behind;
 };
 
@@ -27,6 +32,11 @@ TBT_MUST_CHECK tbt_status output_open(tbt_session *session, const char *path, bo
 /* An output that keeps nothing, to learn what size a file or stream would have. */
 TBT_MUST_CHECK tbt_status output_open_counting(tbt_session *session, bool is_stream,
                                                struct output **output);
+
+/* Compresses all that is written; call it first. With `is_patched`, output_patch can still reach a
+ * header at the start of the file. */
+TBT_MUST_CHECK tbt_status output_compress(struct output *output, enum compression compression,
+                                          bool is_patched);
 
 /* Without a commit, this removes the .part, unless its data cannot be had again. */
 void output_free(struct output *output);
@@ -47,9 +57,17 @@ TBT_MUST_CHECK tbt_status output_patch(struct output *output, uint64_t offset, s
 /* Flushes, syncs and renames. */
 TBT_MUST_CHECK tbt_status output_commit(struct output *output);
 
+/* The bytes that the file takes so far, without what has yet to be compressed. */
+static inline uint64_t output_stored_size(const struct output *output)
+{
+    return output->written + (output->compressor ? 0 : output->pending.length);
+}
+
+/* While it is written, the offset of the next byte before any compression. After the commit, the
+ * size of the file. */
 static inline uint64_t output_size(const struct output *output)
 {
-    return output->written + output->pending.length;
+    return output->is_complete ? output->written : output->taken + output->pending.length;
 }
 
 #endif

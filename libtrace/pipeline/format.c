@@ -12,15 +12,14 @@ const char *tbt_format_extension(const tbt_format *format)
 }
 
 const tbt_format *format_by_extension(const tbt_format *const *formats, size_t count,
-                                      const char *path)
+                                      struct bytes path)
 {
     const tbt_format *best = NULL;
     size_t longest = 0;
     for (size_t i = 0; i < count; i++) {
         for (size_t j = 0; j < COUNT_OF(formats[i]->extensions); j++) {
             const char *extension = formats[i]->extensions[j];
-            if (extension && strlen(extension) > longest &&
-                bytes_end_with(bytes_of_text(path), extension)) {
+            if (extension && strlen(extension) > longest && bytes_end_with(path, extension)) {
                 best = formats[i];
                 longest = strlen(extension);
             }
@@ -46,8 +45,14 @@ tbt_status writer_open_on(const tbt_format *format, struct output *output, tbt_w
         output_free(output);
         return session_out_of_memory(session);
     }
-    **writer = (tbt_writer){.ops = ops, .session = session, .format = format, .output = output};
-    tbt_status status = ops->start ? ops->start(*writer) : TBT_OK;
+    **writer = (tbt_writer){.ops = ops,
+                            .session = session,
+                            .format = format->plain ? format->plain : format,
+                            .output = output};
+    tbt_status status =
+        output_compress(output, format->compression, (*writer)->format->flags & FORMAT_BINARY);
+    if (status == TBT_OK && ops->start)
+        status = ops->start(*writer);
     if (status != TBT_OK) {
         tbt_writer_free(*writer);
         *writer = NULL;

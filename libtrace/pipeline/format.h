@@ -41,11 +41,15 @@ struct tbt_format {
 
     const struct writer_ops *writer;
     unsigned writer_needs; /* stream traits */
+
+    /* Set only in the registry's compressed variants of a format, such as folded.gz. */
+    enum compression compression;
+    const tbt_format *plain;
 };
 
 /* The format with the longest extension that the path ends in, or NULL. */
 const tbt_format *format_by_extension(const tbt_format *const *formats, size_t count,
-                                      const char *path);
+                                      struct bytes path);
 
 /* Fails unless the format, which may be NULL, has a writer. */
 TBT_MUST_CHECK tbt_status format_require_writable(tbt_session *session, const tbt_format *format);

@@ -294,9 +294,10 @@ TEST(the_longest_extension_decides_the_format_whatever_the_order)
     static const tbt_format trace = {.extensions = {".ctf", ".trace.json"}};
     const tbt_format *const orders[][2] = {{&json, &trace}, {&trace, &json}};
     for (size_t i = 0; i < COUNT_OF(orders); i++) {
-        ck_assert_ptr_eq(format_by_extension(orders[i], 2, "run.trace.json"), &trace);
-        ck_assert_ptr_eq(format_by_extension(orders[i], 2, "trace.json"), &json);
-        ck_assert_ptr_null(format_by_extension(orders[i], 2, "run.json.txt"));
+        ck_assert_ptr_eq(format_by_extension(orders[i], 2, bytes_of_text("run.trace.json")),
+                         &trace);
+        ck_assert_ptr_eq(format_by_extension(orders[i], 2, bytes_of_text("trace.json")), &json);
+        ck_assert_ptr_null(format_by_extension(orders[i], 2, bytes_of_text("run.json.txt")));
     }
     ck_assert_ptr_eq(tbt_format_of_path("run.tb.perf.txt"), tbt_format_named("perf-script"));
 }

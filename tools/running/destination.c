@@ -7,6 +7,26 @@
 #include "tools/printing/damage.h"
 #include "tools/printing/print.h"
 
+enum {
+    LONGEST_FORMAT_NAME = 64
+};
+
+/* The path's .gz or .zst, or else its empty end. */
+static const char *compression_of(const char *path)
+{
+    const char *dot = strrchr(path, '.');
+    return dot && (strcmp(dot, ".gz") == 0 || strcmp(dot, ".zst") == 0) ? dot : path + strlen(path);
+}
+
+static const tbt_format *compressed_as(const tbt_format *format, const char *path)
+{
+    if (!path || !*compression_of(path))
+        return format;
+    char name[LONGEST_FORMAT_NAME];
+    snprintf(name, sizeof name, "%s%s", tbt_format_name(format), compression_of(path));
+    return tbt_format_named(name);
+}
+
 const tbt_format *destination_format(const struct job *job, const tbt_format *fallback)
 {
     const struct request *request = job->request;
@@ -14,9 +34,9 @@ const tbt_format *destination_format(const struct job *job, const tbt_format *fa
         request->to, request->output ? tbt_format_of_path(request->output) : NULL, fallback};
     for (size_t i = 0; i < COUNT_OF(candidates); i++) {
         if (candidates[i] && tbt_format_extension(candidates[i]))
-            return candidates[i];
+            return compressed_as(candidates[i], request->output);
     }
-    return tbt_format_named("tb");
+    return compressed_as(tbt_format_named("tb"), request->output);
 }
 
 static bool cut_ending(char *path, const char *ending)
@@ -34,8 +54,9 @@ static void cut_extension(char *path)
     while (cut_ending(path, "/"))
         continue;
     cut_ending(path, ".part");
-    if (!tbt_format_of_path(path) && !cut_ending(path, ".gz"))
-        cut_ending(path, ".zst");
+    cut_ending(path, ".zst");
+    if (!cut_ending(path, ".pb.gz"))
+        cut_ending(path, ".gz");
     const tbt_format *format = tbt_format_of_path(path);
     if (format && !cut_ending(path, tbt_format_extension(format)))
         cut_ending(path, strrchr(path, '.'));
@@ -92,22 +113,38 @@ void destination_print_summary(const struct job *job)
     fputc('\n', stderr);
 }
 
-/* A name may promise something else than what the file would hold. */
-static tbt_status check_extension(const char *path, const tbt_format *format)
+/* The last extension of a file's name before any .gz or .zst, with its dot. */
+struct extension {
+    const char *text;
+    int length;
+};
+
+static struct extension extension_of(const char *path)
 {
-    static const char *const misleading[] = {".json", ".html", ".txt", ".gz", ".zst", ".png"};
+    const char *slash = strrchr(path, '/');
+    const char *name = slash ? slash + 1 : path;
+    const char *end = compression_of(name);
+    const char *dot = memrchr(name, '.', (size_t)(end - name));
+    return dot && dot != name ? (struct extension){dot, (int)(end - dot)}
+                              : (struct extension){end, 0};
+}
+
+/* A name may promise something else than what the file would hold. */
+static tbt_status check_extension(const char *path, const char *input, const tbt_format *format)
+{
     const tbt_format *named = tbt_format_of_path(path);
-    const char *extension = strrchr(path, '.');
-    if (named && named != format)
+    if (named && !tbt_format_extension(named))
         return complain(TBT_BAD_REQUEST,
                         "%s: %s can be read, but not written; try a name that ends in .tb", path,
                         tbt_format_name(named));
-    for (size_t i = 0; !named && extension && i < COUNT_OF(misleading); i++) {
-        if (strcmp(extension, misleading[i]) == 0)
-            complain(TBT_OK,
-                     "warning: %s names no format, so this is plain %s; --to chooses another",
-                     extension, tbt_format_name(format));
-    }
+    struct extension ours = extension_of(path);
+    struct extension inputs = extension_of(input);
+    bool is_inputs = ours.length && ours.length == inputs.length &&
+                     memcmp(ours.text, inputs.text, (size_t)ours.length) == 0;
+    if (!named && *ours.text && !is_inputs)
+        complain(TBT_OK, "warning: %s names no format, so this is %s %s; --to chooses another",
+                 ours.text, *compression_of(path) ? "compressed" : "plain",
+                 tbt_format_name(format));
     return TBT_OK;
 }
 
@@ -117,7 +154,7 @@ tbt_status destination_write(struct job *job, const tbt_format *format, const ch
     if (!path && strcmp(job->inputs[0], "-") == 0)
         path = "-";
     if (path && !job->request->to)
-        TRY(check_extension(path, format));
+        TRY(check_extension(path, job->inputs[0], format));
     TRY(path ? tbt_write(&job->reader, format, path) : write_beside_input(job, format, suffix));
     destination_print_summary(job);
     return TBT_OK;
