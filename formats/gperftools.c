@@ -1,5 +1,6 @@
 /* The gperftools reader: CPU profiles of native words, which are a header, records of a count and a
  * stack, a trailer, and then text. The text is the memory map, or for Java the frames' names. */
+#include "formats/memory_map.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
 #include "libtrace/io/lines.h"
@@ -12,6 +13,8 @@ enum {
     LARGEST_COUNT = 1 << 30,
     DEEPEST_STACK = 1024, /* gperftools stops at 254 */
     CONVINCING_RECORDS = 3,
+    MOST_HANDLER_FRAMES = 2,
+    RECORDS_PER_EXCEPTION = 32, /* one in so many may lack the handler's frame */
     IDENTIFYING_SIZE = 4 * KIB,
 };
 
@@ -44,9 +47,12 @@ struct gperftools_reader {
     uint32_t event;
     uint64_t position;
     bool is_done;
-    ARRAY(struct mapping) mappings; /* by address */
-    struct map java_symbols;        /* by address */
-    uint64_t bad_text;              /* where the text stops being sound, or 0 */
+    struct memory_map map;
+    struct map java_symbols; /* by address */
+    uint64_t bad_text;       /* where the text stops being sound, or 0 */
+    uint64_t handler_frames[MOST_HANDLER_FRAMES];
+    size_t handler_frame_count;
+    uint64_t addresses[DEEPEST_STACK];
     struct frame frames[DEEPEST_STACK];
 };
 
@@ -136,25 +142,6 @@ static struct entry read_entry(struct gperftools_reader *reader, uint64_t offset
     return entry;
 }
 
-/* "00400000-00fcb000 r-xp 00000000 08:01 2130 /usr/bin/program" */
-static bool take_mapping(struct gperftools_reader *reader, struct bytes text)
-{
-    struct catalog *catalog = reader->base.session->catalog;
-    struct mapping mapping = {.run = reader->run, .pid = ABSENT_ID};
-    struct bytes range = words_take_first(&text);
-    uint64_t end;
-    if (!word_as_hex(words_take_until(&range, '-'), &mapping.start) || !word_as_hex(range, &end) ||
-        end <= mapping.start || !words_contain(words_take_first(&text), "x") ||
-        !word_as_hex(words_take_first(&text), &mapping.offset))
-        return true;
-    words_take_first(&text);
-    words_take_first(&text);
-    mapping.length = end - mapping.start;
-    struct module module = {.path = catalog_intern(catalog, bytes_head(text, LIMIT_NAME_LENGTH))};
-    mapping.module = module.path ? catalog_intern_module(catalog, module) : 0;
-    return !mapping.module || ARRAY_PUSH(&reader->mappings, mapping);
-}
-
 /* "0x0000006 com.example.Main.run (Main.java:12)" */
 static bool take_java_name(struct gperftools_reader *reader, struct bytes text)
 {
@@ -178,11 +165,6 @@ static bool take_java_name(struct gperftools_reader *reader, struct bytes text)
     return map_set(&reader->java_symbols, address, 0, catalog_intern_symbol(catalog, symbol));
 }
 
-static int compare_starts(const void *left, const void *right)
-{
-    return COMPARE(((const struct mapping *)left)->start, ((const struct mapping *)right)->start);
-}
-
 static tbt_status read_text(struct gperftools_reader *reader, uint64_t offset)
 {
     input_seek(reader->input, offset);
@@ -193,19 +175,14 @@ static tbt_status read_text(struct gperftools_reader *reader, uint64_t offset)
         if (line.is_unreadable || !line.is_terminated)
             reader->bad_text = reader->bad_text ? reader->bad_text : line.offset;
         else
-            has_room = reader->header.is_java ? take_java_name(reader, line.text)
-                                              : take_mapping(reader, line.text);
+            has_room =
+                reader->header.is_java
+                    ? take_java_name(reader, line.text)
+                    : memory_map_take_line(&reader->map, reader->base.session->catalog, line.text);
     }
     lines_release(&lines);
-    ARRAY_SORT(&reader->mappings, compare_starts);
+    memory_map_sort(&reader->map);
     return has_room ? TBT_OK : session_out_of_memory(reader->base.session);
-}
-
-static int compare_address(const void *address, const void *element)
-{
-    uint64_t wanted = *(const uint64_t *)address;
-    const struct mapping *mapping = element;
-    return wanted < mapping->start ? -1 : wanted - mapping->start >= mapping->length;
 }
 
 static struct frame frame_at(struct gperftools_reader *reader, tbt_batch *batch, uint64_t address)
@@ -214,24 +191,62 @@ static struct frame frame_at(struct gperftools_reader *reader, tbt_batch *batch,
     frame.symbol = (uint32_t)map_get(&reader->java_symbols, address, 0);
     if (reader->header.is_java)
         return (struct frame){.symbol = frame.symbol, .form = FRAME_NAME, .mode = MODE_USER};
-    const struct mapping *mapping =
-        reader->mappings.count ? bsearch(&address, reader->mappings.items, reader->mappings.count,
-                                         sizeof *mapping, compare_address)
-                               : NULL;
-    frame.mapping = mapping ? batch_add_mapping(batch, mapping) : 0;
+    frame.mapping = memory_map_find(&reader->map, batch, reader->run, address);
     return frame;
+}
+
+/* Reads the addresses of the record at `offset`, without the signal handler's. Gives their count.
+ */
+static size_t read_stack(struct gperftools_reader *reader, uint64_t offset, struct entry entry)
+{
+    size_t size = reader->header.word_size;
+    struct cursor cursor = read_words(reader, offset + 2 * size, entry.depth);
+    uint64_t *addresses = reader->addresses;
+    size_t depth = (size_t)entry.depth;
+    for (size_t i = 0; i < depth; i++)
+        addresses[i] = take_word(&cursor, size);
+    for (size_t i = 0; i < reader->handler_frame_count; i++) {
+        if (depth > 1 && addresses[1] == reader->handler_frames[i])
+            memmove(addresses + 1, addresses + 2, (--depth - 1) * sizeof *addresses);
+    }
+    return depth;
+}
+
+/* The innermost frame comes from the signal's context, and the unwinder starts in the handler. So
+ * an address that is the second of nearly all records is taken for the handler's, as pprof does. */
+static tbt_status find_handler_frame(struct gperftools_reader *reader)
+{
+    struct map counts = {0};
+    uint64_t records = 0, most = 0, commonest = 0;
+    bool has_room = true;
+    struct entry entry = {.end = reader->position};
+    while (has_room && (entry.kind == ENTRY_RECORD || entry.kind == ENTRY_DAMAGED)) {
+        uint64_t offset = entry.end;
+        entry = read_entry(reader, offset);
+        records += entry.kind == ENTRY_RECORD;
+        if (entry.kind != ENTRY_RECORD || read_stack(reader, offset, entry) < 2)
+            continue;
+        struct map_entry *count = map_entry(&counts, reader->addresses[1], 0);
+        has_room = count != NULL;
+        if (count && ++count->value > most) {
+            most = count->value;
+            commonest = reader->addresses[1];
+        }
+    }
+    map_release(&counts);
+    if (most && most >= records - records / RECORDS_PER_EXCEPTION)
+        reader->handler_frames[reader->handler_frame_count++] = commonest;
+    return has_room ? TBT_OK : session_out_of_memory(reader->base.session);
 }
 
 static void add_record(struct gperftools_reader *reader, tbt_batch *batch, struct entry entry)
 {
-    size_t size = reader->header.word_size;
-    struct cursor cursor = read_words(reader, reader->position + 2 * size, entry.depth);
+    size_t count = read_stack(reader, reader->position, entry);
     size_t depth = 0;
-    for (uint64_t i = 0; i < entry.depth; i++) {
-        uint64_t address = take_word(&cursor, size);
+    for (size_t i = 0; i < count; i++) {
         /* Both the signal's context and the unwinder may give the innermost frame. */
-        if (i != 1 || reader->header.is_java || address != reader->frames[0].address)
-            reader->frames[depth++] = frame_at(reader, batch, address);
+        if (i != 1 || reader->header.is_java || reader->addresses[1] != reader->addresses[0])
+            reader->frames[depth++] = frame_at(reader, batch, reader->addresses[i]);
     }
     struct sample sample = BLANK_SAMPLE;
     sample.event = reader->event;
@@ -282,7 +297,7 @@ static tbt_status gperftools_next(tbt_reader *base, tbt_batch **batch)
 static void gperftools_release(tbt_reader *base)
 {
     struct gperftools_reader *reader = (struct gperftools_reader *)base;
-    ARRAY_RELEASE(&reader->mappings);
+    memory_map_release(&reader->map);
     map_release(&reader->java_symbols);
 }
 
@@ -319,6 +334,9 @@ static tbt_status gperftools_open(struct input *input, tbt_reader **base)
     reader->header = header;
     reader->position = HEADER_WORDS * header.word_size;
     TRY(describe_run(reader));
+    for (size_t i = 0;
+         i < MOST_HANDLER_FRAMES && i == reader->handler_frame_count && !header.is_java; i++)
+        TRY(find_handler_frame(reader));
 
     struct entry entry = {.end = reader->position};
     while (entry.kind == ENTRY_RECORD || entry.kind == ENTRY_DAMAGED)

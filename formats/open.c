@@ -1,4 +1,5 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
+#include "formats/foreign.h"
 #include "formats/registry.h"
 #include "libtrace/io/file.h"
 #include "libtrace/jobs/prepare.h"
@@ -22,6 +23,9 @@ static tbt_status open_directory(tbt_session *session, const char *path, const t
     if (!format)
         format = registry_detect_directory(path);
     TRY(file_fail_if_exhausted(session, path));
+    const struct foreign_format *foreign = format ? NULL : foreign_of_directory(path);
+    if (foreign)
+        return foreign_refuse(session, path, foreign);
     if (!format || !format->open_directory)
         return session_fail(session, TBT_UNUSABLE,
                             "%s: is a directory, and holds no perf, VTune or OProfile result",

@@ -4,12 +4,14 @@
 #include <pthread.h>
 #include <stdio.h>
 
+#include "formats/foreign.h"
 #include "libtrace/base/words.h"
 
 static const tbt_format *const formats[] = {
-    &tb_format,         &perf_format,       &tb6_format,     &oprofile_format, &opreport_format,
-    &gperftools_format, &xml_format,        &amplxe_format,  &pprof_format,    &perf_script_format,
-    &folded_format,     &speedscope_format, &firefox_format, &svg_format,      &csv_format,
+    &tb_format,         &perf_format,       &tb6_format,         &oprofile_format,
+    &opreport_format,   &gperftools_format, &xml_format,         &amplxe_format,
+    &pprof_format,      &pprof_text_format, &perf_script_format, &folded_format,
+    &speedscope_format, &firefox_format,    &svg_format,         &csv_format,
 };
 
 enum {
@@ -121,6 +123,8 @@ const tbt_format *registry_detect(struct input *input)
     const tbt_format *format = NULL;
     for (size_t i = 0; i < COUNT_OF(rounds) && !format; i++) {
         struct bytes head = bytes_head(input_peek(input, rounds[i].size), rounds[i].size);
+        if (rounds[i].least < BID_CERTAIN && foreign_by_signature(head))
+            return NULL;
         format = highest_bidder(&head, input->name, rounds[i].least);
     }
     return format;
@@ -134,7 +138,13 @@ const tbt_format *registry_detect_directory(const char *path)
 static tbt_status refuse_unknown(struct input *input)
 {
     tbt_session *session = input->session;
-    if (input_peek(input, 1).length)
+    struct bytes head = input_peek(input, 64 * KIB);
+    const struct foreign_format *foreign = foreign_by_signature(head);
+    if (!foreign && head.length)
+        foreign = foreign_by_guess(head, input->name);
+    if (foreign)
+        return foreign_refuse(session, input->name, foreign);
+    if (head.length)
         return session_fail(session, TBT_UNUSABLE,
                             "%s: not a profile in any format that tbtool reads; if you know its "
                             "format, name it with --from",

@@ -12,6 +12,7 @@ extern const tbt_format oprofile_format;
 extern const tbt_format opreport_format;
 extern const tbt_format gperftools_format;
 extern const tbt_format pprof_format;
+extern const tbt_format pprof_text_format;
 extern const tbt_format xml_format;
 extern const tbt_format amplxe_format;
 extern const tbt_format perf_script_format;

@@ -36,6 +36,7 @@ seed opreport "$fixtures"/legacy/*.xml
 seed perf-script "$fixtures"/text/*.perf.txt
 seed folded "$fixtures"/text/*.folded
 seed pprof "$fixtures"/pprof/*.pprof
+seed pprof-text "$fixtures"/pprof/*.txt
 seed gperftools "$fixtures"/pprof/*.cpu
 
 mkdir -p tb

@@ -179,6 +179,7 @@ static const struct target targets[] = {
     {"perf-script", read_format, USES},
     {"folded", read_format, USES},
     {"pprof", read_format, USES},
+    {"pprof-text", read_format, USES},
     {"gperftools", read_format, USES},
     {"oprofile-text", read_oprofile_text, 1},
     {"elf", target_elf, 1},
