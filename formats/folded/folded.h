@@ -9,7 +9,4 @@ enum bid folded_bid(struct bytes head, const char *name);
 TBT_MUST_CHECK tbt_status folded_open(struct input *input, tbt_reader **reader);
 extern const struct writer_ops folded_writer_ops;
 
-/* Whether what stands before a line's number reads as a title, such as "Profile of run 3". */
-bool folded_is_prose(struct bytes stack);
-
 #endif

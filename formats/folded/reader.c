@@ -1,215 +1,191 @@
-/* Recognises and reads folded stacks. A line becomes one row of a histogram. */
+/* Reads folded stacks. A line becomes one row of a histogram. */
 #include <inttypes.h>
 
 #include "formats/folded/folded.h"
+#include "formats/folded/syntax.h"
+#include "libtrace/base/line_name.h"
 #include "libtrace/base/words.h"
 #include "libtrace/pipeline/text_reader.h"
 
-enum line_kind {
-    KIND_NOTHING, /* blank, or a comment */
-    KIND_STACK,
-    KIND_INEXACT, /* a stack whose number has a point, a comma or a sign */
-    KIND_PROSE,
-    KIND_BROKEN,
+/* Totals in units of the last decimal stay below this, so that many can still be added up. */
+#define LARGEST_SCALED_TOTAL 1e16
+/* How much more than its first lines a stream is expected to hold. */
+#define ROOM_FOR_STREAM 1e3
+
+enum {
+    STREAM_DECIMALS = 6
 };
 
-struct folded_line {
-    enum line_kind kind;
-    struct bytes stack;
-    struct bytes number;
-    uint64_t count;
-};
-
-/* How many of the first lines are what. */
-struct line_census {
-    unsigned preamble; /* other lines before the first stack */
-    unsigned others;   /* and after it */
-    unsigned stacks;
-    unsigned nested;      /* stacks of several frames */
-    unsigned numeric;     /* "stacks" that are a mere number */
-    unsigned two_numbers; /* stacks that end in a number of their own */
+/* What an event must know of its counts before the first of them is added. */
+struct count_range {
+    double total; /* without signs */
+    unsigned decimals;
+    bool has_negative;
 };
 
 struct folded_reader {
     struct text_reader base;
+    struct folded_layout layout;
+    struct count_range range;
     uint32_t event;
-    bool is_differential;
-    uint64_t last_title; /* a line's number */
+    bool has_rounded;
 };
 
-bool folded_is_prose(struct bytes stack)
+static void widen_range(struct count_range *range, struct bytes text)
 {
-    static const char *const marks_of_code[] = {";", "(", "::", "<", "[", "_"};
-    for (size_t i = 0; i < COUNT_OF(marks_of_code); i++) {
-        if (words_contain(stack, marks_of_code[i]))
-            return false;
+    struct bytes rest = text;
+    uint64_t whole;
+    if (word_as_decimal(words_take_last(&rest), &whole)) {
+        range->total += (double)whole;
+        return;
     }
-    return words_contain(stack, " ") || bytes_end_with(stack, ":");
+    struct folded_line line = folded_parse_line(text);
+    uint64_t rounded = folded_count_scale(line.count, 0);
+    if (line.kind != KIND_STACK || rounded > INT64_MAX)
+        return;
+    range->total += (double)rounded;
+    range->has_negative |= line.count.is_negative;
+    if (line.count.exponent < 0)
+        range->decimals = MAX(range->decimals, (unsigned)-line.count.exponent);
 }
 
-/* "12.0" is whole. In "12.000" the point may as well part thousands. */
-static bool read_count(struct bytes number, uint64_t *count)
+/* A fraction or a sign may first show in the last line, so a file is read twice. */
+static struct count_range range_of_file(struct input *input)
 {
-    struct bytes fraction;
-    if ((words_split_last(&number, ".", &fraction) || words_split_last(&number, ",", &fraction)) &&
-        (!words_consist_of(fraction, "0") || fraction.length == 3))
-        return false;
-    return word_as_decimal(number, count);
+    struct count_range range = {0};
+    uint64_t start = input->offset;
+    struct lines lines;
+    struct line line;
+    lines_open(&lines, input);
+    while (session_check(input->session) == TBT_OK && lines_next(&lines, &line) == LINE_READ) {
+        if (!line.is_unreadable)
+            widen_range(&range, line.text);
+    }
+    lines_release(&lines);
+    input_seek(input, start);
+    return range;
 }
 
-static struct folded_line parse_line(struct bytes text)
+/* A stream that starts with fractions gets room for finer ones. */
+static struct count_range range_of_stream(struct bytes head)
 {
-    struct folded_line line = {.stack = words_trim(text)};
-    bool has_semicolon = words_contain(text, ";");
-    if (line.stack.length == 0 || bytes_start_with(line.stack, "# ") ||
-        (bytes_start_with(line.stack, "#") && !has_semicolon))
-        return line;
-    line.number = words_take_last(&line.stack);
-    if (!has_semicolon && words_count_controls(text))
-        line.kind = KIND_BROKEN;
-    else if (line.stack.length && read_count(line.number, &line.count))
-        line.kind = KIND_STACK;
-    else if (has_semicolon && words_consist_of(line.number, "0123456789.,-+e") &&
-             byte_is_digit(line.number.data[line.number.length - 1]) &&
-             !words_consist_of(line.number, "0123456789"))
-        line.kind = KIND_INEXACT;
-    else
-        line.kind = has_semicolon ? KIND_BROKEN : KIND_PROSE;
-    return line;
-}
-
-static struct line_census take_census(struct bytes head)
-{
-    struct line_census census = {0};
+    struct count_range range = {0};
     struct text_preview preview;
     text_preview_start(&preview, head);
-    for (struct bytes text; text_preview_next(&preview, &text);) {
-        struct folded_line line = parse_line(text);
-        if (line.kind == KIND_NOTHING)
-            continue;
-        if ((line.kind != KIND_STACK && line.kind != KIND_INEXACT) || folded_is_prose(line.stack)) {
-            if (census.stacks == 0)
-                census.preamble++;
-            else
-                census.others += preview.rest.length || !census.nested; /* else it may be cut */
-            continue;
-        }
-        /* In prose and source code, a space follows a semicolon. */
-        census.stacks++;
-        census.nested += words_contain(line.stack, ";") && !words_contain(line.stack, "; ");
-        census.numeric += words_consist_of(line.stack, "0123456789.,;:-+ \t");
-        census.two_numbers +=
-            word_as_decimal(words_take_last(&line.stack), &line.count) && line.stack.length;
-    }
-    return census;
+    for (struct bytes text; text_preview_next(&preview, &text);)
+        widen_range(&range, text);
+    if (range.decimals)
+        range.decimals = MAX(range.decimals, STREAM_DECIMALS);
+    range.total *= ROOM_FOR_STREAM;
+    return range;
 }
 
-/* A title may end in a number too. It is told by its words, or by a gap that no stack has after it.
- * A thread with spaces in its name has more stacks, which follow its first. */
-static uint64_t find_last_title(struct bytes head)
+static void limit_decimals(struct count_range *range)
 {
-    uint64_t last_title = 0;
-    uint64_t first_number = 0;
-    struct bytes first = {0};
-    struct text_preview preview;
-    text_preview_start(&preview, head);
-    struct bytes text;
-    for (uint64_t number = 1; text_preview_next(&preview, &text); number++) {
-        struct folded_line line = parse_line(text);
-        if (line.kind != KIND_STACK)
-            continue;
-        if (first_number) {
-            bool is_set_off = number > first_number + 1 && preview.rest.length &&
-                              !byte_is_blank(preview.rest.data[0]) && preview.rest.data[0] != '\n';
-            if (bytes_equal(first, words_take_until(&text, ';')) ||
-                !(is_set_off || folded_is_prose(first)))
-                break;
-            last_title = first_number;
-        }
-        if (words_contain(line.stack, ";"))
-            break;
-        first = line.stack;
-        first_number = number;
-    }
-    return last_title;
+    unsigned room = 0;
+    double total = MAX(range->total, 1);
+    for (; room < MOST_DECIMALS && total * 10 <= LARGEST_SCALED_TOTAL; room++)
+        total *= 10;
+    range->decimals = MIN(range->decimals, room);
 }
 
-enum bid folded_bid(struct bytes head, const char *name)
-{
-    struct line_census census = take_census(head);
-    if (census.stacks == 0 || census.numeric * 2 > census.stacks)
-        return BID_NONE;
-    bool is_mostly_stacks =
-        census.others * 4 <= census.stacks && census.preamble <= census.stacks + 2;
-    if (is_mostly_stacks && census.nested * 4 >= census.stacks)
-        return BID_LIKELY;
-    bool is_all_stacks = census.others + census.preamble == 0 && !census.two_numbers;
-    bool is_damaged = census.nested >= 16 && census.nested >= census.others + census.preamble;
-    return is_all_stacks || is_damaged || tbt_format_of_path(name) == &folded_format ? BID_REMAINS
-                                                                                     : BID_NONE;
-}
-
-/* 0 for a stack that is too deep. */
-static uint32_t add_stack(struct text_reader *reader, struct bytes stack)
+/* False for a stack that is too deep. */
+static bool add_stack(struct text_reader *reader, struct bytes stack, uint32_t *node)
 {
     struct catalog *catalog = reader->base.session->catalog;
-    uint32_t node = 0;
-    for (size_t depth = 0; stack.length; depth++) {
-        if (depth == LIMIT_STACK_DEPTH)
-            return 0;
-        struct bytes text = words_take_until(&stack, ';');
-        struct symbol symbol = {.start = ABSENT, .name = text_reader_name(reader, text)};
+    for (size_t depth = 0; stack.length;) {
+        struct bytes names = words_take_until(&stack, ';');
         struct frame frame = {
-            .symbol = symbol.name ? catalog_intern_symbol(catalog, symbol) : 0,
             .form = FRAME_NAME,
-            .mode = bytes_end_with(text, "_[k]") ? MODE_KERNEL : MODE_UNKNOWN,
+            .mode = bytes_end_with(names, "_[k]") ? MODE_KERNEL : MODE_UNKNOWN,
         };
-        node = batch_add_node(reader->batch, node, batch_add_frame(reader->batch, &frame));
+        do {
+            if (depth++ == LIMIT_STACK_DEPTH)
+                return false;
+            uint32_t name = text_reader_name(reader, line_name_take_outer(&names, false));
+            struct symbol symbol = {.start = ABSENT, .name = name, .outer = frame.symbol};
+            frame.symbol = name ? catalog_intern_symbol(catalog, symbol) : 0;
+        } while (names.length);
+        *node = batch_add_node(reader->batch, *node, batch_add_frame(reader->batch, &frame));
     }
-    return node;
+    return true;
+}
+
+static uint32_t event_of(struct folded_reader *folded)
+{
+    if (!folded->event) {
+        struct event event = {
+            .name = catalog_intern_text(folded->base.base.session->catalog, "samples"),
+            .flags = EVENT_NAME_GUESSED | (folded->range.has_negative ? EVENT_SIGNED : 0U),
+            .decimals = folded->range.decimals,
+        };
+        folded->event = text_reader_add_event(&folded->base, event);
+    }
+    return folded->event;
+}
+
+static void warn_of_rounding(struct folded_reader *folded, const struct line *line)
+{
+    bool is_stream = folded->base.lines.input->size == ABSENT;
+    folded->has_rounded = true;
+    session_warn(folded->base.base.session,
+                 "%s: from line %" PRIu64 " on, counts are rounded to %u decimals%s",
+                 folded->base.base.name, line->number, folded->range.decimals,
+                 is_stream ? "; to keep more, save the text as a plain file and read that" : "");
 }
 
 static void take_stack(struct folded_reader *folded, const struct line *line,
                        struct folded_line parsed)
 {
     struct text_reader *reader = &folded->base;
-    tbt_session *session = reader->base.session;
-    if (folded->is_differential)
-        words_take_last(&parsed.stack);
-    if (!folded->event) {
-        struct event event = {.name = catalog_intern_text(session->catalog, "samples"),
-                              .flags = EVENT_NAME_GUESSED};
-        folded->event = text_reader_add_event(reader, event);
-    }
+    struct folded_count count;
+    struct bytes shorter = parsed.stack;
+    if (folded->layout.is_differential && folded_count_parse(words_take_last(&shorter), &count))
+        parsed.stack = shorter;
+    if (parsed.count.exponent + (int)folded->range.decimals < 0 && !folded->has_rounded)
+        warn_of_rounding(folded, line);
+    uint64_t magnitude = folded_count_scale(parsed.count, folded->range.decimals);
     struct sample sample = BLANK_SAMPLE;
-    sample.event = folded->event;
-    sample.count = sample.weight = parsed.count;
-    sample.stack = add_stack(reader, parsed.stack);
-    if (!sample.stack)
+    sample.event = event_of(folded);
+    sample.weight = parsed.count.is_negative ? -magnitude : magnitude;
+    /* A difference is no number of samples, so each of its lines counts once. */
+    sample.count = folded->range.has_negative ? 1 : MAX(folded_count_scale(parsed.count, 0), 1);
+    if (magnitude > INT64_MAX || !add_stack(reader, parsed.stack, &sample.stack))
         text_reader_reject(reader, line, LOSS_IMPLAUSIBLE);
-    else if (sample.count)
+    else if (magnitude)
         text_reader_add_sample(reader, &sample, line);
     if (!line->is_terminated)
-        session_note(session,
+        session_note(reader->base.session,
                      "%s: the last line has no newline; if it was cut, its count is too low",
                      reader->base.name);
+}
+
+static tbt_status refuse_count(struct text_reader *reader, const struct line *line,
+                               struct bytes number, const char *cause)
+{
+    return session_fail(reader->base.session, TBT_UNUSABLE,
+                        "%s: line %" PRIu64 ": the count %.*s %s", reader->base.name, line->number,
+                        (int)MIN(number.length, 40), (const char *)number.data, cause);
 }
 
 static tbt_status folded_take_line(struct text_reader *reader, const struct line *line)
 {
     struct folded_reader *folded = (struct folded_reader *)reader;
-    struct folded_line parsed = parse_line(line->text);
+    struct folded_line parsed = folded_parse_line(line->text);
     if (line->is_unreadable)
         parsed.kind = KIND_BROKEN;
-    else if (parsed.kind == KIND_STACK && line->number <= folded->last_title)
+    else if (parsed.kind == KIND_STACK && line->number <= folded->layout.last_title)
         parsed.kind = KIND_PROSE;
 
-    if (parsed.kind == KIND_INEXACT)
-        return session_fail(reader->base.session, TBT_UNUSABLE,
-                            "%s: line %" PRIu64 ": the count %.*s is not a plain whole number; "
-                            "remove separators, or scale the counts to a smaller unit",
-                            reader->base.name, line->number, (int)MIN(parsed.number.length, 40),
-                            (const char *)parsed.number.data);
+    if (parsed.kind == KIND_UNCLEAR)
+        return refuse_count(reader, line, parsed.number,
+                            "is not a plain number; remove separators of thousands, and write "
+                            "fractions with a point");
+    if (parsed.kind == KIND_STACK && parsed.count.is_negative && !folded->range.has_negative &&
+        reader->lines.input->size == ABSENT)
+        return refuse_count(reader, line, parsed.number,
+                            "is negative, unlike those at the start of the stream; save the text "
+                            "as a plain file and read that");
     if (parsed.kind == KIND_STACK)
         take_stack(folded, line, parsed);
     else if (parsed.kind == KIND_PROSE && line->is_terminated)
@@ -235,10 +211,10 @@ tbt_status folded_open(struct input *input, tbt_reader **reader)
     if (!folded)
         return session_out_of_memory(input->session);
     struct bytes head = text_reader_start(&folded->base, input, &syntax);
-    struct line_census census = take_census(head);
-    folded->last_title = census.nested ? find_last_title(head) : 0;
-    folded->is_differential = census.nested >= 3 && census.two_numbers == census.stacks;
-    if (folded->is_differential)
+    folded->layout = folded_survey(head);
+    folded->range = input->size == ABSENT ? range_of_stream(head) : range_of_file(input);
+    limit_decimals(&folded->range);
+    if (folded->layout.is_differential)
         session_warn(input->session,
                      "%s: its lines have two counts, as from difffolded.pl; the second is read",
                      input->name);

@@ -1,6 +1,8 @@
 /* Writes folded stacks, sorted, with the thread's name as the outermost frame. */
 #include "formats/folded/folded.h"
+#include "formats/folded/syntax.h"
 #include "libtrace/base/line_name.h"
+#include "libtrace/base/words.h"
 #include "libtrace/reports/summing_writer.h"
 
 struct folded_writer {
@@ -9,6 +11,9 @@ struct folded_writer {
     ARRAY(size_t) label_ends;  /* by site */
     struct buffer stack;       /* the line so far */
     ARRAY(size_t) caller_ends; /* in the stack, by depth */
+    bool is_signed;
+    unsigned decimals;
+    bool looks_differential; /* every stack ends in a number */
 };
 
 static tbt_status folded_start(tbt_writer *base)
@@ -43,14 +48,43 @@ static void put_line(struct folded_writer *folded, const struct outline_row *row
 {
     const struct aggregator *tree = &folded->base.tree;
     struct buffer *out = &folded->base.base.output->pending;
-    if (row->depth == 0 && folded_is_prose(buffer_bytes(&folded->stack)))
+    struct bytes stack = buffer_bytes(&folded->stack);
+    struct bytes number;
+    if (row->depth == 0 && folded_is_prose(stack)) {
         line_name_put(
             out, catalog_bytes(tree->sites.catalog, tree->sites.of.items[row->site].label), "; ");
-    else
-        buffer_put(out, buffer_bytes(&folded->stack));
-    buffer_put_u8(out, ' ');
-    buffer_put_decimal(out, value);
+    } else if (folded->looks_differential && words_split_last(&stack, " ", &number)) {
+        buffer_put(out, stack);
+        buffer_put_text(out, "\\x20");
+        buffer_put(out, number);
+    } else {
+        buffer_put(out, stack);
+    }
+    bool is_negative = folded->is_signed && value > INT64_MAX;
+    buffer_put_text(out, is_negative ? " -" : " ");
+    folded_count_put(out, is_negative ? -value : value, folded->decimals);
     buffer_put_u8(out, '\n');
+}
+
+static bool all_stacks_end_in_numbers(const struct folded_writer *folded)
+{
+    const struct aggregator *tree = &folded->base.tree;
+    ARRAY_EACH(row, &folded->base.outline) {
+        uint32_t label = tree->sites.of.items[row->site].label;
+        if (row->self.weight && !folded_ends_in_count(catalog_bytes(tree->sites.catalog, label)))
+            return false;
+    }
+    return true;
+}
+
+static void adopt_scale(struct folded_writer *folded, uint32_t name)
+{
+    ARRAY_EACH(event, &folded->base.base.session->catalog->events) {
+        if (event->name != name)
+            continue;
+        folded->is_signed |= (event->flags & EVENT_SIGNED) != 0;
+        folded->decimals = MAX(folded->decimals, event->decimals);
+    }
 }
 
 static tbt_status folded_finish(tbt_writer *base)
@@ -61,7 +95,11 @@ static tbt_status folded_finish(tbt_writer *base)
         return TBT_OK;
     uint32_t event = event_sums_choose(events, base);
     bool counts_samples = values_are_samples(base->session, events->of.items[event].name);
+    if (!counts_samples || !base->session->settings.values)
+        adopt_scale(folded, events->of.items[event].name);
+    counts_samples &= !folded->is_signed && !folded->decimals;
     TRY(summing_writer_outline(&folded->base, event));
+    folded->looks_differential = all_stacks_end_in_numbers(folded);
     if (!escape_labels(folded))
         return session_out_of_memory(base->session);
     ARRAY_EACH(row, &folded->base.outline) {

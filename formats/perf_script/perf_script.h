@@ -2,6 +2,7 @@
 #ifndef FORMATS_PERF_SCRIPT_PERF_SCRIPT_H
 #define FORMATS_PERF_SCRIPT_PERF_SCRIPT_H
 
+#include "formats/perf_script/extras.h"
 #include "formats/perf_script/syntax.h"
 #include "libtrace/pipeline/text_reader.h"
 
@@ -39,14 +40,15 @@ struct waiting_frame {
     struct frame frame;
     struct mapping mapping;
     uint64_t function_start; /* which tells overloads apart */
-    uint32_t name;           /* string: of the function that is not inlined */
+    uint32_t name;           /* string */
+    uint32_t file;           /* string */
+    uint32_t line;
+    bool is_inlined; /* in the next frame, if that has the same address */
 };
 
 /* The call stack of one sample, innermost first. */
 struct script_stack {
     ARRAY(struct waiting_frame) frames;
-    ARRAY(uint32_t) inlined; /* names, which wait for the function that they are inlined in */
-    struct waiting_frame inlined_at;
     ARRAY(struct frame) bound;
     /* How often each function, or unnamed code of a module, was outermost, and how often not. */
     struct map ends;
@@ -60,6 +62,10 @@ size_t script_stack_depth(const struct script_stack *stack);
 /* In a call chain, perf prints a user address as an offset in its module. */
 void script_stack_push(struct text_reader *reader, struct script_stack *stack,
                        const struct script_frame *frame, bool is_in_chain);
+
+/* Tells where the frame that was pushed last is in the source. */
+void script_stack_locate(struct text_reader *reader, struct script_stack *stack,
+                         const struct script_source *source);
 
 /* Gives the stack's node in the reader's batch. */
 uint32_t script_stack_add(struct text_reader *reader, struct script_stack *stack,

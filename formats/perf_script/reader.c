@@ -16,6 +16,7 @@ struct script_reader {
     struct script_events events;
     struct map process_names; /* by run and pid */
     bool has_single_frames;
+    bool has_padded_chains; /* headings that start with a blank, and yet have a call chain */
 
     /* The current sample. */
     enum sample_state state;
@@ -23,6 +24,7 @@ struct script_reader {
     struct line extent; /* its first line, with the length of all */
     struct script_stack stack;
     bool is_chain;
+    bool is_tabbed;     /* its last frame starts with one tab, as perf prints it */
     bool lacks_module;  /* its last frame does, as an inlined one may before its source line */
     unsigned first_gap; /* blank lines before its first frame, in double-spaced text */
     unsigned gap;       /* blank lines since its last line */
@@ -59,16 +61,27 @@ static uint32_t name_process(struct script_reader *script, const struct sample *
     return name ? name : sample->thread_name;
 }
 
+/* A sample without a call chain has its frame in its heading. */
+static void push_single_frame(struct script_reader *script, const struct script_heading *heading)
+{
+    struct script_frame frame;
+    if (script_stack_depth(&script->stack) == 0 &&
+        script_parse_frame(heading->frame, script->layout.has_modules, &frame)) {
+        script_stack_push(&script->base, &script->stack, &frame, false);
+        script->has_single_frames = true;
+    }
+}
+
+static bool is_heading_padded(const struct script_reader *script)
+{
+    return bytes_start_with(buffer_bytes(&script->heading_text), " ");
+}
+
 static void add_sample(struct script_reader *script)
 {
     struct text_reader *reader = &script->base;
     struct script_heading heading = script_parse_heading(buffer_bytes(&script->heading_text));
-    struct script_frame frame;
-    if (!script->is_chain &&
-        script_parse_frame(heading.frame, script->layout.has_modules, &frame)) {
-        script_stack_push(reader, &script->stack, &frame, false);
-        script->has_single_frames = true;
-    }
+    push_single_frame(script, &heading);
     struct sample sample = BLANK_SAMPLE;
     sample.event = script_event_of(reader, &script->events, &heading);
     if (!sample.event) {
@@ -85,6 +98,7 @@ static void add_sample(struct script_reader *script)
     sample.process_name = name_process(script, &sample);
     sample.stack = script_stack_add(reader, &script->stack, &sample);
     script->layout.has_chains |= script->is_chain;
+    script->has_padded_chains |= script->is_chain && is_heading_padded(script);
     text_reader_add_sample(reader, &sample, &script->extent);
 }
 
@@ -112,7 +126,7 @@ static void open_sample(struct script_reader *script, const struct line *line, s
     buffer_put(&script->heading_text, heading);
     script->base.batch->failed |= script->heading_text.failed;
     script->extent = *line;
-    script->is_chain = false;
+    script->is_chain = script->is_tabbed = false;
     script->is_terminated = line->is_terminated;
     script->gap = 0;
     script_stack_clear(&script->stack);
@@ -159,13 +173,14 @@ static bool takes_frame(struct script_reader *script, const struct line *line)
 static void take_frame(struct script_reader *script, const struct line *line,
                        struct script_frame *frame)
 {
-    if (!takes_frame(script, line) || script_stack_depth(&script->stack) == LIMIT_STACK_DEPTH) {
+    if (!takes_frame(script, line) || script_stack_depth(&script->stack) >= LIMIT_STACK_DEPTH) {
         reject_line(script, line, true);
         return;
     }
     if (!script->is_chain)
         script->first_gap = script->gap;
     script->is_chain = true;
+    script->is_tabbed = line->text.data[0] == '\t' && !bytes_start_with(line->text, "\t\t");
     script->gap = 0;
     script->is_terminated = line->is_terminated;
     script->extent.length = line->offset + line->length - script->extent.offset;
@@ -199,31 +214,58 @@ static bool is_surely_heading(struct script_reader *script, const struct script_
            script_knows_event(&script->base, &script->events, heading->event);
 }
 
-/* The fields srcline and srccode, on lines of their own after a frame. */
-static bool is_source_line(const struct script_reader *script, struct bytes text)
+/* The field srcline has a line of its own after each frame. */
+static bool is_source_line(const struct script_reader *script, struct bytes text,
+                           struct script_source *source)
 {
-    return script->state == STATE_OPEN && script->gap == 0 && text.length > 2 &&
-           (text.data[0] == '|' || (bytes_start_with(text, "  ") && text.data[2] != ' ' &&
-                                    (words_contain(text, ":") || bytes_end_with(text, "]"))));
+    return script->state == STATE_OPEN &&
+           script->gap <= (script->is_chain ? script->first_gap : 1) &&
+           script_parse_source(text, source);
+}
+
+static void take_source(struct script_reader *script, const struct line *line,
+                        const struct script_source *source)
+{
+    if (!script->is_chain) {
+        struct script_heading heading = script_parse_heading(buffer_bytes(&script->heading_text));
+        push_single_frame(script, &heading);
+    }
+    /* The number in a line that is cut may lack digits. */
+    if (line->is_terminated || source->is_inlined)
+        script_stack_locate(&script->base, &script->stack, source);
+    script->is_terminated = line->is_terminated;
+    script->gap = 0;
+}
+
+/* Optional fields take the place of the blank line after a call chain. The fields disasm and
+ * phys_addr have no label, and differ from frames only in how they are indented. */
+static bool ends_chain(const struct script_reader *script, struct bytes text)
+{
+    if (script->state == STATE_OPEN && script->is_tabbed && script->gap == 0 &&
+        (bytes_start_with(text, "\t\t") ||
+         (text.data[0] == ' ' && words_consist_of(text, " 0123456789abcdefKMGN/A"))))
+        return true;
+    return script_is_extras(text);
 }
 
 static void take_other_line(struct script_reader *script, const struct line *line)
 {
     struct script_heading heading = script_parse_heading(line->text);
     struct script_frame frame;
-    bool is_frame =
-        script_parse_frame(line->text, script->layout.has_modules, &frame) &&
-        (frame.module.length || (byte_is_blank(line->text.data[0]) && !script->layout.has_modules));
+    struct script_source source;
     bool is_in_stack = script->state == STATE_OPEN && script->gap == 0 &&
                        (script->is_chain || script->layout.has_chains);
+    bool may_lack_module = !script->layout.has_modules || is_in_stack;
+    bool is_frame = script_parse_frame(line->text, script->layout.has_modules, &frame) &&
+                    (frame.module.length || (may_lack_module && byte_is_blank(line->text.data[0])));
     if (heading.record.length || bytes_start_with(line->text, "PERF_RECORD_"))
         take_record(script, &heading);
     else if (is_frame && script->layout.has_headings && !script_heading_is_clear(&heading))
         take_frame(script, line, &frame); /* its tab has become spaces */
     else if (is_surely_heading(script, &heading))
         open_sample(script, line, line->text, STATE_OPEN);
-    else if (is_source_line(script, line->text))
-        script->is_terminated = line->is_terminated;
+    else if (is_source_line(script, line->text, &source))
+        take_source(script, line, &source);
     else if (is_in_stack && script->layout.has_headings && is_remark(line) &&
              !byte_is_blank(line->text.data[0]) && !script_heading_is_clear(&heading))
         text_reader_skip_remark(&script->base, line);
@@ -247,17 +289,23 @@ static tbt_status script_take_line(struct text_reader *reader, const struct line
     struct script_reader *script = (struct script_reader *)reader;
     struct bytes text = line->text;
     struct script_frame frame;
-    if (script->lacks_module &&
-        !(is_source_line(script, text) && bytes_end_with(text, "(" SCRIPT_INLINED ")"))) {
+    struct script_source source;
+    bool is_double_spacing = text.length == 0 && script->gap < script->first_gap;
+    if (script->lacks_module && !is_double_spacing &&
+        !(is_source_line(script, text, &source) && source.is_inlined)) {
         text_reader_reject(reader, &script->extent,
                            line->is_terminated ? LOSS_CORRUPT : LOSS_TRUNCATED);
         script->state = STATE_LOST;
     }
-    script->lacks_module = false;
+    script->lacks_module &= is_double_spacing;
     if (line->is_unreadable) {
         reject_line(script, line, false);
     } else if (text.length == 0) {
         script->gap += line->is_terminated;
+    } else if (script_is_source_code(text)) {
+        script->gap += script->is_chain;
+    } else if (ends_chain(script, text)) {
+        script->gap++;
     } else if (text.data[0] == '\t') {
         if (script_parse_frame(text, script->layout.has_modules, &frame))
             take_frame(script, line, &frame);
@@ -282,8 +330,12 @@ static bool is_heading_whole(struct script_reader *script)
     struct script_frame frame;
     if (script_parse_frame(heading.frame, script->layout.has_modules, &frame))
         return frame.module.length || !script->layout.has_modules || script->is_terminated;
-    if (script->layout.has_chains || script->is_terminated)
-        return !script->layout.has_chains;
+    /* perf pads the thread's name only if the event has no call chains. */
+    if (script->layout.has_chains)
+        return script->is_terminated && is_heading_padded(script) && script->base.has_samples &&
+               !script->has_padded_chains;
+    if (script->is_terminated)
+        return true;
     uint32_t name = text_reader_name(&script->base, heading.event);
     uint32_t event = (uint32_t)map_get(&script->events.numbers, name, script->base.run);
     return event && (!script->has_single_frames ||

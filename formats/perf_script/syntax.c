@@ -1,6 +1,7 @@
 /* Parsing single lines of `perf script` text, and recognising such text. */
 #include "formats/perf_script/syntax.h"
 
+#include "formats/perf_script/extras.h"
 #include "libtrace/base/words.h"
 #include "libtrace/io/lines.h"
 
@@ -10,7 +11,8 @@ enum {
     PERIOD_WIDTH = 10,
     ADDRESS_WIDTH = 17,
     TIME_DIGITS = 9,
-    FEWEST_TIME_DIGITS = 6,
+    USUAL_TIME_DIGITS = 6,
+    MILLISECOND_DIGITS = 3,
 };
 
 struct word {
@@ -40,7 +42,7 @@ static void split(struct bytes text, struct split_line *line)
     line->words[line->count] = (struct word){.start = line->all.length};
 }
 
-static bool parse_time(struct bytes word, uint64_t *time)
+static bool parse_time(struct bytes word, size_t fewest_digits, uint64_t *time)
 {
     struct bytes fraction;
     uint64_t seconds;
@@ -49,7 +51,7 @@ static bool parse_time(struct bytes word, uint64_t *time)
         return false;
     word.length--;
     if (!(words_split_last(&word, ".", &fraction) || words_split_last(&word, ",", &fraction)) ||
-        fraction.length < FEWEST_TIME_DIGITS || fraction.length > TIME_DIGITS ||
+        fraction.length < fewest_digits || fraction.length > TIME_DIGITS ||
         !word_as_decimal(word, &seconds) || !word_as_decimal(fraction, &part))
         return false;
     for (size_t digits = fraction.length; digits < TIME_DIGITS; digits++)
@@ -125,17 +127,29 @@ static void parse_thread(const struct split_line *line, size_t end, struct scrip
     heading->thread = words_trim(bytes_head(line->all, words[end].start));
 }
 
-/* The field addr and a tracepoint's text come before the sample's own address. */
+/* The field addr and a tracepoint's text come before the sample's own address. The target of a
+ * branch comes after it, behind an arrow. */
 static void parse_tail(const struct split_line *line, size_t first, struct script_heading *heading)
 {
-    struct bytes tail = bytes_after(line->all, line->words[first].start);
-    uint64_t address;
-    if (bytes_end_with(tail, ")") && word_as_hex(line->words[first].text, &address))
-        heading->frame = tail;
+    const struct word *words = line->words;
+    struct bytes all = line->all;
+    size_t start = line->count;
     for (size_t i = first; i < line->count; i++) {
-        if (is_padded_address(&line->words[i]))
-            heading->frame = bytes_after(line->all, line->words[i].start);
+        if (start < i && words_equal(words[i].text, "=>") && is_padded_address(&words[i + 1])) {
+            all = words_trim_end(bytes_head(all, words[i].start));
+            break;
+        }
+        if (is_padded_address(&words[i]))
+            start = i;
     }
+    uint64_t address;
+    bool is_padded = start < line->count;
+    if (!is_padded && !word_as_hex(words[first].text, &address))
+        return;
+    struct bytes frame =
+        script_strip_extras(bytes_after(all, words[is_padded ? start : first].start));
+    if (is_padded || bytes_end_with(frame, ")"))
+        heading->frame = frame;
 }
 
 static void parse_after_time(const struct split_line *line, size_t next,
@@ -178,6 +192,17 @@ static void parse_without_time(const struct split_line *line, struct script_head
     parse_thread(line, end, heading);
 }
 
+/* A time with fewer digits than perf prints is told from other numbers by its neighbours. */
+static size_t fewest_time_digits(const struct split_line *line, size_t place)
+{
+    const struct word *words = line->words;
+    if (place == 0 || !bytes_end_with(words[place].text, ":") ||
+        !is_ids_or_cpu(words[place - 1].text))
+        return USUAL_TIME_DIGITS;
+    size_t next = place + 1 + words_consist_of(words[place + 1].text, "0123456789");
+    return is_event(&words[next]) ? 1 : MILLISECOND_DIGITS;
+}
+
 struct script_heading script_parse_heading(struct bytes text)
 {
     struct script_heading heading = {
@@ -185,7 +210,7 @@ struct script_heading script_parse_heading(struct bytes text)
     struct split_line line;
     split(text, &line);
     for (size_t i = 0; i < line.count; i++) {
-        if (parse_time(line.words[i].text, &heading.time)) {
+        if (parse_time(line.words[i].text, fewest_time_digits(&line, i), &heading.time)) {
             parse_thread(&line, i, &heading);
             parse_after_time(&line, i + 1, &heading);
             return heading;
@@ -235,7 +260,8 @@ bool script_parse_frame(struct bytes text, bool has_modules, struct script_frame
     *frame = (struct script_frame){.is_padded = address.length > 1 && address.data[0] == '0'};
     if (!word_as_hex(address, &frame->address))
         return false;
-    if (has_modules && take_module(&text, &frame->module))
+    if ((has_modules || bytes_end_with(text, "(" SCRIPT_INLINED ")")) &&
+        take_module(&text, &frame->module))
         frame->module = script_strip_offset(frame->module);
     frame->function = script_strip_offset(text);
     if (!word_as_hex(bytes_after(text, frame->function.length + strlen("+0x")), &frame->distance))
@@ -244,12 +270,13 @@ bool script_parse_frame(struct bytes text, bool has_modules, struct script_frame
 }
 
 struct script_census {
-    unsigned lines; /* neither blank nor comments */
+    unsigned lines; /* neither blank, nor comments, nor optional fields */
     unsigned timed;
     unsigned headings;
     unsigned frames;
     unsigned chained; /* frames on lines of their own */
     unsigned with_modules;
+    unsigned inlined; /* frames that name no module, whatever the fields */
     unsigned certain; /* lines with a padded address, a module's path, or a time and more */
 };
 
@@ -272,16 +299,26 @@ static void count_line(struct script_census *census, struct bytes text)
     struct script_frame frame = {0};
     bool is_clear = text.data[0] != '\t' && script_heading_is_clear(&heading);
     bool is_timed = is_clear && heading.time != ABSENT;
-    bool has_frame =
-        script_parse_frame(heading.frame, true, &frame) ||
-        (!is_clear && byte_is_blank(text.data[0]) && script_parse_frame(text, true, &frame));
+    bool is_inlined = bytes_end_with(text, "(" SCRIPT_INLINED ")");
+    bool is_tabbed = text.data[0] == '\t';
+    struct script_source source;
+    if (!is_clear && !heading.frame.length && script_parse_source(text, &source)) {
+        census->inlined += is_inlined;
+        return;
+    }
+    if (script_is_extras(text) || script_is_source_code(text))
+        return;
+    bool has_frame = script_parse_frame(heading.frame, true, &frame) ||
+                     (!is_clear && script_parse_frame(text, true, &frame));
     bool has_path = bytes_start_with(frame.module, "/") || bytes_start_with(frame.module, "[");
+    has_frame &= has_path || byte_is_blank(text.data[0]) || heading.frame.length;
     census->lines++;
     census->timed += is_timed;
     census->headings += is_clear;
     census->frames += has_frame;
-    census->chained += has_frame && text.data[0] == '\t';
-    census->with_modules += frame.module.length || bytes_end_with(text, "(" SCRIPT_INLINED ")");
+    census->chained += has_frame && (is_tabbed || (has_path && !is_clear && census->headings));
+    census->inlined += has_frame && is_inlined;
+    census->with_modules += has_frame && frame.module.length && !is_inlined;
     census->certain += has_path || (is_timed && (heading.has_ids || heading.event.length)) ||
                        has_padded_address(text);
 }
@@ -304,7 +341,8 @@ struct script_layout script_survey(struct bytes head)
     layout.has_times = census.timed > 0;
     layout.has_headings = census.headings > 0;
     layout.has_chains = census.chained > 0;
-    layout.has_modules = census.with_modules * 2 >= census.frames;
+    layout.has_modules = (census.with_modules || !census.frames) &&
+                         census.with_modules * 2 + census.inlined >= census.frames;
 
     /* A heading without frames, or a frame's source line, may count for nothing. */
     bool is_mostly_samples = census.certain * 3 >= census.lines;

@@ -188,6 +188,14 @@ static tbt_status put_sample(struct script_writer *script, const tbt_batch *batc
 static tbt_status put_row(struct script_writer *script, const tbt_batch *batch,
                           const struct sample *sample)
 {
+    const struct event *event = catalog_event(script->base.session->catalog, sample->event);
+    if (event->flags & EVENT_SIGNED && sample->weight > INT64_MAX)
+        return session_fail(script->base.session, TBT_UNUSABLE,
+                            "perf-script cannot hold negative values; write pprof or folded");
+    if (event->decimals)
+        session_warn(script->base.session,
+                     "perf-script has no fractions: its periods are the values times 1e%" PRIu32,
+                     event->decimals);
     uint64_t repeats = sample->count > MOST_REPEATS ? 1 : sample->count;
     if (repeats < sample->count)
         session_warn(script->base.session,

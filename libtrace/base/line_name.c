@@ -57,3 +57,48 @@ struct bytes line_name_read(struct bytes text, struct buffer *scratch)
     }
     return buffer_bytes(scratch);
 }
+
+static bool is_qualified(struct bytes name)
+{
+    for (size_t i = 0; i < name.length; i++) {
+        if (name.data[i] == '.' || bytes_start_with(bytes_after(name, i), "::"))
+            return true;
+    }
+    return false;
+}
+
+static bool joins_calls(struct bytes before, struct bytes after, bool is_jit)
+{
+    if (before.length == 0 || after.length == 0 || byte_is_blank(after.data[0]) ||
+        bytes_end_with(before, " ") || bytes_end_with(before, ")") ||
+        bytes_end_with(before, "operator"))
+        return false;
+    return is_jit || (is_qualified(before) && is_qualified(after));
+}
+
+struct bytes line_name_take_outer(struct bytes *names, bool is_jit)
+{
+    struct bytes all = *names;
+    *names = bytes_after(all, all.length);
+    if (all.length == 0 || !memchr(all.data, '-', all.length))
+        return all;
+    size_t open = 0;
+    for (size_t i = 0; i + 1 < all.length; i++) {
+        uint8_t byte = all.data[i];
+        if (byte == '-' && all.data[i + 1] == '>') {
+            /* Only the first arrow outside brackets is tried, which keeps the work linear. */
+            if (open == 0 && !joins_calls(bytes_head(all, i), bytes_after(all, i + 2), is_jit))
+                return all;
+            if (open == 0) {
+                *names = bytes_after(all, i + 2);
+                return bytes_head(all, i);
+            }
+            i++;
+        } else if (byte == '(' || byte == '<' || byte == '{') {
+            open++;
+        } else if (open && (byte == ')' || byte == '>' || byte == '}')) {
+            open--;
+        }
+    }
+    return all;
+}

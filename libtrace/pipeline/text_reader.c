@@ -93,12 +93,16 @@ void text_reader_reject(struct text_reader *reader, const struct line *line, enu
 void text_reader_add_sample(struct text_reader *reader, const struct sample *sample,
                             const struct line *line)
 {
-    if (sample->weight > INT64_MAX - reader->total_weight) {
+    bool is_negative =
+        sample->weight > INT64_MAX &&
+        catalog_event(reader->base.session->catalog, sample->event)->flags & EVENT_SIGNED;
+    uint64_t magnitude = is_negative ? -sample->weight : sample->weight;
+    if (magnitude > INT64_MAX - reader->total_weight) {
         text_reader_reject(reader, line, LOSS_IMPLAUSIBLE);
         return;
     }
     report_bad_lines(reader);
-    reader->total_weight += sample->weight;
+    reader->total_weight += magnitude;
     reader->has_samples = true;
     batch_add_sample(reader->batch, sample);
 }

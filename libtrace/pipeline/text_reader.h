@@ -32,7 +32,7 @@ struct text_reader {
     tbt_batch *batch; /* the one being filled */
     uint32_t run;
     uint64_t run_id;
-    uint64_t total_weight;
+    uint64_t total_weight; /* without signs */
     bool has_samples;
     bool is_done;
     struct bad_lines bad;

@@ -63,6 +63,44 @@ TEST(each_usual_set_of_fields_is_read)
     check_examples(examples, COUNT_OF(examples), NULL);
 }
 
+TEST(fields_after_the_frames_are_passed_over)
+{
+    static const char *const fields[] = {
+        " ilen: 3 insn: 83 e9 01", " ABI:2    AX:0x6f    SP:0x7ffd ", "    AX:0x6f", " 4K",
+        " 0x401/0x402/P/-/-/0  0x403/0x404/M/-/-/7 ", " f+0x1(/a)/g+0x2(/a)/P/-/-/0/COND",
+        "       1f2e3d000", "\t\tadd %eax, (%rbx)",
+    };
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        struct buffer text = {0};
+        buffer_printf(&text, HEADING CHAIN "%s\n" HEADING CHAIN "%s\n|7   go();\n", fields[i],
+                      fields[i]);
+        ck_assert_str_eq(transcript_of_bytes(buffer_bytes(&text), NULL), READ READ);
+        text.length = 0;
+        buffer_printf(&text, "  dd 5 1.000001: 20 cycles:      7f0000001350 write (/c.so)%s\n",
+                      fields[i]);
+        ck_assert_str_eq(transcript_of_bytes(buffer_bytes(&text), NULL),
+                         "cycles|dd|/5||1000001000|1|20|write\n");
+        buffer_release(&text);
+    }
+}
+
+TEST(text_of_other_releases_and_tools_is_read)
+{
+    static const struct example examples[] = {
+        {"dd 5 1.25: 20 cycles:\n" CHAIN "\n", "cycles|dd|/5||1250000000|1|20|main;read\n"},
+        {"dd 5 cycles:\nf82d read (/c.so)\n1108 main (/dd)\n\n", "cycles|dd|/5|||1|1|main;read\n"},
+        {SAMPLE "     dd 5 1.000001: a:b1: x=1\n", READ "a:b1|dd|/5||1000001000|1|1|\n"},
+        {HEADING "\t 20 in+0x2 (inlined)\n\t 20 out+0x2\n\t 30 main\n\n",
+         "cycles|dd|/5||1000001000|1|20|main;out>in\n"},
+        {HEADING "      20 in\n  a.c:3 (inlined)\n      20 out (/a)\n  a.c:9\n\n",
+         "cycles|dd|/5||1000001000|1|20|out>in\n"},
+        {HEADING "\t 20 P::operator-> (/a)\n\t 30 a->b->c (/tmp/perf-5.map)\n"
+                 "\t 40 f<decltype(x.a->y.b)> (/a)\n\n",
+         "cycles|dd|/5||1000001000|1|20|f<decltype(x.a->y.b)>;a>b>c;P::operator->\n"},
+    };
+    check_examples(examples, COUNT_OF(examples), NULL);
+}
+
 TEST(what_stands_around_samples_is_passed_over)
 {
     static const struct example examples[] = {
@@ -101,13 +139,19 @@ TEST(folded_lines_are_rows_of_a_histogram)
         {"Profile of run 3\n# by me\n#a;b 1\n", "samples||/|||1|1|#a;b\n"},
         {"a;;unit\\x2dname\\x3b 1", "samples||/|||1|1|a;[unknown];unit\\x2dname;\n"},
         {"a;b 1 2\na;c 0 3\na;d 7 0\n", "samples||/|||2|2|a;b\nsamples||/|||3|3|a;c\n"},
+        {"new thing 3\nmain 1\n", "samples||/|||3|3|new thing\nsamples||/|||1|1|main\n"},
+        {"#<C>#m 5\n#note this 1\n 2\na;b 1\n",
+         "samples||/|||5|5|#<C>#m\nsamples||/|||2|2|\nsamples||/|||1|1|a;b\n"},
+        {"Php->run;a.B::c->d.E::f 1\n", "samples||/|||1|1|Php->run;a.B::c>d.E::f\n"},
+        {"old 10 1\nnew;a 1 10\n", "samples||/|||1|1|old\nsamples||/|||10|10|new;a\n"},
+        {"a;b 2.\na;c 1,5\na;d 25e-2\n",
+         "samples||/|||2|200|a;b\nsamples||/|||2|150|a;c\nsamples||/|||1|25|a;d\n"},
         {"Report 2024\n\na;b 1\nc 2\n", "samples||/|||1|1|a;b\nsamples||/|||2|2|c\n"},
         {"Web Content 2\nWeb Content;b 1\n",
          "samples||/|||2|2|Web Content\nsamples||/|||1|1|Web Content;b\n"},
         {"a;\033[31mred\001 1\n", "samples||/|||1|1|a;\033[31mred\001\n"},
         {"\033[2J\377! 1\na;\377\033 2\n",
          "samples||/|||1|1|\033[2Jÿ!\nsamples||/|||2|2|a;ÿ\033\n"},
-        {"a;b 1\na;c 1.5\n", "failed 3\n"},
         {"a;b 1,000\n", "failed 3\n"},
     };
     check_examples(examples, COUNT_OF(examples), NULL);
