@@ -17,14 +17,19 @@ struct line_census {
     bool last_has_one_number;
 };
 
-bool folded_is_prose(struct bytes stack)
+static bool is_code(struct bytes stack)
 {
     static const char *const marks_of_code[] = {";", "(", "::", "<", "[", "_", "operator "};
     for (size_t i = 0; i < COUNT_OF(marks_of_code); i++) {
         if (words_contain(stack, marks_of_code[i]))
-            return false;
+            return true;
     }
-    return words_contain(stack, " ") || bytes_end_with(stack, ":");
+    return bytes_start_with(stack, "#");
+}
+
+bool folded_is_prose(struct bytes stack)
+{
+    return !is_code(stack) && (words_contain(stack, " ") || bytes_end_with(stack, ":"));
 }
 
 /* "Profile of run" and "Total:" are titles. "Web Content" and "unknown code" are names. */
@@ -132,7 +137,7 @@ static uint64_t find_last_title(struct bytes head)
         if (line.kind != KIND_STACK)
             continue;
         if (first_number) {
-            bool is_set_off = number > first_number + 1 && preview.rest.length &&
+            bool is_set_off = !is_code(first) && number > first_number + 1 && preview.rest.length &&
                               !byte_is_blank(preview.rest.data[0]) && preview.rest.data[0] != '\n';
             if (bytes_equal(first, words_take_until(&text, ';')) ||
                 !(is_set_off || is_title(first)))

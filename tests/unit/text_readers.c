@@ -66,9 +66,14 @@ TEST(each_usual_set_of_fields_is_read)
 TEST(fields_after_the_frames_are_passed_over)
 {
     static const char *const fields[] = {
-        " ilen: 3 insn: 83 e9 01", " ABI:2    AX:0x6f    SP:0x7ffd ", "    AX:0x6f", " 4K",
-        " 0x401/0x402/P/-/-/0  0x403/0x404/M/-/-/7 ", " f+0x1(/a)/g+0x2(/a)/P/-/-/0/COND",
-        "       1f2e3d000", "\t\tadd %eax, (%rbx)",
+        " ilen: 3 insn: 83 e9 01",
+        " ABI:2    AX:0x6f    SP:0x7ffd ",
+        "    AX:0x6f",
+        " 4K",
+        " 0x401/0x402/P/-/-/0  0x403/0x404/M/-/-/7 ",
+        " f+0x1(/a)/g+0x2(/a)/P/-/-/0/COND",
+        "       1f2e3d000",
+        "\t\tadd %eax, (%rbx)",
     };
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         struct buffer text = {0};
@@ -90,7 +95,7 @@ TEST(text_of_other_releases_and_tools_is_read)
         {"dd 5 1.25: 20 cycles:\n" CHAIN "\n", "cycles|dd|/5||1250000000|1|20|main;read\n"},
         {"dd 5 cycles:\nf82d read (/c.so)\n1108 main (/dd)\n\n", "cycles|dd|/5|||1|1|main;read\n"},
         {SAMPLE "     dd 5 1.000001: a:b1: x=1\n", READ "a:b1|dd|/5||1000001000|1|1|\n"},
-        {HEADING "\t 20 in+0x2 (inlined)\n\t 20 out+0x2\n\t 30 main\n\n",
+        {HEADING "\t" PAD "1120 in+0x2 (inlined)\n\t" PAD "1120 out+0x2\n\t" PAD "1130 main\n\n",
          "cycles|dd|/5||1000001000|1|20|main;out>in\n"},
         {HEADING "      20 in\n  a.c:3 (inlined)\n      20 out (/a)\n  a.c:9\n\n",
          "cycles|dd|/5||1000001000|1|20|out>in\n"},
