@@ -76,24 +76,19 @@ static void put_number_in(struct firefox_writer *firefox, struct subset *subset,
 
 static void put_milliseconds(struct buffer *out, uint64_t nanoseconds)
 {
-    buffer_put_decimal(out, nanoseconds / NS_PER_MS);
-    uint64_t fraction = nanoseconds % NS_PER_MS;
-    if (fraction)
-        buffer_put_u8(out, '.');
-    for (uint64_t digit = NS_PER_MS / 10; fraction; fraction %= digit, digit /= 10)
-        buffer_put_u8(out, (uint8_t)('0' + fraction / digit));
+    buffer_put_fixed(out, nanoseconds, NS_PER_MS);
 }
 
 /* The profiler wants a stack's callers to come before it. */
 static void put_stack(struct track_writer *writer, const struct track_point *point)
 {
     struct firefox_writer *firefox = (struct firefox_writer *)writer;
-    for (uint32_t node = (uint32_t)point->node; node && !subset_has(&firefox->stacks, node);
+    for (uint32_t node = point->node; node && !subset_has(&firefox->stacks, node);
          node = writer->tree.nodes.items[node].caller)
         out_of(firefox)->failed |= !ARRAY_PUSH(&firefox->path, node);
     while (firefox->path.count)
         subset_add(firefox, &firefox->stacks, firefox->path.items[--firefox->path.count]);
-    put_number_in(firefox, &firefox->stacks, (uint32_t)point->node, "null");
+    put_number_in(firefox, &firefox->stacks, point->node, "null");
 }
 
 static void put_time(struct track_writer *writer, const struct track_point *point)
@@ -110,7 +105,7 @@ static void put_weight(struct track_writer *writer, const struct track_point *po
     if (firefox->is_duration)
         put_milliseconds(out_of(firefox), track_value(writer, point->amount));
     else
-        buffer_put_decimal(out_of(firefox), track_value(writer, point->amount));
+        track_put_value(writer, point->event, point->amount);
 }
 
 static tbt_status put_samples(struct firefox_writer *firefox, const struct track *track)
@@ -384,6 +379,7 @@ static const struct writer_ops firefox_writer_ops = {
 const tbt_format firefox_format = {
     .name = "firefox",
     .extensions = {".firefox.json"},
+    .flags = FORMAT_FRACTIONS | FORMAT_LABELS,
     .writer = &firefox_writer_ops,
     .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_ORDERED |
                     STREAM_WEIGHED,

@@ -34,7 +34,7 @@ static void put_stack(struct track_writer *writer, const struct track_point *poi
     struct speedscope_writer *speedscope = (struct speedscope_writer *)writer;
     struct buffer *out = &writer->base.output->pending;
     const struct call_node *nodes = writer->tree.nodes.items;
-    for (uint64_t node = point->node; node; node = nodes[node].caller)
+    for (uint32_t node = point->node; node; node = nodes[node].caller)
         out->failed |= !ARRAY_PUSH(&speedscope->sites, nodes[node].site);
     for (uint8_t before = '['; speedscope->sites.count; before = ',') {
         buffer_put_u8(out, before);
@@ -45,7 +45,7 @@ static void put_stack(struct track_writer *writer, const struct track_point *poi
 
 static void put_weight(struct track_writer *writer, const struct track_point *point)
 {
-    buffer_put_decimal(&writer->base.output->pending, track_value(writer, point->amount));
+    track_put_value(writer, point->event, point->amount);
 }
 
 static tbt_status put_profile(struct track_writer *writer, const struct track *track)
@@ -55,7 +55,7 @@ static tbt_status put_profile(struct track_writer *writer, const struct track *t
     buffer_put_text(out, "\n{\"type\":\"sampled\",\"name\":");
     track_put_title(writer, track, true);
     buffer_printf(out, ",\"unit\":\"%s\",\"startValue\":0,\"endValue\":", *unit ? unit : "none");
-    buffer_put_decimal(out, track_value(writer, track->total));
+    track_put_value(writer, track->event, track->total);
     buffer_put_text(out, ",\"samples\":");
     TRY(track_writer_list(writer, track, put_stack));
     buffer_put_text(out, ",\"weights\":");
@@ -102,6 +102,7 @@ static const struct writer_ops speedscope_writer_ops = {
 const tbt_format speedscope_format = {
     .name = "speedscope",
     .extensions = {".speedscope.json"},
+    .flags = FORMAT_FRACTIONS | FORMAT_LABELS,
     .writer = &speedscope_writer_ops,
     .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_ORDERED |
                     STREAM_WEIGHED,

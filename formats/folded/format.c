@@ -4,6 +4,7 @@
 const tbt_format folded_format = {
     .name = "folded",
     .extensions = {".folded", ".collapsed"},
+    .flags = FORMAT_FRACTIONS | FORMAT_NEGATIVES,
     .bid = folded_bid,
     .open = folded_open,
     .writer = &folded_writer_ops,

@@ -4,7 +4,7 @@
 const tbt_format pprof_format = {
     .name = "pprof",
     .extensions = {".pb.gz", ".pprof"},
-    .flags = FORMAT_BINARY,
+    .flags = FORMAT_BINARY | FORMAT_FRACTIONS | FORMAT_NEGATIVES | FORMAT_LABELS,
     .bid = pprof_bid,
     .open = pprof_open,
     .writer = &pprof_writer_ops,

@@ -71,11 +71,14 @@ static void put_amount(const struct svg_writer *svg, struct buffer *out, struct 
     const struct catalog *catalog = svg->base.tree.sites.catalog;
     put_grouped(out, amount.samples);
     buffer_put_text(out, amount.samples == 1 ? " sample" : " samples");
-    if (svg->event.total.weight == svg->event.total.samples)
+    if (svg->event.total.weight == svg->event.total.samples && !svg->event.notation.decimals)
         return;
     struct bytes unit = catalog_bytes(catalog, svg->event.unit);
     buffer_put_text(out, ", ");
-    put_grouped(out, amount.weight);
+    if (svg->event.notation.decimals)
+        weight_put(out, svg->event.notation, amount.weight);
+    else
+        put_grouped(out, amount.weight);
     buffer_put_u8(out, ' ');
     if (bytes_equal(unit, bytes_of_text("nanoseconds")))
         buffer_put_text(out, "ns");
@@ -227,6 +230,7 @@ static const struct writer_ops svg_writer_ops = {
 const tbt_format svg_format = {
     .name = "svg",
     .extensions = {".svg"},
+    .flags = FORMAT_FRACTIONS,
     .writer = &svg_writer_ops,
     .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_WEIGHED,
 };

@@ -102,3 +102,13 @@ void buffer_patch_u64(struct buffer *buffer, size_t position, uint64_t value)
 {
     patch(buffer, position, value, sizeof value);
 }
+
+void buffer_put_fixed(struct buffer *buffer, uint64_t value, uint64_t one)
+{
+    buffer_put_decimal(buffer, value / one);
+    uint64_t fraction = value % one;
+    if (fraction)
+        buffer_put_u8(buffer, '.');
+    for (uint64_t digit = one / 10; fraction; fraction %= digit, digit /= 10)
+        buffer_put_u8(buffer, (uint8_t)('0' + fraction / digit));
+}

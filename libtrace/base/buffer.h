@@ -34,6 +34,9 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
 void buffer_put_decimal(struct buffer *buffer, uint64_t value);
 void buffer_put_hex(struct buffer *buffer, uint64_t value);
 
+/* Appends `value` divided by `one`, a power of ten, exactly and without needless zeros. */
+void buffer_put_fixed(struct buffer *buffer, uint64_t value, uint64_t one);
+
 /* The content with a NUL after it, until the next change; "" after a failure. */
 const char *buffer_text(struct buffer *buffer);
 

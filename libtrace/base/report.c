@@ -1,6 +1,7 @@
 /* The tree of values behind summaries, `info` and `top`. */
 #include "libtrace/base/report.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "libtrace/base/escape.h"
@@ -10,7 +11,7 @@ struct tbt_report {
     bool failed;
     const char *key;
     tbt_report *root;
-    uint64_t integer;
+    uint64_t integer; /* for a real that is a negative integer, its magnitude */
     double real;
     char *text;
     ARRAY(tbt_report *) members;
@@ -115,8 +116,19 @@ void report_real(tbt_report *parent, const char *key, double value)
 {
     tbt_report *member =
         set_member(parent, key, isfinite(value) ? TBT_REPORT_REAL : TBT_REPORT_NULL);
-    if (member)
+    if (member) {
         member->real = value;
+        member->integer = 0;
+    }
+}
+
+void report_negative(tbt_report *parent, const char *key, uint64_t magnitude)
+{
+    tbt_report *member = set_member(parent, key, TBT_REPORT_REAL);
+    if (member) {
+        member->real = -(double)magnitude;
+        member->integer = magnitude;
+    }
 }
 
 void report_text(tbt_report *parent, const char *key, const char *text)
@@ -199,7 +211,10 @@ static void put_json(struct buffer *out, const tbt_report *report)
         buffer_put_decimal(out, report->integer);
         break;
     case TBT_REPORT_REAL:
-        put_real(out, report->real);
+        if (report->integer)
+            buffer_printf(out, "-%" PRIu64, report->integer);
+        else
+            put_real(out, report->real);
         break;
     case TBT_REPORT_TEXT:
         escape_json(out, bytes_of_text(report->text));

@@ -23,6 +23,9 @@ void report_boolean(tbt_report *parent, const char *key, bool value);
 void report_integer(tbt_report *parent, const char *key, uint64_t value);
 void report_real(tbt_report *parent, const char *key, double value);
 
+/* An integer below zero. It has the type of a real, and is printed exactly. */
+void report_negative(tbt_report *parent, const char *key, uint64_t magnitude);
+
 /* Adds to an integer, which starts at 0. */
 void report_increase(tbt_report *parent, const char *key, uint64_t amount);
 

@@ -38,6 +38,7 @@ void tbt_session_free(tbt_session *session)
     ARRAY_RELEASE(&selection->pids);
     ARRAY_RELEASE(&selection->tids);
     ARRAY_RELEASE(&selection->cpus);
+    ARRAY_RELEASE(&selection->labels);
     if (session->catalog)
         catalog_release(session->catalog);
     free(session->catalog);

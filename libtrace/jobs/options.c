@@ -93,6 +93,23 @@ static tbt_status select_event(tbt_session *session, const char *name)
                                                                    : session_out_of_memory(session);
 }
 
+static tbt_status select_label(tbt_session *session, const char *pair)
+{
+    const char *sign = pair ? strchr(pair, '=') : NULL;
+    if (!sign || sign == pair || !sign[1])
+        return session_fail(session, TBT_BAD_REQUEST, "a label is given as KEY=VALUE, not as '%s'",
+                            pair ? pair : "");
+    char *end;
+    struct wanted_label label = {
+        .key = catalog_intern(session->catalog, bytes_of(pair, (size_t)(sign - pair))),
+        .text = catalog_intern_text(session->catalog, sign + 1),
+        .number = strtoll(sign + 1, &end, 10),
+    };
+    label.is_number = *end == 0;
+    return ARRAY_PUSH(&session->settings.selection.labels, label) ? session_check(session)
+                                                                  : session_out_of_memory(session);
+}
+
 static tbt_status require_either(tbt_session *session, const char *what, const char *value,
                                  const char *one, const char *other)
 {
@@ -108,6 +125,10 @@ tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const c
     switch (option) {
     case TBT_OPTION_EVENT:
         return select_event(session, value);
+    case TBT_OPTION_LABEL:
+        return select_label(session, value);
+    case TBT_OPTION_COLUMNS:
+        return set_text(session, &settings->columns, value);
     case TBT_OPTION_FROM:
         return set_text(session, &settings->from, value);
     case TBT_OPTION_LIKE:

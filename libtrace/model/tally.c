@@ -106,6 +106,8 @@ static void add_samples(struct tally *tally, const tbt_batch *batch)
         for (uint32_t i = 0; i < sample->counters.length; i++) {
             const struct counter *counter = &batch->counters.items[sample->counters.offset + i];
             tally->events.items[counter->event].weight += counter->weight;
+            if (counter->weight && sample->time == ABSENT)
+                tally->events.items[counter->event].shared += sample->count;
         }
         if (sample->time != ABSENT)
             timeline->samples[(sample->time >> timeline->shift) - timeline->first] += sample->count;

@@ -13,6 +13,7 @@ enum {
 struct event_tally {
     uint64_t samples; /* 0 for a member of a counter group */
     uint64_t weight;
+    uint64_t shared; /* other events' samples without a time that have a value of this one too */
 };
 
 struct process_tally {

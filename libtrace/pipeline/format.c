@@ -1,6 +1,8 @@
 /* Formats, and opening their writers. */
 #include "libtrace/pipeline/format.h"
 
+#include "libtrace/model/weight.h"
+
 const char *tbt_format_name(const tbt_format *format)
 {
     return format->name;
@@ -36,6 +38,41 @@ tbt_status format_require_writable(tbt_session *session, const tbt_format *forma
                         format ? format->name : "given");
 }
 
+static tbt_status admit_weight(const tbt_format *format, tbt_session *session, uint32_t number,
+                               uint64_t weight)
+{
+    const struct event *event = catalog_event(session->catalog, number);
+    bool has_sign = weight_is_negative(event_notation(event), weight);
+    if ((!has_sign || format->flags & FORMAT_NEGATIVES) &&
+        (!event->decimals || format->flags & FORMAT_FRACTIONS))
+        return TBT_OK;
+    return session_fail(session, TBT_BAD_REQUEST,
+                        "%s has %s values, which %s cannot hold; try --to pprof, folded or csv, or "
+                        "'tbtool top'",
+                        catalog_text(session->catalog, event->name),
+                        has_sign ? "negative" : "fractional", format->name);
+}
+
+/* Fails if the format would give the weights another meaning, and notes what it leaves out. */
+static tbt_status admit_batch(const tbt_format *format, const tbt_batch *batch)
+{
+    if (format->flags & FORMAT_NO_SAMPLES)
+        return TBT_OK;
+    if (batch->labels.count && !(format->flags & FORMAT_LABELS))
+        session_note(batch->session, "%s has no place for labels; --label selects by them",
+                     format->name);
+    if (weights_are_plain(batch->session->catalog))
+        return TBT_OK;
+    ARRAY_EACH(row, &batch->samples) {
+        TRY(admit_weight(format, batch->session, row->event, row->weight));
+        for (uint32_t i = 0; i < row->counters.length; i++) {
+            const struct counter *counter = &batch->counters.items[row->counters.offset + i];
+            TRY(admit_weight(format, batch->session, counter->event, counter->weight));
+        }
+    }
+    return TBT_OK;
+}
+
 tbt_status writer_open_on(const tbt_format *format, struct output *output, tbt_writer **writer)
 {
     tbt_session *session = output->session;
@@ -48,6 +85,7 @@ tbt_status writer_open_on(const tbt_format *format, struct output *output, tbt_w
     **writer = (tbt_writer){.ops = ops,
                             .session = session,
                             .format = format->plain ? format->plain : format,
+                            .admit = admit_batch,
                             .output = output};
     tbt_status status =
         output_compress(output, format->compression, (*writer)->format->flags & FORMAT_BINARY);

@@ -18,6 +18,11 @@ enum format_flag {
     FORMAT_BINARY = 1 << 0,     /* never written to a terminal */
     FORMAT_CHECKSUMS = 1 << 1,  /* without them, only its structure can be verified */
     FORMAT_NO_SAMPLES = 1 << 2, /* metadata alone */
+
+    /* What its writer can hold. */
+    FORMAT_FRACTIONS = 1 << 3,
+    FORMAT_NEGATIVES = 1 << 4,
+    FORMAT_LABELS = 1 << 5,
 };
 
 struct tbt_format {

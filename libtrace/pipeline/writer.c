@@ -5,6 +5,7 @@ tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch)
 {
     TRY(batch_failed(batch) ? session_out_of_memory(writer->session)
                             : session_check(writer->session));
+    TRY(writer->admit(writer->format, batch));
     TRY(writer->ops->write(writer, batch));
     writer->samples += batch_sample_count(batch);
     return batch->flags & BATCH_FLUSH ? output_flush(writer->output) : output_drain(writer->output);

@@ -25,6 +25,7 @@ struct tbt_writer {
     const struct writer_ops *ops;
     tbt_session *session;
     const tbt_format *format;
+    tbt_status (*admit)(const tbt_format *format, const tbt_batch *batch); /* before each write */
     struct output *output;
     uint64_t samples; /* given to it so far */
 };

@@ -15,8 +15,10 @@ static bool place_event(struct event_sums *sums, const struct catalog *catalog, 
     uint32_t place = 0;
     while (place < sums->of.count && sums->of.items[place].name != event->name)
         place++;
-    struct event_sum sum = {
-        .name = event->name, .unit = event->unit, .period = event_period(event)};
+    struct event_sum sum = {.name = event->name,
+                            .unit = event->unit,
+                            .period = event_period(event),
+                            .notation = event_notation(event)};
     if (place == sums->of.count && !ARRAY_PUSH(&sums->of, sum))
         return false;
     sums->places.items[number] = place + 1;

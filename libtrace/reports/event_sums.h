@@ -3,6 +3,7 @@
 #define LIBTRACE_REPORTS_EVENT_SUMS_H
 
 #include "libtrace/model/weighing.h"
+#include "libtrace/model/weight.h"
 #include "libtrace/pipeline/writer.h"
 
 struct amount {
@@ -14,6 +15,7 @@ struct event_sum {
     uint32_t name; /* string */
     uint32_t unit; /* string */
     uint64_t period;
+    struct notation notation;
     struct amount total;
     uint64_t first_weight; /* of one kept sample */
     bool is_uneven;        /* the kept samples differ in weight */

@@ -1,6 +1,7 @@
 /* tbt_info: what a run holds, from the input's index where it has one. */
 #include "libtrace/model/run_time.h"
 #include "libtrace/model/tally.h"
+#include "libtrace/model/weight.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/bind/bind.h"
 
@@ -50,7 +51,7 @@ static bool sum_event(struct info *info, uint32_t id)
     struct info_event *sum = &info->events.items[entry->value - 1];
     sum->periods_differ |= event_period(event) != event_period(sum->first);
     if (id < info->tally.events.count) {
-        sum->samples += info->tally.events.items[id].samples;
+        sum->samples += info->tally.events.items[id].samples + info->tally.events.items[id].shared;
         sum->weight += info->tally.events.items[id].weight;
     }
     return true;
@@ -203,12 +204,16 @@ static uint64_t advise_period(const struct info *info, const struct info_event *
 static void report_event(const struct info *info, const struct info_event *sum, tbt_report *entry)
 {
     const struct event *event = sum->first;
+    bool is_plain = !(event->flags & EVENT_SIGNED) && !event->decimals;
     report_text(entry, "name", catalog_text(info->catalog, event->name));
     report_integer(entry, "samples", sum->samples);
-    report_integer(entry, "weight", sum->weight);
+    weight_report(entry, "weight", event_notation(event), sum->weight);
+    if (event->decimals)
+        report_integer(entry, "decimals", event->decimals);
     report_unless_zero(entry, "period", sum->periods_differ ? 0 : event_period(event));
-    report_unless_zero(entry, "mean_period",
-                       sum->samples ? round_amount((double)sum->weight / (double)sum->samples) : 0);
+    report_unless_zero(
+        entry, "mean_period",
+        sum->samples && is_plain ? round_amount((double)sum->weight / (double)sum->samples) : 0);
     report_unless_zero(entry, "frequency", event->frequency);
     report_text(entry, "unit", catalog_text(info->catalog, event->unit));
     if (info->duration)
@@ -340,12 +345,24 @@ static tbt_status tally_batch(void *tally, tbt_batch *batch)
     return tally_add(tally, batch) ? TBT_OK : session_out_of_memory(batch->session);
 }
 
+/* An index does not say in how many samples of a profile each further value occurs. */
+static bool lacks_shared_counts(const struct tally *tally)
+{
+    ARRAY_EACH(event, &tally->events) {
+        if (event->weight && !event->samples && tally->time.first == ABSENT)
+            return true;
+    }
+    return false;
+}
+
 static tbt_status describe(struct info *info, tbt_reader **reader, tbt_report *report)
 {
     tbt_session *session = (*reader)->session;
     bool recalled;
     TRY(reader_recall_tally(*reader, &info->tally, &recalled));
-    if (!recalled) {
+    if (!recalled || lacks_shared_counts(&info->tally)) {
+        tally_release(&info->tally);
+        tally_init(&info->tally);
         TRY(stage_bind(reader));
         TRY(reader_drain(*reader, tally_batch, &info->tally));
     }

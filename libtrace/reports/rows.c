@@ -12,14 +12,20 @@ struct ranked_row {
     const struct row *sums;
     const char *name;
     const char *path;
+    struct notation notation;
 };
+
+static int compare_weights(struct notation notation, uint64_t one, uint64_t other)
+{
+    return COMPARE(weight_magnitude(notation, one), weight_magnitude(notation, other));
+}
 
 static int compare_rows(const void *left, const void *right)
 {
     const struct ranked_row *one = left;
     const struct ranked_row *other = right;
-    int order = COMPARE(other->sums->self, one->sums->self);
-    order = order ? order : COMPARE(other->sums->total, one->sums->total);
+    int order = compare_weights(one->notation, other->sums->self, one->sums->self);
+    order = order ? order : compare_weights(one->notation, other->sums->total, one->sums->total);
     order = order ? order : strcmp(one->name, other->name);
     order = order ? order : strcmp(one->path, other->path);
     order = order ? order : COMPARE(one->site->task, other->site->task);
@@ -78,8 +84,8 @@ static void report_row(const struct catalog *catalog, const struct ranked_row *r
     report_text(entry, "name", name);
     report_text(entry, "module", catalog_text(catalog, row->site->path));
     report_integer(entry, "samples", row->sums->samples);
-    report_integer(entry, "self", row->sums->self);
-    report_integer(entry, "total", row->sums->total);
+    weight_report(entry, "self", row->notation, row->sums->self);
+    weight_report(entry, "total", row->notation, row->sums->total);
     if (grouping == TBT_BY_ADDRESS)
         report_if_known(entry, "offset", row->site->place);
     if (grouping == TBT_BY_PROCESS || grouping == TBT_BY_THREAD)
@@ -109,34 +115,38 @@ static bool rank(struct best_rows *ranking, struct ranked_row row)
     return true;
 }
 
-size_t rows_report(struct aggregator *stacks, tbt_grouping grouping, uint32_t event, size_t limit,
-                   tbt_report *list)
+void rows_report(struct aggregator *stacks, struct row_choice choice, tbt_report *report)
 {
     struct catalog *catalog = stacks->sites.catalog;
     table_release(&stacks->sites.table);
-    struct best_rows ranking = {.limit = limit ? limit : SIZE_MAX};
+    struct best_rows ranking = {.limit = choice.limit ? choice.limit : SIZE_MAX};
+    uint64_t magnitude = 0;
     size_t count = 0;
     for (size_t id = 1; id < stacks->rows.count; id++) {
         const struct call_site *site = &stacks->sites.of.items[id];
-        if (site->event != event)
+        if (site->event != choice.event)
             continue;
         count++;
         struct ranked_row ranked = {site, &stacks->rows.items[id],
                                     catalog_text(catalog, site->label),
-                                    catalog_text(catalog, site->path)};
+                                    catalog_text(catalog, site->path), choice.notation};
+        magnitude += weight_magnitude(choice.notation, ranked.sums->self);
         catalog->failed |= !rank(&ranking, ranked);
     }
     ARRAY_SORT(&ranking.of, compare_rows);
     ranking.of.count = MIN(ranking.of.count, ranking.limit);
 
+    tbt_report *list = report_list(report, "rows");
     struct buffer name = {0};
     ARRAY_EACH(ranked, &ranking.of) {
         name.length = 0;
-        put_name(catalog, ranked, grouping, &name);
-        report_row(catalog, ranked, grouping, buffer_text(&name), report_object(list, NULL));
+        put_name(catalog, ranked, choice.grouping, &name);
+        report_row(catalog, ranked, choice.grouping, buffer_text(&name), report_object(list, NULL));
     }
     catalog->failed |= name.failed;
     buffer_release(&name);
     ARRAY_RELEASE(&ranking.of);
-    return count;
+    report_integer(report, "row_count", count);
+    if (choice.notation.is_signed)
+        report_integer(report, "magnitude", magnitude);
 }

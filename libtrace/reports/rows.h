@@ -4,11 +4,19 @@
 
 #include <tbtrace/pipeline.h>
 
+#include "libtrace/model/weight.h"
 #include "libtrace/reports/aggregator.h"
 
-/* Lists the event's heaviest rows, or with a `limit` of 0 all of them, and gives how many it has.
- * No site can be looked up afterwards, since the memory of their table goes to the ranking. */
-size_t rows_report(struct aggregator *stacks, tbt_grouping grouping, uint32_t event, size_t limit,
-                   tbt_report *list);
+struct row_choice {
+    tbt_grouping grouping;
+    uint32_t event; /* string */
+    struct notation notation;
+    size_t limit; /* 0 for all */
+};
+
+/* Reports the event's heaviest "rows" and their "row_count"; for a signed event also "magnitude",
+ * the sum of all rows without their signs. No site can be looked up afterwards. Running out of
+ * memory marks the catalog. */
+void rows_report(struct aggregator *stacks, struct row_choice choice, tbt_report *report);
 
 #endif

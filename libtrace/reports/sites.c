@@ -127,6 +127,8 @@ static void describe_call(struct sites *sites, const tbt_batch *batch, const str
     if (!site->label) {
         struct frame unnamed = *frame;
         unnamed.symbol = 0;
+        if (sites->detail == CALL_FUNCTION)
+            unnamed.form = FRAME_NAME;
         sites->label.length = 0;
         frame_put_label(batch, &unnamed, &sites->label);
         site->label = catalog_intern(sites->catalog, buffer_bytes(&sites->label));

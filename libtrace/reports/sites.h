@@ -12,7 +12,7 @@
 enum site_detail {
     /* For writers. In the first two, an inlined call has a site of its own. */
     CALL_LABEL,
-    CALL_FUNCTION, /* also the module, source file and mode */
+    CALL_FUNCTION, /* also the module, source file and mode; a module's unnamed code is one */
     CALL_ADDRESS,  /* everything but the process */
 
     /* For the rows of a report, which also differ in their event and their module's path. In the

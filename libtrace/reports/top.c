@@ -8,7 +8,8 @@
 struct top_event {
     uint32_t name; /* string */
     uint32_t unit; /* string */
-    uint64_t led;  /* samples that it triggered, rather than was read along with */
+    struct notation notation;
+    uint64_t led; /* samples that it triggered, rather than was read along with */
     uint64_t samples;
     uint64_t weight;
     uint64_t last_batch; /* in which it occurred */
@@ -56,6 +57,7 @@ static bool index_events(struct top *top)
             entry->value = top->sums.count;
         }
         top->of_event.items[id] = (uint32_t)entry->value - 1;
+        top->sums.items[entry->value - 1].notation = event_notation(event);
     }
     return true;
 }
@@ -193,7 +195,9 @@ static void report_sum(const struct catalog *catalog, const struct top_event *su
 {
     report_text(report, name_key, catalog_text(catalog, sum->name));
     report_integer(report, "samples", sum->samples);
-    report_integer(report, "weight", sum->weight);
+    weight_report(report, "weight", sum->notation, sum->weight);
+    if (sum->notation.decimals)
+        report_integer(report, "decimals", sum->notation.decimals);
     report_text(report, "unit", catalog_text(catalog, sum->unit));
 }
 
@@ -204,9 +208,8 @@ static void report_top(struct top *top, const tbt_session *session, size_t limit
     const struct top_event *shown = choose_event(top, session);
     shown = shown ? shown : &none;
     report_sum(top->catalog, shown, "event", report);
-    size_t count =
-        rows_report(&top->stacks, top->grouping, shown->name, limit, report_list(report, "rows"));
-    report_integer(report, "row_count", count);
+    rows_report(&top->stacks,
+                (struct row_choice){top->grouping, shown->name, shown->notation, limit}, report);
 
     tbt_report *others = report_list(report, "other_events");
     ARRAY_EACH(sum, &top->sums) {

@@ -7,6 +7,7 @@
 #include "libtrace/base/escape.h"
 #include "libtrace/io/file.h"
 #include "libtrace/io/temporary.h"
+#include "libtrace/model/row_labels.h"
 
 tbt_status track_writer_start(tbt_writer *base)
 {
@@ -31,12 +32,37 @@ void track_writer_release(tbt_writer *base)
     event_sums_release(&writer->events);
     map_release(&writer->recordings);
     map_release(&writer->track_numbers);
+    map_release(&writer->label_sets);
+    buffer_release(&writer->label_text);
     if (writer->descriptor >= 0)
         close(writer->descriptor);
 }
 
+/* The labels that give the sample a track of its own, as a string; 0 if none do. */
+static uint32_t find_label_set(struct track_writer *writer, const tbt_batch *batch,
+                               const struct sample *sample)
+{
+    if (!sample->detail || sample->tid != ABSENT_ID)
+        return 0;
+    struct catalog *catalog = writer->tree.sites.catalog;
+    writer->label_text.length = 0;
+    row_labels_put(batch, sample, true, &writer->label_text);
+    uint32_t labels = catalog_intern(catalog, buffer_bytes(&writer->label_text));
+    if (!labels || map_find(&writer->label_sets, labels, 0))
+        return labels;
+    if (writer->label_sets.entries.count == MOST_LABEL_TRACKS) {
+        session_note(
+            writer->base.session,
+            "only the first %d sets of labels get tracks of their own; --label picks others",
+            MOST_LABEL_TRACKS);
+        return catalog_intern_text(catalog, "other labels");
+    }
+    catalog->failed |= writer->label_text.failed || !map_entry(&writer->label_sets, labels, 0);
+    return labels;
+}
+
 static struct track *find_track(struct track_writer *writer, const struct sample *sample,
-                                uint32_t event)
+                                uint32_t event, uint32_t labels)
 {
     const struct catalog *catalog = writer->tree.sites.catalog;
     uint32_t run = catalog_event(catalog, sample->event)->run;
@@ -52,6 +78,8 @@ static struct track *find_track(struct track_writer *writer, const struct sample
     uint64_t kind = (uint64_t)recording << 32 | event;
     if (sample->process_life || sample->thread_life)
         kind = hash_pair(kind, (uint64_t)sample->process_life << 16 | sample->thread_life);
+    if (labels)
+        kind = hash_pair(kind, ~(uint64_t)labels);
     struct map_entry *entry =
         map_entry(&writer->track_numbers, kind, (uint64_t)sample->pid << 32 | thread);
     if (entry && !entry->value &&
@@ -61,20 +89,22 @@ static struct track *find_track(struct track_writer *writer, const struct sample
                                                    .process_life = sample->process_life,
                                                    .thread_life = sample->thread_life,
                                                    .event = event,
+                                                   .labels = labels,
                                                    .time = NO_TIME_RANGE}))
         entry->value = writer->tracks.count;
     return entry && entry->value ? &writer->tracks.items[entry->value - 1] : NULL;
 }
 
 static bool add_point(struct track_writer *writer, const struct sample *sample, uint32_t node,
-                      struct share share)
+                      uint32_t labels, struct share share)
 {
     const tbt_session *session = writer->base.session;
     if (share.amount.samples == 0 &&
         (share.amount.weight == 0 || (session->settings.values && values_are_samples(session, 0))))
         return true;
-    struct track *track = find_track(writer, sample, share.event);
-    if (!track || !ARRAY_PUSH(&track->held, (struct track_point){sample->time, share.amount, node}))
+    struct track *track = find_track(writer, sample, share.event, labels);
+    if (!track || !ARRAY_PUSH(&track->held,
+                              (struct track_point){sample->time, share.amount, node, share.event}))
         return false;
     track->thread_name = sample->thread_name;
     track->process_name = sample->process_name;
@@ -114,11 +144,12 @@ tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch)
         return session_out_of_memory(base->session);
     ARRAY_EACH(sample, &batch->samples) {
         uint32_t node = aggregator_place(&writer->tree, sample, false);
+        uint32_t labels = find_label_set(writer, batch, sample);
         for (uint32_t i = 0; i <= sample->counters.length; i++) {
             struct share share;
             if (writer->tree.sites.failed ||
                 !event_sums_add(&writer->events, batch, sample, i, &share) ||
-                !add_point(writer, sample, node, share))
+                !add_point(writer, sample, node, labels, share))
                 return session_out_of_memory(base->session);
         }
     }
@@ -128,6 +159,15 @@ tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch)
 void track_writer_choose_unit(struct track_writer *writer)
 {
     writer->counts_samples = values_are_samples(writer->base.session, 0);
+}
+
+void track_put_value(const struct track_writer *writer, uint32_t event, struct amount amount)
+{
+    struct buffer *out = &writer->base.output->pending;
+    if (writer->counts_samples)
+        buffer_put_decimal(out, amount.samples);
+    else
+        weight_put(out, writer->events.of.items[event].notation, amount.weight);
 }
 
 static tbt_status load_points(struct track_writer *writer, struct stored_points stored)
@@ -176,7 +216,11 @@ void track_put_title(const struct track_writer *writer, const struct track *trac
     const struct catalog *catalog = writer->tree.sites.catalog;
     struct buffer title = {0};
     buffer_put(&title, catalog_bytes(catalog, track->thread_name));
-    if (!track->thread_name)
+    buffer_put_text(&title, track->thread_name && track->labels ? " " : "");
+    buffer_put(&title, catalog_bytes(catalog, track->labels));
+    if (!track->thread_name && !track->labels && writer->label_sets.entries.count)
+        buffer_put_text(&title, "no labels");
+    else if (!track->thread_name && !track->labels)
         buffer_put_text(&title, track->tid == ABSENT_ID ? "all threads" : "thread");
     if (with_ids && track->pid != ABSENT_ID)
         buffer_printf(&title, " %" PRIu32, track->pid);

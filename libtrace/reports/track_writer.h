@@ -7,13 +7,15 @@
 #include "libtrace/reports/event_sums.h"
 
 enum {
-    TRACK_POINTS_IN_MEMORY = 256 * KIB
+    TRACK_POINTS_IN_MEMORY = 256 * KIB,
+    MOST_LABEL_TRACKS = 64,
 };
 
 struct track_point {
     uint64_t time;
     struct amount amount;
-    uint64_t node;
+    uint32_t node;
+    uint32_t event; /* its track's */
 };
 
 struct stored_points {
@@ -21,7 +23,7 @@ struct stored_points {
     size_t count;
 };
 
-/* The samples of one event in one thread. */
+/* The samples of one event in one thread. In a profile without threads, labels make the tracks. */
 struct track {
     uint32_t recording; /* from 0; runs with equal ids share one */
     uint32_t pid;
@@ -29,6 +31,7 @@ struct track {
     uint32_t event;        /* a place in the event sums */
     uint32_t thread_name;  /* string: the latest */
     uint32_t process_name; /* string */
+    uint32_t labels;       /* string: as KEY=VALUE */
     uint16_t process_life;
     uint16_t thread_life;
     struct amount total;
@@ -50,6 +53,8 @@ struct track_writer {
     /* The rest is private. */
     struct map recordings;
     struct map track_numbers;
+    struct map label_sets; /* that have tracks */
+    struct buffer label_text;
     size_t held;
     ARRAY(struct track_point) loaded;
     int descriptor;
@@ -67,6 +72,9 @@ static inline uint64_t track_value(const struct track_writer *writer, struct amo
 {
     return writer->counts_samples ? amount.samples : amount.weight;
 }
+
+/* Appends that value of the event at this place in the sums. */
+void track_put_value(const struct track_writer *writer, uint32_t event, struct amount amount);
 
 /* Appends one element of a JSON list to the output. */
 typedef void track_point_printer(struct track_writer *writer, const struct track_point *point);

@@ -7,6 +7,14 @@
 
 #include "libtrace/base/array.h"
 
+/* A value that reads as a number matches both that text and that number. */
+struct wanted_label {
+    uint32_t key;  /* string */
+    uint32_t text; /* string */
+    int64_t number;
+    bool is_number;
+};
+
 /* An empty list selects everything. */
 struct selection {
     uint64_t start;
@@ -15,6 +23,7 @@ struct selection {
     ARRAY(uint32_t) pids;
     ARRAY(uint32_t) tids;
     ARRAY(uint32_t) cpus;
+    ARRAY(struct wanted_label) labels;
 };
 
 /* One field for each tbt_option. Unset text is NULL. */
@@ -33,6 +42,7 @@ struct settings {
     const char *kallsyms;
     const char *codec;
     const char *values;
+    const char *columns;
     struct selection selection;
 };
 

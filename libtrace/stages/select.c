@@ -2,6 +2,7 @@
 #include "libtrace/stages/select.h"
 
 #include "libtrace/io/spool.h"
+#include "libtrace/model/row_labels.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/model/timeline.h"
 #include "libtrace/model/weighing.h"
@@ -116,6 +117,8 @@ static void filter(struct select *select, tbt_batch *batch)
             !(IS_SELECTED(selection->tids, sample->tid) ||
               (is_state && sample->tid == ABSENT_ID)) ||
             !(IS_SELECTED(selection->cpus, sample->cpu) || is_state) ||
+            !(is_state ||
+              row_labels_match(batch, sample, selection->labels.items, selection->labels.count)) ||
             (selection->events.count && !is_state && !narrow_to_events(select, batch, sample)))
             sample->count = 0;
     }
@@ -279,7 +282,7 @@ tbt_status stage_select(tbt_reader **reader)
     const struct selection *selection = &session->settings.selection;
     bool has_window = selection_has_window(selection);
     if (!has_window && !selection->events.count && !selection->pids.count &&
-        !selection->tids.count && !selection->cpus.count)
+        !selection->tids.count && !selection->cpus.count && !selection->labels.count)
         return TBT_OK;
     if (selection->start >= selection->end)
         return session_fail(session, TBT_BAD_REQUEST,

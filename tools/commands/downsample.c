@@ -47,9 +47,17 @@ static void print_event(const tbt_report *event)
     if (is_known(event, "period"))
         print_text(stderr, ", period now %s", say_count(number_at(event, "period")).text);
     print_line(stderr, "), with the same total");
-    print_line(stderr,
-               "  largest change in a function's or address's share: %.2g percentage points",
-               100 * tbt_report_real(tbt_report_get(event, "largest_share_change")));
+    /* Rounded up, so that it is still a bound. */
+    double points = 100 * real_at(event, "largest_share_change");
+    double step = 1;
+    while (points > 0 && points < 10 * step)
+        step /= 10;
+    double steps = (double)(uint64_t)(points / step);
+    const char *column = text_at(event, "largest_change_in");
+    bool is_other = strcmp(column, name) != 0;
+    print_line(
+        stderr, "  largest change in a function's or address's share: %g percentage points%s%s",
+        (steps + (steps * step < points)) * step, is_other ? ", of " : "", is_other ? column : "");
 }
 
 static tbt_status add_stage(struct job *job, const tbt_format *format)

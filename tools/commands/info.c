@@ -121,7 +121,7 @@ static void print_processes(const tbt_report *info)
         print_text(stdout, "%s (%" PRIu64 ") %s",
                    is_known(process, "name") ? text_at(process, "name") : "[unknown]",
                    number_at(process, "pid"),
-                   say_share(number_at(process, "samples"), number_at(info, "samples")).text);
+                   say_share(real_at(process, "samples"), real_at(info, "samples")).text);
     }
     if (count && number_at(info, "process_count") > count)
         printf(" and %s more", say_count(number_at(info, "process_count") - count).text);
@@ -179,7 +179,7 @@ static void print_content(const tbt_report *info)
         if (number_at(content, parts[i][0]) == 0)
             continue;
         line_continue(&line);
-        printf("%s %s", parts[i][1], say_share(number_at(content, parts[i][0]), total).text);
+        printf("%s %s", parts[i][1], say_share(real_at(content, parts[i][0]), (double)total).text);
     }
     line_end(&line);
     if (number_at(content, "stack_memory") > total / 2)

@@ -8,14 +8,18 @@ enum {
     DEFAULT_ROWS = 20,
     BAR_WIDTH = 12,
     WIDEST_MODULE = 24,
+    NARROWEST_NAME = 24,
+    SHARE_WIDTH = 6,
     MOST_OTHER_EVENTS = 6,
 };
 
 /* Widths of 0 are of columns that would say nothing. */
 struct table_columns {
+    int bar;
     int total;
     int samples;
     int module;
+    int name;
     uint64_t heaviest;
 };
 
@@ -31,19 +35,47 @@ static int wider(int width, size_t length)
     return length > (size_t)width ? (int)length : width;
 }
 
+static uint64_t size_of_self(const tbt_report *row)
+{
+    double self = real_at(row, "self");
+    return self < 0 ? (uint64_t)-self : number_at(row, "self");
+}
+
+static int width_left_for_name(const struct table_columns *columns)
+{
+    const int widths[] = {SHARE_WIDTH, columns->bar, columns->total, columns->samples,
+                          columns->module};
+    int left = terminal_columns();
+    for (size_t i = 0; i < COUNT_OF(widths); i++)
+        left -= widths[i] ? widths[i] + 2 : 0;
+    return left;
+}
+
+/* On a narrow terminal the bar gives way to the name, and then the module. */
+static void fit_to_terminal(struct table_columns *columns)
+{
+    if (width_left_for_name(columns) < NARROWEST_NAME)
+        columns->bar = 0;
+    if (width_left_for_name(columns) < NARROWEST_NAME)
+        columns->module = 0;
+    columns->name = width_left_for_name(columns);
+}
+
 static struct table_columns measure(const tbt_report *rows, tbt_grouping grouping)
 {
-    struct table_columns columns = {.samples = strlen("samples"),
-                                    .heaviest = number_at(tbt_report_at(rows, 0), "self")};
+    struct table_columns columns = {.bar = BAR_WIDTH,
+                                    .samples = strlen("samples"),
+                                    .heaviest = size_of_self(tbt_report_at(rows, 0))};
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         const tbt_report *row = tbt_report_at(rows, i);
         columns.samples = wider(columns.samples, strlen(say_count(number_at(row, "samples")).text));
-        if (number_at(row, "total") != number_at(row, "self"))
-            columns.total = strlen("100.0%");
+        if (real_at(row, "total") != real_at(row, "self"))
+            columns.total = SHARE_WIDTH;
         if (*module_of(row) && grouping != TBT_BY_MODULE)
             columns.module = wider(wider(columns.module, strlen("module")),
                                    strnlen(module_of(row), WIDEST_MODULE));
     }
+    fit_to_terminal(&columns);
     return columns;
 }
 
@@ -54,7 +86,9 @@ static void print_heading(const struct table_columns *columns, tbt_grouping grou
         [TBT_BY_PROCESS] = "process",  [TBT_BY_THREAD] = "thread",     [TBT_BY_CPU] = "cpu",
         [TBT_BY_ADDRESS] = "address",
     };
-    printf("\n%6s  %*s", "self", BAR_WIDTH, "");
+    printf("\n%*s", SHARE_WIDTH, "self");
+    if (columns->bar)
+        printf("  %*s", columns->bar, "");
     if (columns->total)
         printf("  %*s", columns->total, "total");
     printf("  %*s", columns->samples, "samples");
@@ -64,34 +98,40 @@ static void print_heading(const struct table_columns *columns, tbt_grouping grou
 }
 
 static void print_row(const tbt_report *row, const struct table_columns *columns,
-                      tbt_grouping grouping, uint64_t weight)
+                      tbt_grouping grouping, double weight)
 {
-    printf("%6s  ", say_share(number_at(row, "self"), weight).text);
-    chart_bar(stdout, number_at(row, "self"), columns->heaviest, BAR_WIDTH);
+    printf("%*s  ", SHARE_WIDTH, say_share(real_at(row, "self"), weight).text);
+    if (columns->bar) {
+        chart_bar(stdout, size_of_self(row), columns->heaviest, columns->bar);
+        printf("  ");
+    }
     if (columns->total)
-        printf("  %*s", columns->total, say_share(number_at(row, "total"), weight).text);
-    printf("  %*s", columns->samples, say_count(number_at(row, "samples")).text);
+        printf("%*s  ", columns->total, say_share(real_at(row, "total"), weight).text);
+    printf("%*s  ", columns->samples, say_count(number_at(row, "samples")).text);
     if (columns->module)
-        print_text(stdout, "  %-*s", columns->module, module_of(row));
+        printf("%*s  ", columns->module - print_within(stdout, module_of(row), columns->module),
+               "");
     bool by_path = grouping == TBT_BY_MODULE && is_known(row, "module");
-    print_line(stdout, "  %s", text_at(row, by_path ? "module" : "name"));
+    print_within(stdout, text_at(row, by_path ? "module" : "name"), columns->name);
+    putchar('\n');
 }
 
+/* In a difference of two profiles, shares are of all that has changed, up or down. */
 static void print_rows(const tbt_report *top, tbt_grouping grouping)
 {
     const tbt_report *rows = tbt_report_get(top, "rows");
-    uint64_t weight = number_at(top, "weight");
-    uint64_t left = weight;
+    double weight = real_at(top, is_known(top, "magnitude") ? "magnitude" : "weight");
+    double left = weight;
     struct table_columns columns = measure(rows, grouping);
     print_heading(&columns, grouping);
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         print_row(tbt_report_at(rows, i), &columns, grouping, weight);
-        left -= number_at(tbt_report_at(rows, i), "self");
+        left -= (double)size_of_self(tbt_report_at(rows, i));
     }
     uint64_t hidden = number_at(top, "row_count") - tbt_report_count(rows);
     if (hidden)
-        printf("%6s  in %s more row%s; -n 0 shows all\n", say_share(left, weight).text,
-               say_count(hidden).text, plural(hidden));
+        printf("%*s  in %s more row%s; -n 0 shows all\n", SHARE_WIDTH,
+               say_share(left > 0 ? left : 0, weight).text, say_count(hidden).text, plural(hidden));
 }
 
 static void print_other_events(const tbt_report *events)
@@ -118,7 +158,7 @@ static void print_top(const struct job *job, const tbt_report *top)
                samples ? say_count(samples).text : "no", plural(samples));
     if (is_known(top, "event"))
         print_text(stdout, " of %s", text_at(top, "event"));
-    if (number_at(top, "weight") != samples)
+    if (real_at(top, "weight") != (double)samples || is_known(top, "decimals"))
         print_text(stdout, ", standing for %s%s", say_weight(top).text,
                    is_known(top, "unit") ? "" : " events");
     putchar('\n');

@@ -8,23 +8,30 @@ enum {
     STEPS = 8
 };
 
-struct words say_share(uint64_t part, uint64_t whole)
+struct words say_share(double part, double whole)
 {
     struct words words;
-    snprintf(words.text, sizeof words.text, "%.1f%%",
-             whole ? 100.0 * (double)part / (double)whole : 0.0);
+    snprintf(words.text, sizeof words.text, "%.1f%%", whole > 0 ? 100.0 * part / whole : 0.0);
     return words;
 }
 
 struct words say_weight(const tbt_report *event)
 {
     const char *unit = text_at(event, "unit");
-    if (strcmp(unit, "nanoseconds") == 0)
-        return say_duration(number_at(event, "weight"));
-    struct words words = say_count(number_at(event, "weight"));
-    size_t length = strlen(words.text);
-    if (*unit)
-        snprintf(words.text + length, sizeof words.text - length, " %s", unit);
+    bool is_time = strcmp(unit, "nanoseconds") == 0;
+    double value = real_at(event, "weight");
+    uint64_t magnitude = value < 0 ? (uint64_t)-value : number_at(event, "weight");
+    struct words number = is_time ? say_duration(magnitude) : say_count(magnitude);
+    uint64_t decimals = number_at(event, "decimals");
+    double one = 1;
+    for (uint64_t i = 0; i < decimals; i++)
+        one *= 10;
+    if (decimals)
+        snprintf(number.text, sizeof number.text, "%.15g", (double)magnitude / one);
+    unit = is_time && !decimals ? "" : unit;
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%s%.26s%s%.19s", value < 0 ? "-" : "", number.text,
+             *unit ? " " : "", unit);
     return words;
 }
 

@@ -5,7 +5,7 @@
 
 #include "tools/printing/print.h"
 
-struct words say_share(uint64_t part, uint64_t whole); /* 12.3% */
+struct words say_share(double part, double whole); /* 12.3% */
 
 /* The report's "weight", spelt for its "unit": 3.5 s or 1,234 bytes, and 1,234 if it has no
  * unit. */

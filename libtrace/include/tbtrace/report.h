@@ -32,7 +32,8 @@ const tbt_report *tbt_report_at(const tbt_report *report, size_t index);
 const tbt_report *tbt_report_get(const tbt_report *object, const char *key);
 const char *tbt_report_key(const tbt_report *member);
 
-/* A boolean reads as the integer 0 or 1, and an integer also reads as a real. */
+/* A boolean reads as the integer 0 or 1, and an integer also reads as a real. A negative
+ * weight, as in the difference of two profiles, is a real. */
 uint64_t tbt_report_integer(const tbt_report *report);
 double tbt_report_real(const tbt_report *report);
 

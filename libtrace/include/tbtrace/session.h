@@ -42,20 +42,22 @@ typedef enum tbt_option {
     TBT_OPTION_SYMFS = 11,      /* text: the directory under which binaries are looked up */
     TBT_OPTION_KALLSYMS = 12,   /* text: the recorded kernel's symbol list */
     TBT_OPTION_UNWIND = 13,     /* 1: replace stack memory with call chains in every format */
-    /* Selection. Each call adds to the list of events, pids, tids or CPUs. */
+    /* Selection. Each call adds to the list of events, pids, tids, CPUs or labels. */
     TBT_OPTION_START = 20, /* nanoseconds from the first sample, inclusive */
     TBT_OPTION_END = 21,   /* exclusive */
     TBT_OPTION_EVENT = 22, /* text */
     TBT_OPTION_PID = 23,
     TBT_OPTION_TID = 24,
     TBT_OPTION_CPU = 25,
+    TBT_OPTION_LABEL = 26, /* text: KEY=VALUE; a row needs one of the values of each key */
     /* Downsampling. */
     TBT_OPTION_SEED = 30,
     /* Writing. */
     TBT_OPTION_OVERWRITE = 40, /* 1: replace an existing output */
     TBT_OPTION_COMPAT = 41,    /* 1: leave out what older viewers refuse */
     TBT_OPTION_CODEC = 42,     /* text: "zstd" (the default) or "zlib" */
-    TBT_OPTION_VALUES = 43     /* text: "samples" or "weight", where a format holds only one */
+    TBT_OPTION_VALUES = 43,    /* text: "samples" or "weight", where a format holds only one */
+    TBT_OPTION_COLUMNS = 44    /* text: further columns of a CSV, separated by commas */
 } tbt_option;
 
 typedef enum tbt_severity {

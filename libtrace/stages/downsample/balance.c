@@ -3,7 +3,8 @@
 
 enum {
     FEATURE_COUNT = UINT16_MAX + 1,
-    MOST_OTHER_FEATURES = 9,
+    MOST_LABEL_FEATURES = 4,
+    MOST_OTHER_FEATURES = 9 + MOST_LABEL_FEATURES,
     /* Without names, the addresses in a block of this many bits stand in for a function. */
     BLOCK_BITS = 8,
 };
@@ -137,6 +138,11 @@ bool balance_describe(struct balance *balance, const tbt_batch *batch, const str
     list(&listing, feature_of(sample->pid, OF_PROCESS));
     if (sample->cpu != ABSENT_ID)
         list(&listing, feature_of(sample->cpu, OF_CPU));
+    for (size_t i = 0; i < row_detail(batch, sample)->labels.length && i < MOST_LABEL_FEATURES;
+         i++) {
+        const struct label *label = row_label(batch, sample, i);
+        list(&listing, feature_of(label->text + (uint64_t)label->number, ~(uint64_t)label->key));
+    }
     for (size_t i = 0; i < COUNT_OF(time_shifts); i++)
         list(&listing, feature_of(sample->time >> time_shifts[i], OF_TIME + i));
     for (size_t i = 0; i < COUNT_OF(leaf_shifts); i++)

@@ -1,5 +1,5 @@
-/* The running error that downsampling has made in each caller, module, thread, CPU and stretch of
- * time.
+/* The running error that downsampling has made in each caller, module, thread, CPU, label and
+ * stretch of time.
  *
  * Each of these is a feature, and a sample has several. Keeping the sample whose features are owed
  * the most weight cancels errors that would otherwise add up. Features are hashed into a table of

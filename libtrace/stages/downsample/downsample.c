@@ -17,6 +17,7 @@ struct downsample {
     ARRAY(struct planned_event) events; /* by number in the catalog */
     struct window filling;
     struct window leaving;
+    struct shares shares;
 
     bool is_urgent; /* nothing more is to be read until the window that is thinned has left */
     struct workers *workers;
@@ -37,7 +38,9 @@ static double decide_factor(const struct downsample *stage, uint32_t id)
         session_warn(stage->base.session,
                      "%s is %s, which cannot be thinned honestly, so all of it is kept",
                      catalog_text(stage->base.session->catalog, event->name),
-                     event->flags & EVENT_AUXILIARY ? "a hardware trace" : "trace data");
+                     event->flags & EVENT_AUXILIARY ? "a hardware trace"
+                     : event->flags & EVENT_SIGNED  ? "a difference"
+                                                    : "trace data");
         return 1;
     }
     event->factor = MAX(event->factor, 1.0) * factor;
@@ -110,7 +113,8 @@ static void swap_windows(struct window *one, struct window *other)
 
 static tbt_status begin_thinning(struct downsample *stage)
 {
-    if (!ARRAY_EXTEND_TO(&stage->thinner.events, stage->events.count))
+    if (!ARRAY_EXTEND_TO(&stage->thinner.events, stage->events.count) ||
+        !shares_note_before(&stage->shares, &stage->filling))
         return session_out_of_memory(stage->base.session);
     for (size_t id = 0; id < stage->events.count; id++) {
         stage->thinner.events.items[id].factor = MAX(stage->events.items[id].factor, 1.0);
@@ -124,7 +128,7 @@ static tbt_status begin_thinning(struct downsample *stage)
 static tbt_status end_thinning(struct downsample *stage)
 {
     workers_collect(stage->workers);
-    if (stage->thinned == TBT_SYSTEM)
+    if (stage->thinned == TBT_SYSTEM || !shares_note_after(&stage->shares, &stage->thinning))
         return session_out_of_memory(stage->base.session);
     if (stage->thinned != TBT_OK)
         return session_fail(stage->base.session, TBT_UNUSABLE,
@@ -154,7 +158,7 @@ static tbt_status downsample_next(tbt_reader *reader, tbt_batch **batch)
     if (stage->leaving.batches.count)
         *batch = window_take(&stage->leaving);
     else
-        return thinner_report(&stage->thinner, reader->session);
+        return thinner_report(&stage->thinner, &stage->shares, reader->session);
     return TBT_OK;
 }
 
@@ -166,6 +170,7 @@ static void downsample_release(tbt_reader *reader)
     window_release(&stage->thinning);
     window_release(&stage->leaving);
     thinner_release(&stage->thinner);
+    shares_release(&stage->shares);
     ARRAY_RELEASE(&stage->events);
 }
 

@@ -3,6 +3,8 @@
  * wrong only in the two strata at its ends; the balance looks after its callers. */
 #include "libtrace/stages/downsample/picker.h"
 
+#include "libtrace/stages/downsample/gains.h"
+
 enum {
     /* So many rows of a stratum are drawn in proportion to their weight, and the balance chooses.
      */
@@ -10,7 +12,6 @@ enum {
     OFFSET_BITS = 32,
     SPACE_BITS = 23,
     MOST_STEP_ROUNDS = 32,
-    MOST_GAINS = 128 * 1024,
     LOOKAHEAD = 16,
 };
 
@@ -28,6 +29,7 @@ struct pooled_row {
 void pool_shrink(struct pool *pool)
 {
     ARRAY_RELEASE(&pool->rows);
+    ARRAY_RELEASE(&pool->masses);
     ranking_release(&pool->ranking);
 }
 
@@ -50,6 +52,19 @@ bool picker_begin_batch(struct picker *picker, tbt_batch *batch, const uint32_t 
     return balance_begin_batch(&picker->balance, batch, functions);
 }
 
+/* A profile has summed up its samples already, and has few rows for each function. They go by
+ * function and then by its nearest callers, so that a row's heir is much like it. */
+static uint64_t rank_by_functions(const struct picker *picker, uint32_t node)
+{
+    static const unsigned widths[] = {22, 14, 14, 14};
+    uint64_t key = 0;
+    for (size_t i = 0; i < COUNT_OF(widths); i++, node = batch_caller_of(picker->batch, node)) {
+        uint32_t function = picker->functions[picker->batch->nodes.items[node].frame];
+        key = key << widths[i] | (function & ((1U << widths[i]) - 1));
+    }
+    return key;
+}
+
 bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sample)
 {
     tbt_batch *batch = picker->batch;
@@ -65,14 +80,16 @@ bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sampl
         .has_counters = sample->counters.length > 0,
         .has_absorbed = sample->absorbed > 0,
     };
+    uint64_t key = sample->time == ABSENT && row.function
+                       ? rank_by_functions(picker, sample->stack)
+                       : space << OFFSET_BITS | (uint32_t)location.offset;
+    pool->has_counters |= row.has_counters;
     pool->samples += sample->count;
     pool->weight += sample->weight;
     pool->heaviest = MAX(pool->heaviest, sample->weight);
     sample->count = 0;
     return balance_describe(&picker->balance, batch, sample, location, &row.features) &&
-           ranking_add(&pool->ranking, space << OFFSET_BITS | (uint32_t)location.offset,
-                       pool->rows.count) &&
-           ARRAY_PUSH(&pool->rows, row);
+           ranking_add(&pool->ranking, key, pool->rows.count) && ARRAY_PUSH(&pool->rows, row);
 }
 
 /* From 0 up to 1. */
@@ -82,15 +99,54 @@ static double draw(struct picker *picker)
     return (double)(hash_pair(picker->random, 0) >> 11) * 0x1p-53;
 }
 
+static const struct counter *counter_of(const struct pooled_row *row, uint32_t index)
+{
+    return &row->batch->counters.items[row->sample->counters.offset + index];
+}
+
+static bool count_further_values(struct picker *picker, const struct pooled_row *row)
+{
+    for (uint32_t i = 0; i < row->sample->counters.length; i++) {
+        struct map_entry *sum = map_entry(&picker->counted, counter_of(row, i)->event, 0);
+        if (!sum)
+            return false;
+        sum->value += counter_of(row, i)->weight;
+    }
+    return true;
+}
+
+/* With these masses, a stratum holds little of every column, and a row that is heavy in any one of
+ * them stays as it is. */
+static bool weigh_columns(struct picker *picker, struct pool *pool)
+{
+    map_clear(&picker->counted);
+    ARRAY_EACH(row, &pool->rows) {
+        if (!count_further_values(picker, row))
+            return false;
+    }
+    ARRAY_EACH(row, &pool->rows) {
+        double mass = (double)row->weight / (double)MAX(pool->weight, 1);
+        for (uint32_t i = 0; i < row->sample->counters.length; i++)
+            mass += (double)counter_of(row, i)->weight /
+                    (double)MAX(map_get(&picker->counted, counter_of(row, i)->event, 0), 1);
+        pool->mass += mass;
+        if (!ARRAY_PUSH(&pool->masses, mass))
+            return false;
+    }
+    return true;
+}
+
 /* What a row is picked in proportion to. */
 static double mass_of(const struct pool *pool, const struct pooled_row *row)
 {
+    if (pool->mass > 0)
+        return pool->masses.items[row - pool->rows.items];
     return (double)(pool->weight ? row->weight : row->count);
 }
 
 static double mass_of_pool(const struct pool *pool)
 {
-    return (double)(pool->weight ? pool->weight : pool->samples);
+    return pool->mass > 0 ? pool->mass : (double)(pool->weight ? pool->weight : pool->samples);
 }
 
 /* The mass that a kept sample should have, given that those which have more stay as they are. */
@@ -192,15 +248,8 @@ static bool sum_counters(struct picker *picker, const struct pool *pool, struct 
 {
     map_clear(&picker->counted);
     for (size_t rank = stratum.first; rank < stratum.end; rank++) {
-        const struct pooled_row *row = row_at(pool, rank);
-        struct span span = row->sample->counters;
-        for (uint32_t i = 0; i < span.length; i++) {
-            const struct counter *counter = &row->batch->counters.items[span.offset + i];
-            struct map_entry *sum = map_entry(&picker->counted, counter->event, 0);
-            if (!sum)
-                return false;
-            sum->value += counter->weight;
-        }
+        if (!count_further_values(picker, row_at(pool, rank)))
+            return false;
     }
     heir->sample->counters = (struct span){0};
     ARRAY_EACH(sum, &picker->counted.entries)
@@ -294,46 +343,21 @@ static bool pick_light_rows(struct picker *picker, struct pool *pool, double mas
     return true;
 }
 
-static uint64_t magnitude(uint64_t gain)
-{
-    return MIN(gain, 0 - gain);
-}
-
-uint64_t pool_largest_change(const struct pool *pool)
-{
-    uint64_t largest = 0;
-    ARRAY_EACH(gain, &pool->gains.entries)
-        largest = MAX(largest, magnitude(gain->value));
-    return largest;
-}
-
-/* A run can have any number of addresses, so those that have changed least are forgotten. */
-static void forget_small_gains(struct pool *pool)
-{
-    uint64_t largest = pool->gains.entries.count > MOST_GAINS ? pool_largest_change(pool) : 0;
-    for (int shift = 4; pool->gains.entries.count > MOST_GAINS && shift >= 0; shift--) {
-        bool has_largest = false;
-        ARRAY_EACH(gain, &pool->gains.entries) {
-            if (!has_largest && magnitude(gain->value) == largest)
-                has_largest = true;
-            else if (magnitude(gain->value) <= largest >> shift)
-                gain->value = 0;
-        }
-        map_compact(&pool->gains);
-    }
-}
-
 bool picker_pick(struct picker *picker, struct pool *pool, uint64_t *wanted)
 {
+    if (pool->has_counters && !weigh_columns(picker, pool))
+        return false;
     double light_mass = mass_of_pool(pool);
-    bool all_are_light = pool->heaviest < pool->weight / *wanted;
+    bool all_are_light = !pool->has_counters && pool->heaviest < pool->weight / *wanted;
     uint64_t heavy =
         all_are_light ? 0 : keep_heavy_rows(pool, find_step(pool, *wanted), &light_mass);
     size_t strata = MIN(*wanted > heavy ? *wanted - heavy : 1, pool->ranking.of.count);
     *wanted = heavy + strata;
     bool picked = ranking_sort(&pool->ranking) && pick_light_rows(picker, pool, light_mass, strata);
-    forget_small_gains(pool);
-    pool->rows.count = pool->ranking.of.count = 0;
+    gains_forget_small(&pool->gains);
+    pool->rows.count = pool->masses.count = pool->ranking.of.count = 0;
+    pool->mass = 0;
+    pool->has_counters = false;
     pool->samples = pool->weight = pool->heaviest = 0;
     return picked;
 }

@@ -13,6 +13,10 @@ struct pool {
     uint64_t samples;
     uint64_t weight;
     uint64_t heaviest; /* row */
+    bool has_counters;
+    /* Where rows have several values: for each row, the sum of its shares of all columns. */
+    ARRAY(double) masses;
+    double mass;
     /* By function, or by address where there is no name: the weight gained, modulo 2^64. */
     struct map gains;
 };
@@ -23,7 +27,7 @@ struct picker {
     uint64_t random;
     tbt_batch *batch;
     const uint32_t *functions;
-    struct map counted; /* by the members of a group, in one stratum */
+    struct map counted; /* by event: the sum of further values, in one pool or stratum */
 };
 
 /* Gives back the memory of an empty pool's rows. */
@@ -39,8 +43,5 @@ bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sampl
 /* Gives the pool's weight to about `*wanted` of its samples, sets that to how many they are, and
  * empties the pool. The other rows get a count of 0. */
 bool picker_pick(struct picker *picker, struct pool *pool, uint64_t *wanted);
-
-/* The most weight that a function or address has gained or lost in all picks so far. */
-uint64_t pool_largest_change(const struct pool *pool);
 
 #endif

@@ -4,6 +4,9 @@
 
 #include <math.h>
 
+#include "libtrace/model/weight.h"
+#include "libtrace/stages/downsample/gains.h"
+
 void thinner_release(struct thinner *thinner)
 {
     ARRAY_EACH(event, &thinner->events)
@@ -61,6 +64,7 @@ tbt_status thinner_thin(struct thinner *thinner, struct window *window)
 /* The events of one name, which are one to the user. */
 struct named_event {
     uint32_t name;
+    struct notation notation;
     uint64_t samples;
     uint64_t kept;
     uint64_t weight;
@@ -74,29 +78,36 @@ static void add_event(struct named_event *named, const struct event *event,
 {
     bool is_first = named->samples == 0;
     named->name = event->name;
+    named->notation = event_notation(event);
     named->samples += thinned->samples;
     named->kept += thinned->kept;
     named->weight += thinned->weight;
-    named->change += pool_largest_change(&thinned->pool);
+    named->change += gains_largest(&thinned->pool.gains);
     named->factor = is_first || named->factor == thinned->factor ? thinned->factor : 0;
     named->period = is_first || named->period == event_period(event) ? event_period(event) : 0;
 }
 
 static void report_event(const struct catalog *catalog, const struct named_event *event,
-                         tbt_report *report)
+                         const struct shares *shares, tbt_report *report)
 {
+    double change = (double)event->change / (double)MAX(event->weight, 1);
+    uint32_t column = event->name;
+    shares_find_worst(shares, catalog, event->name, &change, &column);
     report_text(report, "name", catalog_text(catalog, event->name));
     report_integer(report, "samples", event->samples);
     report_integer(report, "kept", event->kept);
-    report_integer(report, "weight", event->weight);
+    weight_report(report, "weight", event->notation, event->weight);
+    if (event->notation.decimals)
+        report_integer(report, "decimals", event->notation.decimals);
     report_real(report, "factor",
                 event->factor > 0 ? event->factor : (double)event->samples / (double)event->kept);
     report_if_known(report, "period", event->period ? event->period : ABSENT);
-    report_real(report, "largest_share_change",
-                (double)event->change / (double)MAX(event->weight, 1));
+    report_real(report, "largest_share_change", change);
+    report_text(report, "largest_change_in", catalog_text(catalog, column));
 }
 
-tbt_status thinner_report(const struct thinner *thinner, tbt_session *session)
+tbt_status thinner_report(const struct thinner *thinner, const struct shares *shares,
+                          tbt_session *session)
 {
     struct map names = {0};
     ARRAY(struct named_event) events = {0};
@@ -114,7 +125,7 @@ tbt_status thinner_report(const struct thinner *thinner, tbt_session *session)
     }
     tbt_report *list = report_list(session->summary, "downsampled");
     ARRAY_EACH(event, &events)
-        report_event(session->catalog, event, report_object(list, NULL));
+        report_event(session->catalog, event, shares, report_object(list, NULL));
     map_release(&names);
     ARRAY_RELEASE(&events);
     return failed ? session_out_of_memory(session) : TBT_OK;

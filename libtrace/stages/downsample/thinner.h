@@ -5,6 +5,7 @@
 
 #include "libtrace/session/session.h"
 #include "libtrace/stages/downsample/picker.h"
+#include "libtrace/stages/downsample/shares.h"
 #include "libtrace/stages/downsample/window.h"
 
 struct thinned_event {
@@ -27,6 +28,7 @@ void thinner_release(struct thinner *thinner);
 TBT_MUST_CHECK tbt_status thinner_thin(struct thinner *thinner, struct window *window);
 
 /* Adds the list "downsampled" to the summary. */
-TBT_MUST_CHECK tbt_status thinner_report(const struct thinner *thinner, tbt_session *session);
+TBT_MUST_CHECK tbt_status thinner_report(const struct thinner *thinner, const struct shares *shares,
+                                         tbt_session *session);
 
 #endif

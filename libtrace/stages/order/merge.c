@@ -4,6 +4,7 @@
 
 #include <unistd.h>
 
+#include "libtrace/model/weight.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/order/sorter.h"
 #include "libtrace/stages/timeline/rejoin.h"
@@ -17,6 +18,7 @@ struct merge {
     struct map runs;
     struct map contents; /* the name of the first input to have each digest */
     struct bequest bequest;
+    struct weight_scales scales;
     bool has_read;
 };
 
@@ -95,11 +97,22 @@ static tbt_status open_input(struct merge *merge, size_t index)
                        &merge->base.source);
 }
 
+static tbt_status take_sorted(struct merge *merge, tbt_batch **batch)
+{
+    TRY(sorter_take(&merge->sorter, ABSENT, batch));
+    if (*batch && !weight_scales_apply(&merge->scales, *batch))
+        return session_fail(merge->base.session, TBT_UNUSABLE,
+                            "%s: some weights are too large to have as many decimals as others; "
+                            "round those others first",
+                            merge->base.name);
+    return TBT_OK;
+}
+
 static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct merge *merge = (struct merge *)reader;
     if (merge->has_read)
-        return sorter_take(&merge->sorter, ABSENT, batch);
+        return take_sorted(merge, batch);
     merge->has_read = true;
     for (size_t i = 0; i < merge->paths.count; i++) {
         if (i > 0)
@@ -113,6 +126,8 @@ static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
         TRY(sorter_put(&merge->sorter, rejoined));
     tbt_reader_free(reader->source);
     reader->source = NULL;
+    if (!weight_scales_unify(&merge->scales, reader->session->catalog))
+        return session_out_of_memory(reader->session);
 
     TRY(reader_new_batch(reader, 0, batch));
     ARRAY_EACH(run, &merge->runs.entries)
@@ -127,6 +142,7 @@ static void merge_release(tbt_reader *reader)
     sorter_release(&merge->sorter);
     rejoiner_release(&merge->rejoiner);
     bequest_release(&merge->bequest);
+    ARRAY_RELEASE(&merge->scales.of);
     map_release(&merge->runs);
     map_release(&merge->contents);
 }

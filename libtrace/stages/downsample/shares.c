@@ -1,0 +1,133 @@
+/* Takes each row's values from its functions before the thinning, and gives them back after. */
+#include "libtrace/stages/downsample/shares.h"
+
+#include "libtrace/stages/downsample/balance.h"
+#include "libtrace/stages/downsample/gains.h"
+
+enum share_kind {
+    SHARE_SELF,
+    SHARE_TOTAL,
+};
+
+void shares_release(struct shares *shares)
+{
+    ARRAY_EACH(column, &shares->columns)
+        map_release(&column->gains);
+    ARRAY_RELEASE(&shares->columns);
+    ARRAY_RELEASE(&shares->functions);
+    ARRAY_RELEASE(&shares->last_rows);
+}
+
+static bool list_functions(struct shares *shares, const tbt_batch *batch, uint32_t node)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    shares->functions.count = 0;
+    shares->rows++;
+    for (; node; node = batch_caller_of(batch, node)) {
+        const struct symbol *symbol = catalog_symbol(catalog, batch_frame_of(batch, node)->symbol);
+        for (; symbol->name; symbol = catalog_symbol(catalog, symbol->outer)) {
+            if (!ARRAY_EXTEND_TO(&shares->last_rows, (size_t)symbol->name + 1) ||
+                (shares->last_rows.items[symbol->name] != shares->rows &&
+                 !ARRAY_PUSH(&shares->functions, symbol->name)))
+                return false;
+            shares->last_rows.items[symbol->name] = shares->rows;
+        }
+    }
+    return true;
+}
+
+static uint64_t subject_of(const tbt_batch *batch, const struct sample *row)
+{
+    const struct frame *leaf = batch_frame_of(batch, row->stack);
+    struct location location = balance_locate(batch, leaf, row->pid);
+    uint32_t function = catalog_symbol(batch->session->catalog, leaf->symbol)->name;
+    return function ? function : hash_pair(location.space, location.offset);
+}
+
+static bool gain(struct map *gains, uint64_t subject, enum share_kind kind, uint64_t weight)
+{
+    struct map_entry *entry = map_entry(gains, subject, kind);
+    if (entry)
+        entry->value += weight;
+    return entry != NULL;
+}
+
+static bool note_row(struct shares *shares, const tbt_batch *batch, const struct sample *row,
+                     bool is_after)
+{
+    uint64_t subject = subject_of(batch, row);
+    bool noted = list_functions(shares, batch, row->stack);
+    for (uint32_t i = 0; noted && i <= row->counters.length; i++) {
+        struct counter value = i ? batch->counters.items[row->counters.offset + i - 1]
+                                 : (struct counter){row->weight, row->event};
+        struct column_shares *column = &shares->columns.items[value.event];
+        column->leader = row->event;
+        column->weight += is_after ? value.weight : 0;
+        uint64_t weight = is_after ? value.weight : 0 - value.weight;
+        noted = gain(&column->gains, subject, SHARE_SELF, weight);
+        ARRAY_EACH(function, &shares->functions)
+            noted &= gain(&column->gains, *function, SHARE_TOTAL, weight);
+    }
+    return noted;
+}
+
+static bool note_batch(struct shares *shares, const tbt_batch *batch, bool is_after)
+{
+    if (!ARRAY_EXTEND_TO(&shares->columns, batch->session->catalog->events.count))
+        return false;
+    ARRAY_EACH(row, &batch->samples) {
+        struct column_shares *own = &shares->columns.items[row->event];
+        if (!own->has_led) {
+            own->has_led = true;
+            own->is_measured = row->time == ABSENT || row->counters.length;
+        }
+        if (own->is_measured && !note_row(shares, batch, row, is_after))
+            return false;
+    }
+    return true;
+}
+
+static bool note_window(struct shares *shares, const struct window *window, bool is_after)
+{
+    ARRAY_EACH(held, &window->batches) {
+        if (!note_batch(shares, held->batch, is_after))
+            return false;
+    }
+    return true;
+}
+
+bool shares_note_before(struct shares *shares, const struct window *window)
+{
+    return note_window(shares, window, false);
+}
+
+bool shares_note_after(struct shares *shares, const struct window *window)
+{
+    bool noted = note_window(shares, window, true);
+    ARRAY_EACH(column, &shares->columns)
+        gains_forget_small(&column->gains);
+    return noted;
+}
+
+void shares_find_worst(const struct shares *shares, const struct catalog *catalog, uint32_t name,
+                       double *change, uint32_t *column)
+{
+    /* Runs that share a column can change the same function, so their changes add up. */
+    for (uint32_t id = 0; id < shares->columns.count; id++) {
+        uint32_t column_name = catalog_event(catalog, id)->name;
+        if (catalog_event(catalog, shares->columns.items[id].leader)->name != name)
+            continue;
+        double moved = 0;
+        double weight = 0;
+        for (uint32_t other = 0; other < shares->columns.count; other++) {
+            if (catalog_event(catalog, other)->name != column_name)
+                continue;
+            moved += (double)gains_largest(&shares->columns.items[other].gains);
+            weight += (double)shares->columns.items[other].weight;
+        }
+        if (moved > *change * weight && weight > 0) {
+            *change = moved / weight;
+            *column = column_name;
+        }
+    }
+}
