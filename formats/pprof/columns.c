@@ -1,4 +1,6 @@
 /* Turns a pprof profile's sample types into events. */
+#include <stdio.h>
+
 #include "formats/pprof/reader.h"
 #include "libtrace/base/words.h"
 
@@ -29,23 +31,38 @@ static bool is_period_type(struct pprof_reader *pprof, struct wire_numbers type)
            pprof_string(pprof, period.of[TYPE_UNIT]) == pprof_string(pprof, type.of[TYPE_UNIT]);
 }
 
-static void add_column(struct pprof_reader *pprof, size_t type, size_t count_type)
+/* Takes the writer's mark of decimals off the end of a unit, and gives their number. */
+static uint32_t take_decimals(struct bytes *unit)
+{
+    for (uint32_t decimals = 1; decimals <= MOST_DECIMALS; decimals++) {
+        char mark[sizeof PPROF_SCALE "4294967295"];
+        (void)snprintf(mark, sizeof mark, PPROF_SCALE "%u", (unsigned)decimals);
+        if (bytes_end_with(*unit, mark)) {
+            unit->length -= strlen(mark);
+            return decimals;
+        }
+    }
+    return 0;
+}
+
+/* Events of one name would be added up, so a type whose name is among `names` gets its number. */
+static void add_column(struct pprof_reader *pprof, size_t type, size_t count_type,
+                       struct map *names)
 {
     struct catalog *catalog = pprof->base.session->catalog;
     struct wire_numbers numbers = wire_numbers_of(pprof->index.types.items[type]);
     struct bytes unit = text_of(pprof, type, TYPE_UNIT);
-    struct event event = {
-        .run = pprof->run,
-        .name = pprof_string(pprof, numbers.of[TYPE_NAME]),
-        .unit = words_equal(unit, "count") ? 0 : catalog_intern(catalog, unit),
-    };
+    struct event event = {.run = pprof->run, .name = pprof_string(pprof, numbers.of[TYPE_NAME])};
+    event.decimals = take_decimals(&unit);
+    event.unit = words_equal(unit, "count") ? 0 : catalog_intern(catalog, unit);
     if (event.name && is_period_type(pprof, numbers))
         event.period = pprof->index.numbers.of[PROFILE_PERIOD];
-    if (!event.name) {
+    if (!event.name || map_get(names, event.name, 0)) {
         pprof->scratch.length = 0;
-        buffer_printf(&pprof->scratch, "value-%zu", type + 1);
+        buffer_printf(&pprof->scratch, "%s-%zu",
+                      event.name ? catalog_text(catalog, event.name) : "value", type + 1);
+        event.flags = event.name ? 0 : EVENT_NAME_GUESSED;
         event.name = catalog_intern(catalog, buffer_bytes(&pprof->scratch));
-        event.flags = EVENT_NAME_GUESSED;
     }
     struct pprof_column column = {
         .event = catalog_add_event(catalog, event),
@@ -53,23 +70,32 @@ static void add_column(struct pprof_reader *pprof, size_t type, size_t count_typ
         .count = count_type,
         .sample_time = bytes_end_with(unit, "seconds") ? event.period : 0,
     };
-    pprof->failed |= pprof->scratch.failed || !ARRAY_PUSH(&pprof->columns, column);
+    pprof->failed |= pprof->scratch.failed || !ARRAY_PUSH(&pprof->columns, column) ||
+                     !map_set(names, event.name, 0, 1);
 }
 
-/* pprof shows the last type unless the profile names another. */
-static void put_default_first(struct pprof_reader *pprof)
+/* pprof shows the last type unless the profile names another. Where only one type counts samples,
+ * it counts those of the whole profile, which are the default type's rows. */
+static void choose_default(struct pprof_reader *pprof)
 {
     const struct catalog *catalog = pprof->base.session->catalog;
     uint32_t name = pprof_string(pprof, pprof->index.numbers.of[PROFILE_DEFAULT_SAMPLE_TYPE]);
     struct pprof_column *chosen = ARRAY_LAST(&pprof->columns);
+    struct pprof_column *counted = chosen;
+    size_t counted_columns = 0;
     ARRAY_EACH(column, &pprof->columns) {
         if (catalog_event(catalog, column->event)->name == name)
             chosen = column;
+        if (column->count != SIZE_MAX) {
+            counted = column;
+            counted_columns++;
+        }
     }
-    struct pprof_column first = *chosen;
-    memmove(pprof->columns.items + 1, pprof->columns.items,
-            (size_t)(chosen - pprof->columns.items) * sizeof first);
-    pprof->columns.items[0] = first;
+    pprof->default_column = (size_t)(chosen - pprof->columns.items);
+    if (counted_columns == 1 && counted != chosen) {
+        chosen->count = counted->count;
+        counted->count = SIZE_MAX;
+    }
 }
 
 void pprof_describe_run(struct pprof_reader *pprof)
@@ -88,12 +114,14 @@ void pprof_describe_run(struct pprof_reader *pprof)
     } else if (index->numbers.of[PROFILE_DURATION]) {
         run_set_number(catalog, pprof->run, PROPERTY_DURATION, index->numbers.of[PROFILE_DURATION]);
     }
+    struct map names = {0};
     for (size_t type = 0; type < index->types.count; type++) {
         size_t count_type = counts_samples(pprof, type) ? type : SIZE_MAX;
         if (count_type == type && type + 1 < index->types.count)
             type++;
-        add_column(pprof, type, count_type);
+        add_column(pprof, type, count_type, &names);
     }
+    map_release(&names);
     if (pprof->columns.count)
-        put_default_first(pprof);
+        choose_default(pprof);
 }

@@ -28,9 +28,24 @@ static bool is_message(const struct wire_field *field)
     return field->number < WIRE_FIELDS && shapes[field->number].numbers;
 }
 
+/* A label or a line holds only numbers, and so does a packed list. */
+static bool is_sound_inside(struct bytes bytes, bool is_packed, size_t most_parts)
+{
+    struct cursor cursor = cursor_over(bytes, ORDER_LITTLE);
+    for (struct wire_field part; most_parts-- && cursor_left(&cursor);) {
+        if (is_packed)
+            cursor_varint(&cursor);
+        else if (!wire_next(&cursor, &part) || part.is_nested || part.number >= WIRE_FIELDS)
+            return false;
+    }
+    return !cursor.failed;
+}
+
 static bool is_sound(const struct wire_field *field, size_t most_parts)
 {
-    if (field->number == PROFILE_COMMENT || field->number >= WIRE_FIELDS)
+    if (field->number == PROFILE_COMMENT)
+        return is_sound_inside(field->bytes, true, most_parts);
+    if (field->number >= WIRE_FIELDS)
         return field->number < 2 * WIRE_FIELDS;
     if (!is_message(field) || !field->is_nested)
         return !is_message(field) && field->is_nested == (field->number == PROFILE_STRING);
@@ -39,6 +54,9 @@ static bool is_sound(const struct wire_field *field, size_t most_parts)
     for (struct wire_field part; most_parts-- && wire_next(&cursor, &part);) {
         if (part.number >= WIRE_FIELDS ||
             !((part.is_nested ? shape.nested : shape.numbers) & BIT(part.number)))
+            return false;
+        bool is_packed = field->number == PROFILE_SAMPLE && part.number != SAMPLE_LABEL;
+        if (!is_sound_inside(part.bytes, is_packed, most_parts))
             return false;
     }
     return !cursor.failed;
@@ -87,6 +105,16 @@ enum bid pprof_bid(struct bytes head, const char *name)
     return head.length && tbt_format_of_path(name) == &pprof_format ? BID_REMAINS : BID_NONE;
 }
 
+static bool index_comments(struct pprof_index *index, const struct wire_field *field)
+{
+    for (struct cursor packed = cursor_over(field->bytes, ORDER_LITTLE); cursor_left(&packed);) {
+        uint64_t number = cursor_varint(&packed);
+        if (!ARRAY_PUSH(&index->comments, number))
+            return false;
+    }
+    return field->is_nested || ARRAY_PUSH(&index->comments, field->value);
+}
+
 static bool index_field(struct pprof_index *index, const struct wire_field *field)
 {
     switch (field->number) {
@@ -99,9 +127,13 @@ static bool index_field(struct pprof_index *index, const struct wire_field *fiel
     case PROFILE_MAPPING:
     case PROFILE_LOCATION:
     case PROFILE_FUNCTION:
+        if (field->number == PROFILE_MAPPING && !ARRAY_PUSH(&index->mappings, field->bytes))
+            return false;
         return ARRAY_PUSH(&index->entries, field->bytes) &&
                map_set(&index->entry_numbers, field->number,
                        wire_numbers_of(field->bytes).of[ENTRY_ID], index->entries.count);
+    case PROFILE_COMMENT:
+        return index_comments(index, field);
     case PROFILE_PERIOD_TYPE:
         index->period_type = field->bytes;
         return true;
@@ -129,5 +161,7 @@ void pprof_index_release(struct pprof_index *index)
     ARRAY_RELEASE(&index->types);
     ARRAY_RELEASE(&index->strings);
     ARRAY_RELEASE(&index->entries);
+    ARRAY_RELEASE(&index->mappings);
+    ARRAY_RELEASE(&index->comments);
     map_release(&index->entry_numbers);
 }

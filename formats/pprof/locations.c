@@ -74,8 +74,13 @@ static void decode_mapping(struct pprof_reader *pprof, uint64_t id, struct pprof
     location->frame.mode = is_kernel ? MODE_KERNEL : MODE_USER;
 }
 
+static uint32_t line_or_none(uint64_t number)
+{
+    return number <= UINT32_MAX ? (uint32_t)number : 0;
+}
+
 /* A location's lines have the innermost function first. */
-static uint32_t decode_lines(struct pprof_reader *pprof, struct bytes location)
+static uint32_t decode_lines(struct pprof_reader *pprof, struct bytes location, bool is_folded)
 {
     struct cursor cursor = cursor_over(location, ORDER_LITTLE);
     for (struct wire_field field; wire_next(&cursor, &field);) {
@@ -86,16 +91,22 @@ static uint32_t decode_lines(struct pprof_reader *pprof, struct bytes location)
     while (pprof->lines.count) {
         struct wire_numbers line = wire_numbers_of(pprof->lines.items[--pprof->lines.count]);
         struct wire_numbers function = find_entry(pprof, PROFILE_FUNCTION, line.of[LINE_FUNCTION]);
-        uint64_t name =
-            function.of[function.of[FUNCTION_NAME] ? FUNCTION_NAME : FUNCTION_SYSTEM_NAME];
         struct symbol symbol = {
             .start = ABSENT,
-            .name = pprof_string(pprof, name),
+            .name = pprof_string(pprof, function.of[FUNCTION_NAME]),
             .file = pprof_string(pprof, function.of[FUNCTION_FILE]),
-            .line = line.of[LINE_NUMBER] <= UINT32_MAX ? (uint32_t)line.of[LINE_NUMBER] : 0,
+            .line = line_or_none(line.of[LINE_NUMBER]),
             .outer = outer,
+            .system_name = pprof_string(pprof, function.of[FUNCTION_SYSTEM_NAME]),
+            .start_line = line_or_none(function.of[FUNCTION_START_LINE]),
+            .column = line_or_none(line.of[LINE_COLUMN]),
+            .flags = is_folded ? SYMBOL_FOLDED : 0,
         };
-        if (symbol.name)
+        if (!symbol.name && symbol.system_name) {
+            symbol.name = symbol.system_name;
+            symbol.flags |= SYMBOL_ONLY_SYSTEM_NAME;
+        }
+        if (symbol.name || symbol.file)
             outer = catalog_intern_symbol(pprof->base.session->catalog, symbol);
     }
     return outer;
@@ -112,7 +123,7 @@ static struct frame bind_location(tbt_batch *batch, const struct pprof_location 
 static void decode_location(struct pprof_reader *pprof, tbt_batch *batch, struct bytes message,
                             struct pprof_location *location)
 {
-    const struct catalog *catalog = pprof->base.session->catalog;
+    struct catalog *catalog = pprof->base.session->catalog;
     struct wire_numbers numbers = wire_numbers_of(message);
     location->is_decoded = true;
     location->frame.address = numbers.of[LOCATION_ADDRESS];
@@ -121,14 +132,19 @@ static void decode_location(struct pprof_reader *pprof, tbt_batch *batch, struct
         location->frame.form = FRAME_NAME;
 
     /* The writer's module+offset stands for no function, and may yet get a real name. */
-    uint32_t symbol = decode_lines(pprof, message);
+    uint32_t symbol = decode_lines(pprof, message, numbers.of[LOCATION_IS_FOLDED] != 0);
     struct frame unnamed = bind_location(batch, location);
     pprof->scratch.length = 0;
     frame_put_label(batch, &unnamed, &pprof->scratch);
     pprof->failed |= pprof->scratch.failed;
-    if (!bytes_equal(buffer_bytes(&pprof->scratch),
-                     catalog_bytes(catalog, catalog_symbol(catalog, symbol)->name)))
+    const struct symbol *function = catalog_symbol(catalog, symbol);
+    if (function->system_name || function->file || function->outer ||
+        !bytes_equal(buffer_bytes(&pprof->scratch), catalog_bytes(catalog, function->name))) {
         location->frame.symbol = symbol;
+    } else if (!run_number(catalog, pprof->run, PPROF_NAMES_ADDRESSES)) {
+        run_set_number(catalog, pprof->run, PPROF_NAMES_ADDRESSES, 1);
+        batch_announce_run(batch, pprof->run);
+    }
 }
 
 struct frame pprof_frame(struct pprof_reader *pprof, tbt_batch *batch, uint64_t id)

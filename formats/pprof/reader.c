@@ -1,26 +1,36 @@
-/* Reads the samples of a pprof profile. Each becomes a row for every event that has its own count
- * of samples; the other values go along as counters. */
+/* Reads the samples of a pprof profile. Each becomes a row of the default type, with the other
+ * values as its counters. Only where several events have a count of samples each, as in a profile
+ * made from perf.data, does each of those get a row. */
 #include "formats/pprof/reader.h"
 
 #include "libtrace/base/words.h"
 #include "libtrace/model/loss.h"
 
-static void take_label(struct pprof_reader *pprof, struct bytes message, struct sample *sample)
+/* Some labels also say what a row has a field for. */
+static void take_label(struct pprof_reader *pprof, tbt_batch *batch, struct bytes message,
+                       struct sample *row)
 {
-    struct wire_numbers label = wire_numbers_of(message);
-    struct bytes key =
-        catalog_bytes(pprof->base.session->catalog, pprof_string(pprof, label.of[LABEL_KEY]));
-    bool is_id = !label.of[LABEL_TEXT] && label.of[LABEL_NUMBER] < ABSENT_ID;
-    if (words_equal(key, PPROF_THREAD_LABEL) || words_equal(key, "thread_comm"))
-        sample->thread_name = pprof_string(pprof, label.of[LABEL_TEXT]);
+    struct wire_numbers numbers = wire_numbers_of(message);
+    struct label label = {
+        .number = (int64_t)numbers.of[LABEL_NUMBER],
+        .key = pprof_string(pprof, numbers.of[LABEL_KEY]),
+        .text = pprof_string(pprof, numbers.of[LABEL_TEXT]),
+        .unit = pprof_string(pprof, numbers.of[LABEL_UNIT]),
+    };
+    if (label.key || label.text)
+        batch_add_label(batch, row, label);
+    struct bytes key = catalog_bytes(pprof->base.session->catalog, label.key);
+    bool is_id = !numbers.of[LABEL_TEXT] && numbers.of[LABEL_NUMBER] < ABSENT_ID;
+    if (words_equal(key, PPROF_THREAD_LABEL) || words_equal(key, PPROF_OTHER_THREAD_LABEL))
+        row->thread_name = label.text;
     else if (words_equal(key, "comm"))
-        sample->process_name = pprof_string(pprof, label.of[LABEL_TEXT]);
+        row->process_name = label.text;
     else if (is_id && words_equal(key, "pid"))
-        sample->pid = (uint32_t)label.of[LABEL_NUMBER];
+        row->pid = (uint32_t)label.number;
     else if (is_id && words_equal(key, "tid"))
-        sample->tid = (uint32_t)label.of[LABEL_NUMBER];
+        row->tid = (uint32_t)label.number;
     else if (is_id && words_equal(key, "cpu"))
-        sample->cpu = (uint32_t)label.of[LABEL_NUMBER];
+        row->cpu = (uint32_t)label.number;
 }
 
 static bool take_number(struct pprof_reader *pprof, unsigned field, uint64_t number)
@@ -33,14 +43,17 @@ static bool take_number(struct pprof_reader *pprof, unsigned field, uint64_t num
 }
 
 /* Repeated numbers come one to a field, or packed into one. */
-static bool parse_sample(struct pprof_reader *pprof, struct bytes message, struct sample *sample)
+static bool parse_sample(struct pprof_reader *pprof, struct bytes message)
 {
+    pprof->labels.count = 0;
     pprof->values.count = 0;
     pprof->location_ids.count = 0;
     struct cursor cursor = cursor_over(message, ORDER_LITTLE);
     for (struct wire_field field; wire_next(&cursor, &field);) {
         if (field.number == SAMPLE_LABEL) {
-            take_label(pprof, field.bytes, sample);
+            pprof->failed |= !ARRAY_PUSH(&pprof->labels, field.bytes);
+            if (pprof->labels.count > LIMIT_EVENTS)
+                return false;
             continue;
         }
         if (!field.is_nested && !take_number(pprof, field.number, field.value))
@@ -50,74 +63,107 @@ static bool parse_sample(struct pprof_reader *pprof, struct bytes message, struc
                 return false;
         }
     }
-    if (!sample->process_name)
-        sample->process_name = sample->thread_name;
     return pprof->values.count && pprof->values.count == pprof->index.types.count;
 }
 
-static uint64_t count_of(const struct pprof_reader *pprof, const struct pprof_column *column)
+/* A difference of profiles has negative values. The run must say so before its first row. */
+static void find_signed_columns(struct pprof_reader *pprof)
 {
-    uint64_t weight = pprof->values.items[column->weight];
-    if (column->count != SIZE_MAX)
-        return MAX(pprof->values.items[column->count], weight != 0);
-    if (column->sample_time && weight % column->sample_time == 0)
-        return weight / column->sample_time;
-    return column == pprof->columns.items;
+    struct cursor cursor = pprof->cursor;
+    for (struct wire_field field; !pprof->failed && pprof_next_field(&cursor, &field);) {
+        if (field.number != PROFILE_SAMPLE || !parse_sample(pprof, field.bytes) || pprof->failed)
+            continue;
+        ARRAY_EACH(column, &pprof->columns) {
+            if (pprof->values.items[column->weight] > INT64_MAX)
+                catalog_event(pprof->base.session->catalog, column->event)->flags |= EVENT_SIGNED;
+        }
+    }
 }
 
-static void add_rows(struct pprof_reader *pprof, tbt_batch *batch, struct sample sample)
+static uint64_t magnitude_of(uint64_t value)
+{
+    return value > INT64_MAX ? -value : value;
+}
+
+static bool has_own_row(const struct pprof_reader *pprof, const struct pprof_column *column)
+{
+    return column->count != SIZE_MAX &&
+           (pprof->values.items[column->count] || pprof->values.items[column->weight]);
+}
+
+/* A row counts at least one sample. Where the profile states none, or a negative number, the row's
+ * source bytes keep that for the writer. */
+static void count_row(struct pprof_reader *pprof, tbt_batch *batch,
+                      const struct pprof_column *column, struct sample *row)
+{
+    if (column->count == SIZE_MAX) {
+        uint64_t time = magnitude_of(row->weight);
+        bool is_multiple = time && column->sample_time && time % column->sample_time == 0;
+        row->count = is_multiple ? time / column->sample_time : 1;
+        return;
+    }
+    uint64_t stated = pprof->values.items[column->count];
+    row->count = stated ? magnitude_of(stated) : 1;
+    if (row->count == stated)
+        return;
+    pprof->scratch.length = 0;
+    buffer_put_varint(&pprof->scratch, stated);
+    pprof->failed |= pprof->scratch.failed;
+    row->source = batch_add_bytes(batch, buffer_bytes(&pprof->scratch));
+}
+
+static void add_row(struct pprof_reader *pprof, tbt_batch *batch, const struct pprof_column *column,
+                    uint32_t stack, bool has_counters)
+{
+    struct sample row = BLANK_SAMPLE;
+    row.stack = stack;
+    row.event = column->event;
+    row.weight = pprof->values.items[column->weight];
+    count_row(pprof, batch, column, &row);
+    ARRAY_EACH(label, &pprof->labels)
+        take_label(pprof, batch, *label, &row);
+    if (!row.process_name)
+        row.process_name = row.thread_name;
+    for (size_t i = 0; has_counters && i < pprof->columns.count; i++) {
+        const struct pprof_column *other = &pprof->columns.items[i];
+        struct counter counter = {pprof->values.items[other->weight], other->event};
+        if (counter.weight && other != column && !has_own_row(pprof, other))
+            batch_add_counter(batch, &row, counter);
+    }
+    batch_add_sample(batch, &row);
+}
+
+static void add_rows(struct pprof_reader *pprof, tbt_batch *batch)
 {
     pprof->frames.count = 0;
     ARRAY_EACH(id, &pprof->location_ids) {
         struct frame frame = pprof_frame(pprof, batch, *id);
         pprof->failed |= !ARRAY_PUSH(&pprof->frames, frame);
     }
-    sample.stack = batch_add_stack(batch, pprof->frames.items, pprof->frames.count);
+    uint32_t stack = batch_add_stack(batch, pprof->frames.items, pprof->frames.count);
+    size_t rows = 0;
     ARRAY_EACH(column, &pprof->columns) {
-        struct counter counter = {pprof->values.items[column->weight], column->event};
-        if (counter.weight && count_of(pprof, column) == 0)
-            batch_add_counter(batch, &sample, counter);
+        if (has_own_row(pprof, column))
+            add_row(pprof, batch, column, stack, rows++ == 0);
     }
-    ARRAY_EACH(column, &pprof->columns) {
-        sample.event = column->event;
-        sample.weight = pprof->values.items[column->weight];
-        sample.count = count_of(pprof, column);
-        if (!sample.count)
-            continue;
-        batch_add_sample(batch, &sample);
-        sample.counters = (struct span){0};
-    }
-    /* Where no event has a sample, the first counter leads the others. */
-    if (sample.counters.length) {
-        struct counter first = batch->counters.items[sample.counters.offset++];
-        sample.counters.length--;
-        sample.event = first.event;
-        sample.weight = first.weight;
-        sample.count = 1;
-        batch_add_sample(batch, &sample);
-    }
+    if (rows == 0)
+        add_row(pprof, batch, &pprof->columns.items[pprof->default_column], stack, true);
 }
 
-static tbt_status take_sample(struct pprof_reader *pprof, tbt_batch *batch, struct bytes message,
-                              size_t offset)
+static void take_sample(struct pprof_reader *pprof, tbt_batch *batch, struct bytes message,
+                        size_t offset)
 {
-    struct sample sample = BLANK_SAMPLE;
-    bool is_sound = parse_sample(pprof, message, &sample) && !pprof->failed;
+    bool is_sound = parse_sample(pprof, message) && !pprof->failed;
     for (size_t i = 0; is_sound && i < pprof->values.count; i++) {
-        if (pprof->values.items[i] > INT64_MAX)
-            return session_fail(pprof->base.session, TBT_UNUSABLE,
-                                "%s: the sample at byte %zu has a negative value, as in the "
-                                "difference of two profiles; read those two instead",
-                                pprof->base.name, offset);
-        is_sound = pprof->values.items[i] <= UINT64_MAX - pprof->total;
-        pprof->total += is_sound ? pprof->values.items[i] : 0;
+        uint64_t magnitude = magnitude_of(pprof->values.items[i]);
+        is_sound = magnitude <= UINT64_MAX - pprof->total;
+        pprof->total += is_sound ? magnitude : 0;
     }
     if (is_sound)
-        add_rows(pprof, batch, sample);
+        add_rows(pprof, batch);
     else
         batch_add_loss(batch, loss_found(LOSS_IMPLAUSIBLE, offset, pprof->cursor.position - offset),
                        "a sample's values do not fit the profile's sample types");
-    return TBT_OK;
 }
 
 static void report_damage(struct pprof_reader *pprof, tbt_batch *batch, size_t offset)
@@ -163,7 +209,7 @@ static tbt_status pprof_next(tbt_reader *reader, tbt_batch **batch)
         if (pprof->is_done)
             report_lost_names(pprof, *batch);
         else if (field.number == PROFILE_SAMPLE)
-            TRY(take_sample(pprof, *batch, field.bytes, offset));
+            take_sample(pprof, *batch, field.bytes, offset);
         else if (field.number == 0)
             report_damage(pprof, *batch, offset);
     }
@@ -180,6 +226,7 @@ static void pprof_release(tbt_reader *reader)
     ARRAY_RELEASE(&pprof->strings);
     ARRAY_RELEASE(&pprof->location_ids);
     ARRAY_RELEASE(&pprof->values);
+    ARRAY_RELEASE(&pprof->labels);
     ARRAY_RELEASE(&pprof->frames);
     ARRAY_RELEASE(&pprof->lines);
     buffer_release(&pprof->scratch);
@@ -205,5 +252,8 @@ tbt_status pprof_open(struct input *input, tbt_reader **reader)
                             input->name);
     pprof->cursor = cursor_over(all, ORDER_LITTLE);
     pprof_describe_run(pprof);
+    TRY(session_check(session));
+    find_signed_columns(pprof);
+    pprof_keep_header(pprof);
     return pprof->failed ? session_out_of_memory(session) : session_check(session);
 }

@@ -1,4 +1,4 @@
-/* The state of the pprof reader, which its three files share. */
+/* The state of the pprof reader, which its files share. */
 #ifndef FORMATS_PPROF_READER_H
 #define FORMATS_PPROF_READER_H
 
@@ -23,11 +23,13 @@ struct pprof_reader {
     struct pprof_index index;
     struct cursor cursor;
     uint32_t run;
-    ARRAY(struct pprof_column) columns;     /* the default one first */
+    ARRAY(struct pprof_column) columns; /* in the order of the types */
+    size_t default_column;
     ARRAY(struct pprof_location) locations; /* by place among the index's entries */
     ARRAY(uint32_t) strings;                /* in the catalog, by the profile's number */
     ARRAY(uint64_t) location_ids;           /* of one sample */
     ARRAY(uint64_t) values;
+    ARRAY(struct bytes) labels;
     ARRAY(struct frame) frames;
     ARRAY(struct bytes) lines; /* of one location */
     struct buffer scratch;
@@ -46,5 +48,8 @@ struct frame pprof_frame(struct pprof_reader *pprof, tbt_batch *batch, uint64_t 
 
 /* Adds the run, and its events as columns. */
 void pprof_describe_run(struct pprof_reader *pprof);
+
+/* Gives the run the properties that let the writer restate the profile. It needs the columns. */
+void pprof_keep_header(struct pprof_reader *pprof);
 
 #endif

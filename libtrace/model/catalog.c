@@ -69,15 +69,16 @@ uint32_t catalog_intern_module(struct catalog *catalog, struct module module)
     return id;
 }
 
+_Static_assert(sizeof(struct symbol) == sizeof(uint64_t) + 8 * sizeof(uint32_t),
+               "symbols are compared as bytes, so they must have no padding");
+
 uint32_t catalog_intern_symbol(struct catalog *catalog, struct symbol symbol)
 {
-    uint64_t hash = hash_pair(hash_pair(symbol.name, symbol.start),
-                              (uint64_t)symbol.outer << 32 | (symbol.line ^ symbol.file << 16));
+    uint64_t hash = hash_pair(
+        hash_pair((uint64_t)(symbol.column ^ symbol.system_name) << 32 | symbol.name, symbol.start),
+        (uint64_t)symbol.outer << 32 | (symbol.line ^ symbol.file << 16));
     TABLE_EACH_MATCH(id, &catalog->symbol_table, hash) {
-        const struct symbol *known = catalog_symbol(catalog, id);
-        if (known->name == symbol.name && known->start == symbol.start &&
-            known->file == symbol.file && known->line == symbol.line &&
-            known->outer == symbol.outer)
+        if (memcmp(catalog_symbol(catalog, id), &symbol, sizeof symbol) == 0)
             return id;
     }
     uint32_t id = (uint32_t)catalog->symbols.count;

@@ -16,6 +16,11 @@ struct module {
     uint32_t build_id; /* string of raw bytes */
 };
 
+enum symbol_flag {
+    SYMBOL_FOLDED = 1 << 0,           /* the linker gave several functions this one's code */
+    SYMBOL_ONLY_SYSTEM_NAME = 1 << 1, /* the source has no other, so `name` repeats it */
+};
+
 /* What an address resolves to. Inlined calls form a list through `outer`, innermost first. */
 struct symbol {
     uint64_t start; /* the function's offset in its module, as frame_offset counts; or ABSENT */
@@ -23,6 +28,12 @@ struct symbol {
     uint32_t file;  /* string */
     uint32_t line;
     uint32_t outer; /* symbol */
+
+    /* Few formats give the rest. */
+    uint32_t system_name; /* string: the name as the linker knows it */
+    uint32_t start_line;  /* of the function */
+    uint32_t column;
+    uint32_t flags;
 };
 
 enum event_flag {

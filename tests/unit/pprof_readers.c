@@ -86,11 +86,21 @@ TEST(pprof_fields_are_found_again_after_damage)
     ck_assert_str_eq(with_inserted(bytes_of_text("\x12\x02\x10\x01")), GO "lost implausible@12\n");
 }
 
-TEST(a_difference_of_profiles_is_refused)
+TEST(a_difference_of_profiles_has_signed_weights)
 {
     const char *negative = "\x12\x0d\x10\x01\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01";
-    ck_assert_str_eq(with_inserted(bytes_of_text(negative)), "failed 3\n");
-    ck_assert_ptr_nonnull(strstr(transcript_messages(), "negative"));
+    ck_assert_str_eq(with_inserted(bytes_of_text(negative)),
+                     GO "cpu||/|||1|18446744073709551615|\n");
+}
+
+TEST(damage_inside_a_label_a_line_or_a_packed_list_is_damage)
+{
+    const char *label = "\x12\x08\x10\x01\x10\x01\x1a\x02\x08\x80";
+    const char *line = "\x22\x06\x08\x63\x22\x02\x08\x80";
+    const char *comments = "\x6a\x02\x01\x80";
+    ck_assert_str_eq(with_inserted(bytes_of_text(label)), GO "lost corrupt@12\n");
+    ck_assert_str_eq(with_inserted(bytes_of_text(line)), GO "lost corrupt@12\n");
+    ck_assert_str_eq(with_inserted(bytes_of_text(comments)), GO "lost corrupt@12\n");
 }
 
 TEST(no_damaged_byte_makes_a_reader_fail_for_want_of_memory)

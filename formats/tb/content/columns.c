@@ -60,7 +60,8 @@ static void put_column_header(struct buffer *payload, enum column column, enum c
                               size_t length)
 {
     bool is_optional = column == COLUMN_PADDING || column == COLUMN_LIVES ||
-                       column == COLUMN_LABEL_SETS || column == COLUMN_LABELS;
+                       column == COLUMN_LABEL_SETS || column == COLUMN_LABELS ||
+                       column == COLUMN_SYMBOL_DETAILS;
     buffer_put_varint(payload, (uint64_t)column << 1 | (is_optional ? TAG_OPTIONAL : 0));
     buffer_put_u8(payload, (uint8_t)codec);
     buffer_put_varint(payload, length);

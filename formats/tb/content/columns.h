@@ -49,6 +49,7 @@ enum column {
     COLUMN_TRUE_TIMES = 38,
     COLUMN_LABEL_SETS = 39,
     COLUMN_LABELS = 40,
+    COLUMN_SYMBOL_DETAILS = 41,
     KNOWN_COLUMNS,
 };
 

@@ -138,11 +138,25 @@ bool dictionary_learn_runs(struct dictionary *dictionary, const struct columns *
     return true;
 }
 
+/* Gives the system name, which the caller interns only if the symbol is new. */
+static struct bytes take_symbol_details(struct cursor *details, struct bytes name,
+                                        struct symbol *symbol)
+{
+    if (!cursor_left(details))
+        return bytes_of(NULL, 0);
+    uint64_t first = cursor_varint(details);
+    symbol->flags = (uint32_t)(first >> 1);
+    symbol->start_line = (uint32_t)cursor_varint(details);
+    symbol->column = (uint32_t)cursor_varint(details);
+    return first & 1 ? name : cursor_blob(details);
+}
+
 bool dictionary_learn_symbols(struct dictionary *dictionary, const struct columns *columns)
 {
     struct catalog *catalog = dictionary->catalog;
     struct cursor fields = column_cursor(columns, COLUMN_SYMBOLS);
     struct cursor names = column_cursor(columns, COLUMN_SYMBOL_NAMES);
+    struct cursor details = column_cursor(columns, COLUMN_SYMBOL_DETAILS);
     size_t index = cursor_left(&fields) ? cursor_varint_below(&fields, MOST_SEGMENT_SYMBOLS) : 0;
     for (; cursor_left(&fields); index++) {
         uint64_t first = cursor_varint_below(&fields, 2 * (LIMIT_RECORD_SIZE + 1));
@@ -151,7 +165,8 @@ bool dictionary_learn_symbols(struct dictionary *dictionary, const struct column
         struct bytes file = first & 1 ? cursor_blob(&names) : bytes_of(NULL, 0);
         symbol.line = first & 1 ? (uint32_t)cursor_varint(&fields) : 0;
         uint32_t outer = first & 1 ? cursor_varint_below(&fields, index + 1) : 0;
-        if (fields.failed || names.failed || index >= MOST_SEGMENT_SYMBOLS)
+        struct bytes system_name = take_symbol_details(&details, name, &symbol);
+        if (fields.failed || names.failed || details.failed || index >= MOST_SEGMENT_SYMBOLS)
             return false;
         if (!ARRAY_EXTEND_TO(&dictionary->symbols, index + 1)) {
             catalog->failed = true;
@@ -162,6 +177,7 @@ bool dictionary_learn_symbols(struct dictionary *dictionary, const struct column
             continue;
         symbol.name = catalog_intern(catalog, name);
         symbol.file = catalog_intern(catalog, file);
+        symbol.system_name = catalog_intern(catalog, system_name);
         dictionary->symbols.items[index] = catalog_intern_symbol(catalog, symbol);
     }
     return !fields.failed;

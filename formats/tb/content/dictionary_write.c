@@ -160,6 +160,29 @@ void dictionary_state_runs(struct dictionary *dictionary, struct columns *column
     state_runs(dictionary, false, columns);
 }
 
+static bool has_details(const struct symbol *symbol)
+{
+    return symbol->system_name || symbol->start_line || symbol->column || symbol->flags;
+}
+
+static void state_symbol_details(const struct dictionary *dictionary, size_t first,
+                                 struct buffer *out)
+{
+    const struct catalog *catalog = dictionary->catalog;
+    size_t end = dictionary->symbols.count;
+    while (end > first && !has_details(catalog_symbol(catalog, dictionary->symbols.items[end - 1])))
+        end--;
+    for (size_t i = first; i < end; i++) {
+        const struct symbol *symbol = catalog_symbol(catalog, dictionary->symbols.items[i]);
+        bool has_one_name = symbol->system_name == symbol->name;
+        buffer_put_varint(out, (uint64_t)symbol->flags << 1 | has_one_name);
+        buffer_put_varint(out, symbol->start_line);
+        buffer_put_varint(out, symbol->column);
+        if (!has_one_name)
+            put_string(out, catalog, symbol->system_name);
+    }
+}
+
 void dictionary_state_symbols(struct dictionary *dictionary, size_t first, struct columns *columns)
 {
     const struct catalog *catalog = dictionary->catalog;
@@ -169,6 +192,7 @@ void dictionary_state_symbols(struct dictionary *dictionary, size_t first, struc
     if (first == dictionary->symbols.count)
         return;
     buffer_put_varint(fields, first);
+    state_symbol_details(dictionary, first, &columns->of[COLUMN_SYMBOL_DETAILS]);
     for (size_t i = first; i < dictionary->symbols.count; i++) {
         const struct symbol *symbol = catalog_symbol(catalog, dictionary->symbols.items[i]);
         bool has_source = symbol->file || symbol->line || symbol->outer;

@@ -1,0 +1,78 @@
+#!/bin/sh
+# Go's own tools must see no difference between a profile and tbtool's copy of it. The profiles are
+# those of workload.go, and any that $PROFILES names.
+. "$SOURCE_DIR/tests/cli/common.sh"
+
+PATH=$BUILD_DIR/viewers/conda/bin:$PATH
+export GOCACHE="${GOCACHE:-$BUILD_DIR/viewers/go-cache}" GOTOOLCHAIN=local
+command -v go >/dev/null || fail "this needs Go: install it, or run .ci/viewers"
+
+pprof() {
+    go tool pprof -symbolize=none "$@"
+}
+
+# view PROFILE...: all that pprof shows, with each location spelt out in place of its number.
+view() {
+    pprof -raw "$@" >raw
+    awk 'FNR == 1 { part = "" }
+        /^(Samples:|Locations|Mappings)$/ { part = $1; next }
+        NR == FNR && part == "Locations" {
+            if ($1 ~ /^[0-9]+:$/) { id = $1 + 0; $1 = "" }
+            location[id] = location[id] $0
+        }
+        NR == FNR || part == "Locations" { next }
+        part == "Samples:" && /^[- 0-9]+:[ 0-9]*$/ {
+            split($0, halves, ":")
+            print halves[1]
+            count = split(halves[2], ids, " ")
+            for (i = 1; i <= count; i++) print location[ids[i]]
+            next
+        }
+        { print }' raw raw
+    pprof -tags "$@"
+}
+
+# same_view COPY ORIGINAL...
+same_view() {
+    view "$1" >copy.view
+    shift
+    view "$@" >original.view
+    grep -q ' 0x' original.view || fail "pprof shows no location of $1"
+    diff original.view copy.view >differences || fail "$1 has changed: $(head differences)"
+}
+
+# inlined PROFILE: what the compiler inlines because of the profile.
+inlined() {
+    go tool compile -p main -importcfg imports -pgoprofile "$1" -m -o workload.o workload.go |
+        grep 'inlining call'
+}
+
+cp "$SOURCE_DIR/tests/pprof/workload.go" .
+go build -pgo=off -o workload workload.go
+./workload
+pprof -proto -diff_base cpu.pb.gz cpu-later.pb.gz >difference.pb.gz
+
+for profile in ./*.pb.gz ${PROFILES-}; do
+    check "$profile is the same after a conversion, also through .tb"
+    tbtool convert -q -f --no-symbols "$profile" -o direct.pprof
+    tbtool convert -q -f --no-symbols "$profile" -o between.tb
+    tbtool convert -q -f --no-symbols between.tb -o copy.pprof
+    cmp direct.pprof copy.pprof
+    same_view copy.pprof "$profile"
+done
+
+check "a merged profile is what pprof makes of the two"
+tbtool merge -q cpu.pb.gz cpu-later.pb.gz -o merged.pprof
+pprof -proto cpu.pb.gz cpu-later.pb.gz >expected.pprof
+same_view merged.pprof expected.pprof
+
+check "the compiler inlines the same calls with a converted and a merged profile"
+go list -export -deps -f '{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}' \
+    workload.go >imports
+tbtool convert -q cpu.pb.gz -o cpu.tb
+tbtool convert -q cpu.tb -o cpu.pprof
+inlined cpu.pb.gz >original.calls
+grep -q 'call to scramble' original.calls || fail "the profile makes no difference to the compiler"
+for copy in cpu.pprof merged.pprof; do
+    inlined $copy | diff original.calls -
+done
