@@ -57,6 +57,7 @@ static struct count_range range_of_file(struct input *input)
     struct lines lines;
     struct line line;
     lines_open(&lines, input);
+    lines.is_skimming = true;
     while (session_check(input->session) == TBT_OK && lines_next(&lines, &line) == LINE_READ) {
         if (!line.is_unreadable)
             widen_range(&range, line.text);

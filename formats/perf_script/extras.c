@@ -35,6 +35,10 @@ static bool starts_extras(struct bytes word)
 
 struct bytes script_strip_extras(struct bytes text)
 {
+    /* Most frames end in their module. Of the other fields, only an instruction can end like it. */
+    if (bytes_end_with(text, ")") && !memchr(text.data, '\t', text.length) &&
+        !memchr(text.data, '%', text.length))
+        return text;
     struct bytes rest = text;
     words_take_first(&rest);
     bool is_in_module = false;
@@ -60,6 +64,8 @@ bool script_is_extras(struct bytes text)
         return false;
     /* One blank comes before these fields, and more before the name of a thread. */
     bool is_near = !bytes_start_with(text, "  ");
+    if (!is_near && bytes_end_with(text, ")"))
+        return false;
     struct bytes word = words_take_first(&text);
     if (is_near)
         return starts_extras(word) || (words_contain(text, "/-/-/") && !words_contain(text, ": "));

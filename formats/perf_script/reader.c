@@ -256,11 +256,12 @@ static void take_other_line(struct script_reader *script, const struct line *lin
     bool is_in_stack = script->state == STATE_OPEN && script->gap == 0 &&
                        (script->is_chain || script->layout.has_chains);
     bool may_lack_module = !script->layout.has_modules || is_in_stack;
-    bool is_frame = script_parse_frame(line->text, script->layout.has_modules, &frame) &&
+    bool is_frame = !script_heading_is_clear(&heading) &&
+                    script_parse_frame(line->text, script->layout.has_modules, &frame) &&
                     (frame.module.length || (may_lack_module && byte_is_blank(line->text.data[0])));
     if (heading.record.length || bytes_start_with(line->text, "PERF_RECORD_"))
         take_record(script, &heading);
-    else if (is_frame && script->layout.has_headings && !script_heading_is_clear(&heading))
+    else if (is_frame && script->layout.has_headings)
         take_frame(script, line, &frame); /* its tab has become spaces */
     else if (is_surely_heading(script, &heading))
         open_sample(script, line, line->text, STATE_OPEN);

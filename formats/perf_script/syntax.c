@@ -196,8 +196,7 @@ static void parse_without_time(const struct split_line *line, struct script_head
 static size_t fewest_time_digits(const struct split_line *line, size_t place)
 {
     const struct word *words = line->words;
-    if (place == 0 || !bytes_end_with(words[place].text, ":") ||
-        !is_ids_or_cpu(words[place - 1].text))
+    if (place == 0 || !is_ids_or_cpu(words[place - 1].text))
         return USUAL_TIME_DIGITS;
     size_t next = place + 1 + words_consist_of(words[place + 1].text, "0123456789");
     return is_event(&words[next]) ? 1 : MILLISECOND_DIGITS;
@@ -210,7 +209,8 @@ struct script_heading script_parse_heading(struct bytes text)
     struct split_line line;
     split(text, &line);
     for (size_t i = 0; i < line.count; i++) {
-        if (parse_time(line.words[i].text, fewest_time_digits(&line, i), &heading.time)) {
+        if (is_event(&line.words[i]) &&
+            parse_time(line.words[i].text, fewest_time_digits(&line, i), &heading.time)) {
             parse_thread(&line, i, &heading);
             parse_after_time(&line, i + 1, &heading);
             return heading;

@@ -67,13 +67,19 @@ static bool is_qualified(struct bytes name)
     return false;
 }
 
+/* A Java method may be called "operator" too, but no name follows the arrow of C++'s. */
+static bool is_operator_arrow(struct bytes before, struct bytes after)
+{
+    return bytes_end_with(before, "operator") &&
+           (after.length == 0 || words_consist_of(bytes_head(after, 1), "(*<[-+_ "));
+}
+
 static bool joins_calls(struct bytes before, struct bytes after, bool is_jit)
 {
     if (before.length == 0 || after.length == 0 || byte_is_blank(after.data[0]) ||
-        bytes_end_with(before, " ") || bytes_end_with(before, ")") ||
-        bytes_end_with(before, "operator"))
+        bytes_end_with(before, " "))
         return false;
-    return is_jit || (is_qualified(before) && is_qualified(after));
+    return is_jit || (is_qualified(before) && (is_qualified(after) || bytes_end_with(before, ")")));
 }
 
 struct bytes line_name_take_outer(struct bytes *names, bool is_jit)
@@ -86,14 +92,16 @@ struct bytes line_name_take_outer(struct bytes *names, bool is_jit)
     for (size_t i = 0; i + 1 < all.length; i++) {
         uint8_t byte = all.data[i];
         if (byte == '-' && all.data[i + 1] == '>') {
-            /* Only the first arrow outside brackets is tried, which keeps the work linear. */
-            if (open == 0 && !joins_calls(bytes_head(all, i), bytes_after(all, i + 2), is_jit))
-                return all;
-            if (open == 0) {
-                *names = bytes_after(all, i + 2);
-                return bytes_head(all, i);
-            }
+            struct bytes before = bytes_head(all, i);
+            struct bytes after = bytes_after(all, i + 2);
             i++;
+            if (open || is_operator_arrow(before, after))
+                continue;
+            /* No later arrow is tried, which keeps the work linear. */
+            if (!joins_calls(before, after, is_jit))
+                return all;
+            *names = after;
+            return before;
         } else if (byte == '(' || byte == '<' || byte == '{') {
             open++;
         } else if (open && (byte == ')' || byte == '>' || byte == '}')) {

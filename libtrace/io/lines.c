@@ -147,7 +147,8 @@ enum line_outcome lines_next(struct lines *lines, struct line *line)
     input_take(input, (size_t)line->length);
     lines->searched = 0;
     lines->is_overlong = false;
-    if (lines->decoder.encoding.unit == 2 || !is_printable_ascii(words_trim_end(line->text)))
+    if (lines->decoder.encoding.unit == 2 ||
+        (!lines->is_skimming && !is_printable_ascii(words_trim_end(line->text))))
         decode(lines, line);
     line->text = tidy(line->text);
     return input->session->status == TBT_OK ? LINE_READ : LINE_NONE;

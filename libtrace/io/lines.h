@@ -21,6 +21,7 @@ struct lines {
     uint8_t line_end;
     uint64_t number;
     size_t searched;  /* bytes known to hold no line end */
+    bool is_skimming; /* the caller wants only ASCII, so lines of 8-bit text are not checked */
     bool is_overlong; /* the start of this line has been dropped */
     struct buffer converted;
 };

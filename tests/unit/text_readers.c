@@ -148,6 +148,8 @@ TEST(folded_lines_are_rows_of_a_histogram)
         {"#<C>#m 5\n#note this 1\n 2\na;b 1\n",
          "samples||/|||5|5|#<C>#m\nsamples||/|||2|2|\nsamples||/|||1|1|a;b\n"},
         {"Php->run;a.B::c->d.E::f 1\n", "samples||/|||1|1|Php->run;a.B::c>d.E::f\n"},
+        {"P::operator->()->get 1\n", "samples||/|||1|1|P::operator->()>get\n"},
+        {"J;::operator->K::f 1\n", "samples||/|||1|1|J;::operator>K::f\n"},
         {"old 10 1\nnew;a 1 10\n", "samples||/|||1|1|old\nsamples||/|||10|10|new;a\n"},
         {"a;b 2.\na;c 1,5\na;d 25e-2\n",
          "samples||/|||2|200|a;b\nsamples||/|||2|150|a;c\nsamples||/|||1|25|a;d\n"},
