@@ -1,10 +1,10 @@
 /* The gperftools reader: CPU profiles of native words, which are a header, records of a count and a
  * stack, a trailer, and then text. The text is the memory map, or for Java the frames' names. */
-#include "formats/memory_map.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
 #include "libtrace/io/lines.h"
 #include "libtrace/model/loss.h"
+#include "libtrace/pipeline/memory_map.h"
 
 enum {
     HEADER_WORDS = 5,

@@ -1,8 +1,8 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
-#include "formats/foreign.h"
 #include "formats/registry.h"
 #include "libtrace/io/file.h"
 #include "libtrace/jobs/prepare.h"
+#include "libtrace/pipeline/foreign.h"
 #include "libtrace/stages/audit.h"
 #include "libtrace/stages/metadata.h"
 #include "libtrace/stages/order/merge.h"

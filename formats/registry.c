@@ -4,8 +4,8 @@
 #include <pthread.h>
 #include <stdio.h>
 
-#include "formats/foreign.h"
 #include "libtrace/base/words.h"
+#include "libtrace/pipeline/foreign.h"
 
 static const tbt_format *const formats[] = {
     &tb_format,         &perf_format,       &tb6_format,         &oprofile_format,

@@ -51,7 +51,7 @@ static bool take_escape(struct bytes *text, struct buffer *out)
     static const char meanings[] = "\a\b\f\n\r\t\v\\\"";
     uint8_t letter = text->length ? text->data[0] : 0;
     *text = bytes_after(*text, 1);
-    const char *simple = memchr(letters, letter, strlen(letters));
+    const char *simple = letter ? strchr(letters, letter) : NULL;
     if (simple) {
         buffer_put_u8(out, (uint8_t)meanings[simple - letters]);
         return true;

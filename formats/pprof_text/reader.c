@@ -2,11 +2,11 @@
  * header, a line of values and addresses for each sample, and perhaps a memory map at the end. */
 #include <inttypes.h>
 
-#include "formats/memory_map.h"
 #include "formats/pprof_text/comments.h"
 #include "formats/pprof_text/values.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
+#include "libtrace/pipeline/memory_map.h"
 
 #define LABELS_START "labels: {"
 

@@ -1,6 +1,6 @@
 /* Well-known formats that tbtool does not read, so that a refusal can name them. */
-#ifndef FORMATS_FOREIGN_H
-#define FORMATS_FOREIGN_H
+#ifndef LIBTRACE_PIPELINE_FOREIGN_H
+#define LIBTRACE_PIPELINE_FOREIGN_H
 
 #include "libtrace/session/session.h"
 

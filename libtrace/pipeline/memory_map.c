@@ -1,5 +1,5 @@
 /* Reads a memory map, and finds addresses in it. */
-#include "formats/memory_map.h"
+#include "libtrace/pipeline/memory_map.h"
 
 #include "libtrace/base/words.h"
 

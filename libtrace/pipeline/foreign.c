@@ -1,5 +1,5 @@
 /* The table of formats that tbtool knows but does not read. */
-#include "formats/foreign.h"
+#include "libtrace/pipeline/foreign.h"
 
 #include <limits.h>
 #include <stdio.h>

@@ -1,6 +1,6 @@
 /* The text of /proc/PID/maps with which gperftools ends its profiles. */
-#ifndef FORMATS_MEMORY_MAP_H
-#define FORMATS_MEMORY_MAP_H
+#ifndef LIBTRACE_PIPELINE_MEMORY_MAP_H
+#define LIBTRACE_PIPELINE_MEMORY_MAP_H
 
 #include "libtrace/model/batch.h"
 
