@@ -67,6 +67,33 @@ static void add_events(struct pprof_text_reader *reader)
     }
 }
 
+/* States the sample types and the period as the binary form would, so that pprof can merge a
+ * conversion with its like. doc/tb-format.md gives the layout of these properties. */
+static void describe_as_pprof(struct pprof_text_reader *reader)
+{
+    struct catalog *catalog = reader->base.base.session->catalog;
+    uint32_t run = reader->base.run;
+    const struct text_value_type *types;
+    size_t count = text_profile_types(&reader->profile, &types);
+    struct buffer list = {0};
+    for (size_t i = 0; i < count; i++) {
+        struct bytes name = catalog_bytes(catalog, catalog_event(catalog, reader->events[i])->name);
+        buffer_put_blob(&list, name);
+        buffer_put_blob(&list, bytes_of_text(*types[i].unit ? types[i].unit : "count"));
+        buffer_put_blob(&list, name);
+        buffer_put_varint(&list, 0);
+    }
+    run_set(catalog, run, "pprof.types", buffer_bytes(&list));
+    reader->base.batch->failed |= list.failed;
+    buffer_release(&list);
+
+    bool is_heap = reader->profile.kind == TEXT_PROFILE_HEAP;
+    struct bytes first = catalog_bytes(catalog, catalog_event(catalog, reader->events[0])->name);
+    run_set(catalog, run, "pprof.period_type", is_heap ? bytes_of_text("space") : first);
+    run_set(catalog, run, "pprof.period_unit", bytes_of_text(is_heap ? "bytes" : "count"));
+    run_set_number(catalog, run, "pprof.period", reader->profile.period);
+}
+
 /* Go leaves out the names of its runtime's frames at both ends of a stack, so the named frames
  * are the stack. At the outer end that is one frame; if more lack a name, they are kept. */
 static uint32_t add_stack(struct pprof_text_reader *reader)
@@ -204,6 +231,7 @@ static tbt_status take_header(struct pprof_text_reader *reader, struct bytes tex
                             "%s: lacks the header of a heap, contention or goroutine profile",
                             reader->base.base.name);
     add_events(reader);
+    describe_as_pprof(reader);
     return TBT_OK;
 }
 
@@ -211,6 +239,7 @@ static bool take_setting(struct pprof_text_reader *reader, struct bytes text)
 {
     if (reader->base.has_samples || !text_profile_take_setting(&reader->profile, text))
         return false;
+    describe_as_pprof(reader);
     if (reader->profile.duration)
         run_set_number(reader->base.base.session->catalog, reader->base.run, PROPERTY_DURATION,
                        reader->profile.duration);

@@ -71,7 +71,8 @@ struct text_profile text_profile_of_header(struct bytes line)
         bytes_start_with(line, "--- contention:"))
         return (struct text_profile){.kind = TEXT_PROFILE_CONTENTION, .period = 1};
     struct bytes rest = line;
-    struct text_profile profile = {.kind = TEXT_PROFILE_COUNT, .name = words_take_first(&rest)};
+    struct text_profile profile = {
+        .kind = TEXT_PROFILE_COUNT, .period = 1, .name = words_take_first(&rest)};
     if (words_equal(words_take_first(&rest), "profile:") &&
         words_equal(words_take_first(&rest), "total") && read_number(rest, &profile.stated_total))
         return profile;
