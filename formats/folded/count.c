@@ -1,4 +1,4 @@
-/* Reading and writing the counts of folded stacks in decimal, so that no fraction is altered. */
+/* Reading the counts of folded stacks in decimal, so that no fraction is altered. */
 #include "formats/folded/count.h"
 
 #include "libtrace/base/words.h"
@@ -69,16 +69,4 @@ uint64_t folded_count_scale(struct folded_count count, unsigned decimals)
     for (; shift < 0; shift++)
         value = value / 10 + (shift == -1 && value % 10 >= 5);
     return value;
-}
-
-void folded_count_put(struct buffer *out, uint64_t magnitude, unsigned decimals)
-{
-    uint64_t unit = folded_count_scale((struct folded_count){.digits = 1}, decimals);
-    buffer_put_decimal(out, magnitude / unit);
-    if (magnitude % unit)
-        buffer_put_u8(out, '.');
-    while ((magnitude %= unit)) {
-        unit /= 10;
-        buffer_put_u8(out, (uint8_t)('0' + magnitude / unit));
-    }
 }

@@ -2,7 +2,7 @@
 #ifndef FORMATS_FOLDED_COUNT_H
 #define FORMATS_FOLDED_COUNT_H
 
-#include "libtrace/base/buffer.h"
+#include "libtrace/base/bytes.h"
 
 /* Its magnitude is `digits` times 10 to the `exponent`. A whole number's exponent is not negative.
  */
@@ -17,8 +17,5 @@ bool folded_count_parse(struct bytes word, struct folded_count *count);
 
 /* The magnitude in units of 10 to the minus `decimals`, rounded; UINT64_MAX if it does not fit. */
 uint64_t folded_count_scale(struct folded_count count, unsigned decimals);
-
-/* Writes a magnitude in such units, without zeros at the end of its fraction. */
-void folded_count_put(struct buffer *out, uint64_t magnitude, unsigned decimals);
 
 #endif

@@ -11,8 +11,7 @@ struct folded_writer {
     ARRAY(size_t) label_ends;  /* by site */
     struct buffer stack;       /* the line so far */
     ARRAY(size_t) caller_ends; /* in the stack, by depth */
-    bool is_signed;
-    unsigned decimals;
+    struct notation notation;
     bool looks_differential; /* every stack ends in a number */
 };
 
@@ -60,9 +59,8 @@ static void put_line(struct folded_writer *folded, const struct outline_row *row
     } else {
         buffer_put(out, stack);
     }
-    bool is_negative = folded->is_signed && value > INT64_MAX;
-    buffer_put_text(out, is_negative ? " -" : " ");
-    folded_count_put(out, is_negative ? -value : value, folded->decimals);
+    buffer_put_u8(out, ' ');
+    weight_put(out, folded->notation, value);
     buffer_put_u8(out, '\n');
 }
 
@@ -77,16 +75,6 @@ static bool all_stacks_end_in_numbers(const struct folded_writer *folded)
     return true;
 }
 
-static void adopt_scale(struct folded_writer *folded, uint32_t name)
-{
-    ARRAY_EACH(event, &folded->base.base.session->catalog->events) {
-        if (event->name != name)
-            continue;
-        folded->is_signed |= (event->flags & EVENT_SIGNED) != 0;
-        folded->decimals = MAX(folded->decimals, event->decimals);
-    }
-}
-
 static tbt_status folded_finish(tbt_writer *base)
 {
     struct folded_writer *folded = (struct folded_writer *)base;
@@ -96,8 +84,8 @@ static tbt_status folded_finish(tbt_writer *base)
     uint32_t event = event_sums_choose(events, base);
     bool counts_samples = values_are_samples(base->session, events->of.items[event].name);
     if (!counts_samples || !base->session->settings.values)
-        adopt_scale(folded, events->of.items[event].name);
-    counts_samples &= !folded->is_signed && !folded->decimals;
+        folded->notation = events->of.items[event].notation;
+    counts_samples &= !folded->notation.is_signed && !folded->notation.decimals;
     TRY(summing_writer_outline(&folded->base, event));
     folded->looks_differential = all_stacks_end_in_numbers(folded);
     if (!escape_labels(folded))

@@ -5,6 +5,7 @@
 #include "libtrace/base/line_name.h"
 #include "libtrace/base/words.h"
 #include "libtrace/model/label.h"
+#include "libtrace/model/weight.h"
 
 enum {
     NS_PER_SECOND = 1000000000,
@@ -189,7 +190,7 @@ static tbt_status put_row(struct script_writer *script, const tbt_batch *batch,
                           const struct sample *sample)
 {
     const struct event *event = catalog_event(script->base.session->catalog, sample->event);
-    if (event->flags & EVENT_SIGNED && sample->weight > INT64_MAX)
+    if (weight_is_negative(event_notation(event), sample->weight))
         return session_fail(script->base.session, TBT_UNUSABLE,
                             "perf-script cannot hold negative values; write pprof or folded");
     if (event->decimals)

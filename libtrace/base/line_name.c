@@ -102,7 +102,8 @@ struct bytes line_name_take_outer(struct bytes *names, bool is_jit)
                 return all;
             *names = after;
             return before;
-        } else if (byte == '(' || byte == '<' || byte == '{') {
+        }
+        if (byte == '(' || byte == '<' || byte == '{') {
             open++;
         } else if (open && (byte == ')' || byte == '>' || byte == '}')) {
             open--;

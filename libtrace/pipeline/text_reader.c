@@ -5,6 +5,7 @@
 
 #include "libtrace/base/line_name.h"
 #include "libtrace/model/loss.h"
+#include "libtrace/model/weight.h"
 
 enum {
     IDENTIFYING_SIZE = 4 * KIB,
@@ -93,10 +94,8 @@ void text_reader_reject(struct text_reader *reader, const struct line *line, enu
 void text_reader_add_sample(struct text_reader *reader, const struct sample *sample,
                             const struct line *line)
 {
-    bool is_negative =
-        sample->weight > INT64_MAX &&
-        catalog_event(reader->base.session->catalog, sample->event)->flags & EVENT_SIGNED;
-    uint64_t magnitude = is_negative ? -sample->weight : sample->weight;
+    const struct event *event = catalog_event(reader->base.session->catalog, sample->event);
+    uint64_t magnitude = weight_magnitude(event_notation(event), sample->weight);
     if (magnitude > INT64_MAX - reader->total_weight) {
         text_reader_reject(reader, line, LOSS_IMPLAUSIBLE);
         return;
