@@ -22,17 +22,15 @@ static uint32_t take_part(struct pprof_writer *pprof)
     return string;
 }
 
-/* `listed` has the types so far, by their event's name and whether they count samples. */
-static void add_type(struct pprof_writer *pprof, struct map *listed, uint32_t event_name,
-                     struct written_type type)
+static void add_type(struct pprof_writer *pprof, uint32_t event_name, struct written_type type)
 {
-    if (!map_get(listed, event_name, type.counts_samples))
-        pprof->failed |= !map_set(listed, event_name, type.counts_samples, 1) ||
+    if (!map_get(&pprof->listed_types, event_name, type.counts_samples))
+        pprof->failed |= !map_set(&pprof->listed_types, event_name, type.counts_samples, 1) ||
                          !ARRAY_PUSH(&pprof->types, type);
 }
 
 /* A type without values stays, so that pprof can still merge the profile with its like. */
-static void add_original_types(struct pprof_writer *pprof, struct map *listed, uint32_t run)
+static void add_original_types(struct pprof_writer *pprof, uint32_t run)
 {
     struct catalog *catalog = pprof->catalog;
     struct cursor list = cursor_over(run_bytes(catalog, run, PPROF_TYPES), ORDER_LITTLE);
@@ -46,7 +44,7 @@ static void add_original_types(struct pprof_writer *pprof, struct map *listed, u
             type.name =
                 type.counts_samples ? catalog_intern_text(catalog, PPROF_SAMPLES) : event_name;
         if (!list.failed)
-            add_type(pprof, listed, event_name, type);
+            add_type(pprof, event_name, type);
     }
 }
 
@@ -64,10 +62,10 @@ static uint32_t unit_of(struct pprof_writer *pprof, uint32_t place)
     return take_part(pprof);
 }
 
-static void add_event_types(struct pprof_writer *pprof, struct map *listed, uint32_t place)
+static void add_event_types(struct pprof_writer *pprof, uint32_t place)
 {
     const struct event_sum *event = &pprof->events.of.items[place];
-    if (map_get(listed, event->name, false))
+    if (map_get(&pprof->listed_types, event->name, false))
         return;
     if (event->total.samples) {
         const char *name = catalog_text(pprof->catalog, event->name);
@@ -77,9 +75,9 @@ static void add_event_types(struct pprof_writer *pprof, struct map *listed, uint
         struct written_type count = {
             .name = take_part(pprof), .event = place + 1, .counts_samples = true};
         count.unit = catalog_intern_text(pprof->catalog, "count");
-        add_type(pprof, listed, event->name, count);
+        add_type(pprof, event->name, count);
     }
-    add_type(pprof, listed, event->name,
+    add_type(pprof, event->name,
              (struct written_type){event->name, unit_of(pprof, place), place + 1, false});
 }
 
@@ -92,12 +90,10 @@ static void put_type(struct pprof_writer *pprof, unsigned field, uint32_t name, 
 
 static void put_types(struct pprof_writer *pprof)
 {
-    struct map listed = {0};
     ARRAY_EACH(run, &pprof->runs)
-        add_original_types(pprof, &listed, run->run);
+        add_original_types(pprof, run->run);
     for (uint32_t place = 0; place < pprof->events.of.count; place++)
-        add_event_types(pprof, &listed, place);
-    map_release(&listed);
+        add_event_types(pprof, place);
     ARRAY_EACH(type, &pprof->types)
         put_type(pprof, PROFILE_SAMPLE_TYPE, type->name, type->unit);
     if (pprof->types.count == 0) {

@@ -180,6 +180,7 @@ static void pprof_release(tbt_writer *base)
     map_release(&pprof->shared_mappings);
     map_release(&pprof->sample_numbers);
     map_release(&pprof->amount_numbers);
+    map_release(&pprof->listed_types);
     map_release(&pprof->strings);
     map_release(&pprof->spellings);
     map_release(&pprof->functions);

@@ -78,6 +78,7 @@ struct pprof_writer {
 
     /* What is being written. */
     ARRAY(struct written_type) types;
+    struct map listed_types; /* by their event's name, and whether they count samples */
     z_stream deflater;
     struct buffer profile; /* not yet compressed */
     struct buffer message;

@@ -96,3 +96,11 @@ gzip -dc copy.pb.gz | cmp - one.pprof
 check "merging adds values and durations, and takes the earlier start"
 tbtool merge -q one.pprof other.pprof -o merged.pb.gz
 gzip -dc merged.pb.gz | cmp - both.pprof
+
+check "fractions and signs come back from a profile's whole numbers"
+printf 'main;less -0.25\nmain;more 1.5\n' >fractions.folded
+tbtool convert -q fractions.folded -o fractions.pb.gz
+tbtool convert -q fractions.pb.gz -o again.folded
+tbtool convert -q fractions.folded -o expected.folded
+grep -q 'less -0.25' again.folded
+cmp again.folded expected.folded

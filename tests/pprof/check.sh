@@ -63,8 +63,10 @@ done
 
 check "a merged profile is what pprof makes of the two"
 tbtool merge -q cpu.pb.gz cpu-later.pb.gz -o merged.pprof
-pprof -proto cpu.pb.gz cpu-later.pb.gz >expected.pprof
-same_view merged.pprof expected.pprof
+# pprof's merge drops unused mappings, so both sides go through it, with one more profile.
+pprof -proto merged.pprof cpu.pb.gz >ours.pprof
+pprof -proto cpu.pb.gz cpu-later.pb.gz cpu.pb.gz >expected.pprof
+same_view ours.pprof expected.pprof
 
 check "the compiler inlines the same calls with a converted and a merged profile"
 go list -export -deps -f '{{if .Export}}packagefile {{.ImportPath}}={{.Export}}{{end}}' \
