@@ -160,22 +160,25 @@ static uint32_t default_type(struct pprof_writer *pprof)
 /* The earliest start, and the sum of the durations. The parts of a recording count as one. */
 static void put_times(struct pprof_writer *pprof)
 {
-    struct map recordings = {0}; /* by the run's id: the place of its first part */
+    struct map recordings = {0}; /* by the run's id: 1 + the place of its first part */
     for (size_t place = 0; place < pprof->runs.count; place++) {
         const struct written_run *run = &pprof->runs.items[place];
         uint64_t id = catalog_run(pprof->catalog, run->run)->id;
-        const struct map_entry *first = map_find(&recordings, id, 0);
-        if (first) {
-            time_range_include(&pprof->runs.items[first->value].time, run->time.first);
-            time_range_include(&pprof->runs.items[first->value].time, run->time.last);
-        } else if (run->has_rows || run->is_original) {
-            pprof->failed |= !map_set(&recordings, id, 0, place);
+        if (!run->has_rows && !run->is_original)
+            continue;
+        struct map_entry *first = map_entry(&recordings, id, 0);
+        if (!first) {
+            pprof->failed = true;
+            break;
         }
+        first->value = first->value ? first->value : place + 1;
+        time_range_include(&pprof->runs.items[first->value - 1].time, run->time.first);
+        time_range_include(&pprof->runs.items[first->value - 1].time, run->time.last);
     }
     uint64_t start = 0;
     uint64_t duration = 0;
     ARRAY_EACH(entry, &recordings.entries) {
-        const struct written_run *run = &pprof->runs.items[entry->value];
+        const struct written_run *run = &pprof->runs.items[entry->value - 1];
         uint64_t own = run_wall_range(pprof->catalog, run->run, run->time).first;
         start = own && (!start || own < start) ? own : start;
         duration += run_duration(pprof->catalog, run->run, run->time);
@@ -194,10 +197,11 @@ static void put_comments(struct pprof_writer *pprof)
             cursor_over(run_bytes(pprof->catalog, run->run, PPROF_COMMENTS), ORDER_LITTLE);
         while (cursor_left(&list)) {
             uint64_t comment = pprof_number_bytes(pprof, cursor_blob(&list));
-            uint64_t author = map_get(&authors, comment, 0);
-            if (author && author != run->run)
+            struct map_entry *author = map_entry(&authors, comment, 0);
+            pprof->failed |= !author;
+            if (!author || (author->value && author->value != run->run))
                 continue;
-            pprof->failed |= !map_set(&authors, comment, 0, run->run);
+            author->value = run->run;
             buffer_put_varint(&pprof->message, comment);
         }
     }

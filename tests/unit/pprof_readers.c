@@ -88,9 +88,9 @@ TEST(pprof_fields_are_found_again_after_damage)
 
 TEST(a_difference_of_profiles_has_signed_weights)
 {
-    const char *negative = "\x12\x0d\x10\x01\x10\xff\xff\xff\xff\xff\xff\xff\xff\xff\x01";
+    const char *negative = "\x12\x0d\x10\x01\x10\xfe\xff\xff\xff\xff\xff\xff\xff\xff\x01";
     ck_assert_str_eq(with_inserted(bytes_of_text(negative)),
-                     "cpu||/|||1|18446744073709551615|\n" GO);
+                     "cpu||/|||1|18446744073709551614|\n" GO);
 }
 
 TEST(damage_inside_a_label_a_line_or_a_packed_list_is_damage)
