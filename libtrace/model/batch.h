@@ -171,6 +171,14 @@ static inline void batch_add_counter(tbt_batch *batch, struct sample *sample,
         batch->failed = true;
 }
 
+/* The row's own weight for the index 0, and its counters from 1. */
+static inline struct counter row_value(const tbt_batch *batch, const struct sample *row,
+                                       uint32_t index)
+{
+    return index ? batch->counters.items[row->counters.offset + index - 1]
+                 : (struct counter){row->weight, row->event};
+}
+
 static inline struct bytes batch_bytes(const tbt_batch *batch, struct span span)
 {
     return bytes_of(span.length ? batch->bytes.data + span.offset : NULL, span.length);

@@ -64,10 +64,9 @@ static tbt_status admit_batch(const tbt_format *format, const tbt_batch *batch)
     if (weights_are_plain(batch->session->catalog))
         return TBT_OK;
     ARRAY_EACH(row, &batch->samples) {
-        TRY(admit_weight(format, batch->session, row->event, row->weight));
-        for (uint32_t i = 0; i < row->counters.length; i++) {
-            const struct counter *counter = &batch->counters.items[row->counters.offset + i];
-            TRY(admit_weight(format, batch->session, counter->event, counter->weight));
+        for (uint32_t i = 0; i <= row->counters.length; i++) {
+            struct counter value = row_value(batch, row, i);
+            TRY(admit_weight(format, batch->session, value.event, value.weight));
         }
     }
     return TBT_OK;

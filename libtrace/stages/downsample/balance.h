@@ -46,22 +46,23 @@ bool balance_describe(struct balance *balance, const tbt_batch *batch, const str
 /* Forgets the window's samples, and lets old errors fade. */
 void balance_end_window(struct balance *balance);
 
-static inline float balance_owed(const struct balance *balance, struct span features)
+/* Accounts are independent of each other. Rows with one value use the account 0. */
+static inline float balance_owed(const struct balance *balance, struct span features, uint16_t account)
 {
     const uint16_t *feature = balance->features.items + features.offset;
     float owed = 0;
     for (uint32_t i = 0; i < features.length - LEAF_FEATURES; i++)
-        owed += balance->owed.items[feature[i]];
+        owed += balance->owed.items[feature[i] ^ account];
     for (uint32_t i = features.length - LEAF_FEATURES; i < features.length; i++)
-        owed += LEAF_EMPHASIS * balance->owed.items[feature[i]];
+        owed += LEAF_EMPHASIS * balance->owed.items[feature[i] ^ account];
     return owed;
 }
 
-static inline void balance_owe(struct balance *balance, struct span features, float amount)
+static inline void balance_owe(struct balance *balance, struct span features, uint16_t account, float amount)
 {
     const uint16_t *feature = balance->features.items + features.offset;
     for (uint32_t i = 0; i < features.length; i++)
-        balance->owed.items[feature[i]] += amount;
+        balance->owed.items[feature[i] ^ account] += amount;
 }
 
 #endif

@@ -4,11 +4,14 @@
 #include "libtrace/stages/downsample/picker.h"
 
 #include "libtrace/stages/downsample/gains.h"
+#include "libtrace/stages/downsample/values.h"
 
 enum {
     /* So many rows of a stratum are drawn in proportion to their weight, and the balance chooses.
      */
     CANDIDATES = 6,
+    /* What is owed is spread over several columns, and must still outweigh chance. */
+    COLUMN_EMPHASIS = 16,
     OFFSET_BITS = 32,
     SPACE_BITS = 23,
     MOST_STEP_ROUNDS = 32,
@@ -22,7 +25,6 @@ struct pooled_row {
     tbt_batch *batch;
     struct span features;
     uint32_t function; /* string */
-    bool has_counters;
     bool has_absorbed;
 };
 
@@ -37,6 +39,7 @@ void pool_release(struct pool *pool)
 {
     pool_shrink(pool);
     map_release(&pool->gains);
+    map_release(&pool->totals);
 }
 
 void picker_release(struct picker *picker)
@@ -77,13 +80,12 @@ bool picker_admit(struct picker *picker, struct pool *pool, struct sample *sampl
         .sample = sample,
         .batch = batch,
         .function = picker->functions[batch->nodes.items[sample->stack].frame],
-        .has_counters = sample->counters.length > 0,
         .has_absorbed = sample->absorbed > 0,
     };
     uint64_t key = sample->time == ABSENT && row.function
                        ? rank_by_functions(picker, sample->stack)
                        : space << OFFSET_BITS | (uint32_t)location.offset;
-    pool->has_counters |= row.has_counters;
+    pool->has_counters |= sample->counters.length > 0;
     pool->samples += sample->count;
     pool->weight += sample->weight;
     pool->heaviest = MAX(pool->heaviest, sample->weight);
@@ -99,36 +101,17 @@ static double draw(struct picker *picker)
     return (double)(hash_pair(picker->random, 0) >> 11) * 0x1p-53;
 }
 
-static const struct counter *counter_of(const struct pooled_row *row, uint32_t index)
-{
-    return &row->batch->counters.items[row->sample->counters.offset + index];
-}
-
-static bool count_further_values(struct picker *picker, const struct pooled_row *row)
-{
-    for (uint32_t i = 0; i < row->sample->counters.length; i++) {
-        struct map_entry *sum = map_entry(&picker->counted, counter_of(row, i)->event, 0);
-        if (!sum)
-            return false;
-        sum->value += counter_of(row, i)->weight;
-    }
-    return true;
-}
-
 /* With these masses, a stratum holds little of every column, and a row that is heavy in any one of
  * them stays as it is. */
-static bool weigh_columns(struct picker *picker, struct pool *pool)
+static bool weigh_columns(struct pool *pool)
 {
-    map_clear(&picker->counted);
+    map_clear(&pool->totals);
     ARRAY_EACH(row, &pool->rows) {
-        if (!count_further_values(picker, row))
+        if (!values_add(&pool->totals, row->batch, row->sample))
             return false;
     }
     ARRAY_EACH(row, &pool->rows) {
-        double mass = (double)row->weight / (double)MAX(pool->weight, 1);
-        for (uint32_t i = 0; i < row->sample->counters.length; i++)
-            mass += (double)counter_of(row, i)->weight /
-                    (double)MAX(map_get(&picker->counted, counter_of(row, i)->event, 0), 1);
+        double mass = values_mass(&pool->totals, row->batch, row->sample);
         pool->mass += mass;
         if (!ARRAY_PUSH(&pool->masses, mass))
             return false;
@@ -233,8 +216,9 @@ static struct pooled_row *choose(struct picker *picker, const struct pool *pool,
         while (point < 0)
             point += spacing;
         /* Where little is owed, the heavier row has the better chance. */
-        double claim =
-            balance_owed(&picker->balance, row->features) + mass / stratum.mass + draw(picker);
+        double owed = pool->mass > 0 ? values_owed(&picker->balance, &pool->totals, &picker->counted, row->features) * COLUMN_EMPHASIS / stratum.mass
+                                     : (double)balance_owed(&picker->balance, row->features, 0);
+        double claim = owed + mass / stratum.mass + draw(picker);
         if (!best || claim > best_claim) {
             best = row;
             best_claim = claim;
@@ -243,33 +227,42 @@ static struct pooled_row *choose(struct picker *picker, const struct pool *pool,
     return best ? best : row_at(pool, stratum.first);
 }
 
-static bool sum_counters(struct picker *picker, const struct pool *pool, struct stratum stratum,
-                         const struct pooled_row *heir)
+static bool sum_values(struct picker *picker, const struct pool *pool, struct stratum stratum)
 {
     map_clear(&picker->counted);
     for (size_t rank = stratum.first; rank < stratum.end; rank++) {
-        if (!count_further_values(picker, row_at(pool, rank)))
+        if (!values_add(&picker->counted, row_at(pool, rank)->batch, row_at(pool, rank)->sample))
             return false;
     }
-    heir->sample->counters = (struct span){0};
-    ARRAY_EACH(sum, &picker->counted.entries)
-        batch_add_counter(heir->batch, heir->sample,
-                          (struct counter){sum->value, (uint32_t)sum->first});
     return true;
+}
+
+static void bequeath_values(struct picker *picker, const struct pool *pool, struct stratum stratum,
+                            const struct pooled_row *heir, double step)
+{
+    for (size_t rank = stratum.first; rank < stratum.end; rank++) {
+        const struct pooled_row *row = row_at(pool, rank);
+        values_owe(&picker->balance, &pool->totals, row->batch, row->sample, row->features, 1 / step);
+    }
+    values_replace(&picker->counted, heir->batch, heir->sample);
+    values_owe(&picker->balance, &pool->totals, heir->batch, heir->sample, heir->features, -1 / step);
 }
 
 /* Afterwards each row's weight is what it has gained, modulo 2^64. */
 static bool settle(struct picker *picker, struct pool *pool, struct stratum stratum, double step)
 {
+    if (pool->has_counters && !sum_values(picker, pool, stratum))
+        return false;
     struct pooled_row *heir = choose(picker, pool, stratum);
+    if (pool->has_counters)
+        bequeath_values(picker, pool, stratum, heir, step);
     uint64_t weight = 0;
     uint64_t samples = 0;
-    bool has_counters = false;
     for (size_t rank = stratum.first; rank < stratum.end; rank++) {
         struct pooled_row *row = row_at(pool, rank);
         double loss = mass_of(pool, row) - (row == heir ? stratum.mass : 0);
-        balance_owe(&picker->balance, row->features, (float)(loss / step));
-        has_counters |= row->has_counters;
+        if (!pool->has_counters)
+            balance_owe(&picker->balance, row->features, 0, (float)(loss / step));
         samples +=
             row->count + (row->has_absorbed && row != heir ? (uint64_t)row->sample->absorbed : 0);
         weight += row->weight;
@@ -279,7 +272,7 @@ static bool settle(struct picker *picker, struct pool *pool, struct stratum stra
     heir->sample->weight = weight;
     heir->sample->count = 1;
     absorb(heir->sample, samples - 1);
-    return !has_counters || sum_counters(picker, pool, stratum, heir);
+    return true;
 }
 
 static uint64_t subject_at(const struct pool *pool, size_t rank)
@@ -345,7 +338,7 @@ static bool pick_light_rows(struct picker *picker, struct pool *pool, double mas
 
 bool picker_pick(struct picker *picker, struct pool *pool, uint64_t *wanted)
 {
-    if (pool->has_counters && !weigh_columns(picker, pool))
+    if (pool->has_counters && !weigh_columns(pool))
         return false;
     double light_mass = mass_of_pool(pool);
     bool all_are_light = !pool->has_counters && pool->heaviest < pool->weight / *wanted;

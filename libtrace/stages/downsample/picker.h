@@ -16,6 +16,7 @@ struct pool {
     bool has_counters;
     /* Where rows have several values: for each row, the sum of its shares of all columns. */
     ARRAY(double) masses;
+    struct map totals; /* see values.h */
     double mass;
     /* By function, or by address where there is no name: the weight gained, modulo 2^64. */
     struct map gains;
@@ -27,7 +28,7 @@ struct picker {
     uint64_t random;
     tbt_batch *batch;
     const uint32_t *functions;
-    struct map counted; /* by event: the sum of further values, in one pool or stratum */
+    struct map counted; /* by event: the sum of its values in one stratum */
 };
 
 /* Gives back the memory of an empty pool's rows. */

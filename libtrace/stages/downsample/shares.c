@@ -58,8 +58,7 @@ static bool note_row(struct shares *shares, const tbt_batch *batch, const struct
     uint64_t subject = subject_of(batch, row);
     bool noted = list_functions(shares, batch, row->stack);
     for (uint32_t i = 0; noted && i <= row->counters.length; i++) {
-        struct counter value = i ? batch->counters.items[row->counters.offset + i - 1]
-                                 : (struct counter){row->weight, row->event};
+        struct counter value = row_value(batch, row, i);
         struct column_shares *column = &shares->columns.items[value.event];
         column->leader = row->event;
         column->weight += is_after ? value.weight : 0;
