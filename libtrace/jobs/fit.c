@@ -73,16 +73,16 @@ static tbt_status open_thinned(struct fit *fit, tbt_session *session, uint64_t s
 static tbt_status write_trial(const struct fit *fit, tbt_reader *reader, tbt_writer *writer,
                               uint64_t samples, uint64_t *size)
 {
-    while (output_size(writer->output) / 4 <= fit->limit || samples == 1) {
+    while (output_stored_size(writer->output) / 4 <= fit->limit || samples == 1) {
         tbt_batch *batch;
         TRY(tbt_reader_next(reader, &batch));
         tbt_status status = batch ? tbt_writer_write(writer, batch) : tbt_writer_finish(writer);
         tbt_batch_free(batch);
-        *size = output_size(writer->output);
+        *size = output_stored_size(writer->output);
         if (status != TBT_OK || reader->ended)
             return status;
     }
-    double estimate = (double)output_size(writer->output) *
+    double estimate = (double)output_stored_size(writer->output) *
                       MAX((double)samples / (double)MAX(writer->samples, 1), 1.0);
     *size = (uint64_t)MIN(estimate, (double)INT64_MAX);
     return TBT_OK;

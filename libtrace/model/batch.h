@@ -68,6 +68,7 @@ struct batch_index {
     EACH(struct row_detail, details, 1)                        \
     EACH(struct label, labels, 0)
 
+/* NOLINTNEXTLINE(bugprone-macro-parentheses): it declares a member */
 #define BATCH_MEMBER(type, name, blanks) ARRAY(type) name;
 #define BATCH_NUMBER(type, name, blanks) BATCH_ARRAY_##name,
 
