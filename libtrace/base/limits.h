@@ -14,6 +14,7 @@ enum {
     LIMIT_EVENTS = 65536,             /* in one run */
     LIMIT_SPREAD_SAMPLES = 100000000, /* in one perf.data, made of the rows of histograms */
     LIMIT_XML_DEPTH = 128,
+    LIMIT_JSON_DEPTH = 1024,
     LIMIT_INFLATION_RATIO = 4096, /* of gzip and zstd, past the first LIMIT_INFLATION_FREE bytes */
     LIMIT_INFLATION_FREE = 64 * MIB,
 };

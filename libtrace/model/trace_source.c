@@ -1,0 +1,77 @@
+/* Packing and unpacking; doc/tb-format.md has the layout. */
+#include "libtrace/model/trace_source.h"
+
+#include "libtrace/base/cursor.h"
+
+static bool is_trace_json(const struct catalog *catalog, uint32_t run)
+{
+    return bytes_equal(catalog_bytes(catalog, catalog_run(catalog, run)->format),
+                       bytes_of_text(TRACE_JSON_FORMAT));
+}
+
+static struct bytes rest_of(const struct cursor *cursor, struct bytes all)
+{
+    return bytes_after(all, all.length - cursor_left(cursor));
+}
+
+struct trace_source trace_source_of(const tbt_batch *batch, const struct sample *row)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    struct bytes all = batch_bytes(batch, row->source);
+    if (!is_trace_json(catalog, catalog_event(catalog, row->event)->run))
+        return (struct trace_source){0};
+    struct cursor cursor = cursor_over(all, ORDER_LITTLE);
+    struct trace_source source = {.phase = cursor_u8(&cursor)};
+    source.flags = cursor_u8(&cursor);
+    /* JSON has no zero byte, so one can end the members. */
+    source.members = rest_of(&cursor, all);
+    const uint8_t *end =
+        cursor.failed ? NULL : memchr(source.members.data, 0, source.members.length);
+    if (end) {
+        size_t length = (size_t)(end - source.members.data);
+        source.arguments = bytes_after(source.members, length + 1);
+        source.members.length = length;
+    }
+    return cursor.failed ? (struct trace_source){0} : source;
+}
+
+struct span trace_source_add(tbt_batch *batch, const struct trace_source *source)
+{
+    size_t start = batch->bytes.length;
+    buffer_put_u8(&batch->bytes, source->phase);
+    buffer_put_u8(&batch->bytes, source->flags);
+    buffer_put(&batch->bytes, source->members);
+    if (source->arguments.length) {
+        buffer_put_u8(&batch->bytes, 0);
+        buffer_put(&batch->bytes, source->arguments);
+    }
+    return (struct span){(uint32_t)start, (uint32_t)(batch->bytes.length - start)};
+}
+
+struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record)
+{
+    if (record->kind != RECORD_NATIVE || !is_trace_json(batch->session->catalog, record->run))
+        return (struct trace_piece){0};
+    struct bytes all = batch_bytes(batch, record->source);
+    struct cursor cursor = cursor_over(all, ORDER_LITTLE);
+    struct trace_piece piece = {.kind = cursor_u8(&cursor)};
+    piece.document = cursor_varint(&cursor);
+    piece.number = cursor_varint(&cursor);
+    piece.key = cursor_blob(&cursor);
+    piece.text = rest_of(&cursor, all);
+    return cursor.failed ? (struct trace_piece){0} : piece;
+}
+
+void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time, const struct trace_piece *piece)
+{
+    struct buffer source = {0};
+    buffer_put_u8(&source, (uint8_t)piece->kind);
+    buffer_put_varint(&source, piece->document);
+    buffer_put_varint(&source, piece->number);
+    buffer_put_blob(&source, piece->key);
+    buffer_put(&source, piece->text);
+    batch_add_record(batch, (struct record){.time = time, .run = run, .kind = RECORD_NATIVE},
+                     buffer_bytes(&source));
+    batch->failed |= source.failed;
+    buffer_release(&source);
+}

@@ -1,0 +1,62 @@
+/* The source bytes of runs that came from trace-event JSON. Stages may look into them, since an
+ * event's arguments and a trace's tables are JSON that no column holds. */
+#ifndef LIBTRACE_MODEL_TRACE_SOURCE_H
+#define LIBTRACE_MODEL_TRACE_SOURCE_H
+
+#include "libtrace/model/batch.h"
+
+#define TRACE_JSON_FORMAT "trace-json"
+#define CATEGORY_LABEL "cat"
+
+/* The members that an event has, and that the row's columns hold. */
+enum trace_member {
+    TRACE_PID = 1 << 0,
+    TRACE_TID = 1 << 1,
+    TRACE_TIME = 1 << 2,
+    TRACE_DURATION = 1 << 3,
+    TRACE_NAME = 1 << 4,
+    /* One of the first four stands in `members` too, since its column cannot spell it. That
+     * spelling is written for as long as it still means what the column says. */
+    TRACE_SPELLINGS = 1 << 5,
+};
+
+/* An event, apart from the row's columns and labels. The JSON is without white space. */
+struct trace_source {
+    uint8_t phase; /* 0 for a row of another origin, whose shape then decides */
+    uint8_t flags;
+    struct bytes members;   /* all others, each after a comma: ,"id":7,"s":"t" */
+    struct bytes arguments; /* the value of `args`; empty if there is none */
+};
+
+/* Zeroed for a row of another origin. It points into the batch. */
+struct trace_source trace_source_of(const tbt_batch *batch, const struct sample *row);
+
+/* Appends source bytes to the batch. They must not point into it. */
+struct span trace_source_add(tbt_batch *batch, const struct trace_source *source);
+
+/* All else in a trace is native records. A value at the top level comes in pieces that make sense
+ * alone. The elements of `samples` have a piece each, with their time; the other records have none.
+ */
+enum piece_kind {
+    PIECE_NONE = 0,
+    PIECE_STRAY = 'e',      /* an element of the event array that is no event, such as {} */
+    PIECE_VALUE = 'v',      /* a whole value */
+    PIECE_MEMBERS = '{',    /* some members of an object, with commas between them */
+    PIECE_ELEMENTS = '[',   /* likewise of an array */
+    PIECE_CHARACTERS = '"', /* some of a string, still escaped */
+};
+
+struct trace_piece {
+    enum piece_kind kind;
+    uint64_t document; /* counts the files that were joined with cat, from 0 */
+    uint64_t number;   /* among the pieces of its value */
+    struct bytes key;  /* still escaped */
+    struct bytes text;
+};
+
+/* Of the kind PIECE_NONE for any other record. It points into the batch. */
+struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record);
+void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time,
+                     const struct trace_piece *piece);
+
+#endif
