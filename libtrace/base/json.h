@@ -23,7 +23,7 @@ struct json {
 
 static inline struct json json_over(struct bytes text)
 {
-    return (struct json){.at = text.data, .end = text.data + text.length};
+    return (struct json){.at = text.data, .end = text.length ? text.data + text.length : text.data};
 }
 
 static inline bool json_is_space(uint8_t byte)
@@ -44,6 +44,12 @@ static inline int json_peek(struct json *json)
 
 /* Takes any value, and gives its text. A number that reaches the end of the text is taken whole. */
 struct bytes json_value(struct json *json);
+
+/* Takes a member's key and its colon, and gives the key without its quotes. */
+struct bytes json_key(struct json *json);
+
+/* The length of the character or escape that a string may go on with; 0 if there is none. */
+size_t json_character_length(struct bytes text);
 
 /* Takes the characters of a string up to its closing quote, or as many as are whole. For a string
  * that is too long to hold. */
@@ -86,5 +92,8 @@ enum json_precision json_fixed(struct bytes number, unsigned decimals, int64_t *
 
 /* False if it is no number. */
 bool json_real(struct bytes number, double *value);
+
+/* Appends a number that reads back the same; null for one that JSON does not have. */
+void json_put_real(struct buffer *out, double value);
 
 #endif

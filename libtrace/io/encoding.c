@@ -2,8 +2,11 @@
 #include "libtrace/io/encoding.h"
 
 #include <errno.h>
+#include <unistd.h>
 
 #include "libtrace/base/escape.h"
+#include "libtrace/io/file.h"
+#include "libtrace/io/temporary.h"
 
 #define UTF8_MARK "\xef\xbb\xbf"
 
@@ -96,4 +99,35 @@ void decoder_release(struct decoder *decoder)
 {
     if (decoder->is_open)
         iconv_close(decoder->converter);
+}
+
+static tbt_status convert_into(struct input *input, struct decoder *decoder, struct buffer *text,
+                               int descriptor)
+{
+    uint64_t size = 0;
+    for (struct bytes all; (all = input_peek(input, 64 * KIB)).length;) {
+        struct bytes rest = all;
+        text->length = 0;
+        TRY(decoder_put(decoder, &rest, text));
+        if (!file_write_at(descriptor, buffer_bytes(text), size))
+            return temporary_fail(input->session);
+        size += text->length;
+        input_take(input, rest.length < all.length ? all.length - rest.length : all.length);
+    }
+    return session_check(input->session);
+}
+
+tbt_status encoding_convert_all(struct input *input, struct input **converted)
+{
+    int descriptor;
+    TRY(temporary_open(input->session, &descriptor));
+    struct decoder decoder = {.input = input, .encoding = encoding_of(input_peek(input, 4))};
+    struct buffer text = {0};
+    tbt_status status = convert_into(input, &decoder, &text, descriptor);
+    decoder_release(&decoder);
+    buffer_release(&text);
+    if (status == TBT_OK)
+        return input_adopt(input->session, input->name, descriptor, converted);
+    close(descriptor);
+    return status;
 }

@@ -47,4 +47,7 @@ TBT_MUST_CHECK tbt_status decoder_put(struct decoder *decoder, struct bytes *res
                                       struct buffer *out);
 void decoder_release(struct decoder *decoder);
 
+/* Reads all of an input that is in UTF-16, and gives its UTF-8 as another, in a temporary file. */
+TBT_MUST_CHECK tbt_status encoding_convert_all(struct input *input, struct input **converted);
+
 #endif
