@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 
+#include "formats/tb/content/source_numbers.h"
 #include "libtrace/base/limits.h"
 
 enum {
@@ -25,6 +26,7 @@ void columns_clear(struct columns *columns)
 {
     for (size_t i = 0; i < KNOWN_COLUMNS; i++)
         columns->of[i].length = 0;
+    columns->sources_are_json = false;
 }
 
 size_t columns_size(const struct columns *columns)
@@ -69,6 +71,8 @@ static void put_column_header(struct buffer *payload, enum column column, enum c
 
 void columns_pack(struct columns *columns, enum codec codec, size_t least, struct buffer *payload)
 {
+    if (columns->sources_are_json)
+        source_numbers_extract(&columns->of[COLUMN_SOURCES], &columns->of[COLUMN_SOURCE_NUMBERS]);
     for (enum column column = COLUMN_RUNS; column < KNOWN_COLUMNS; column++) {
         struct bytes raw = buffer_bytes(&columns->of[column]);
         bool is_worth_trying = raw.length >= SMALLEST_COMPRESSED;
@@ -113,6 +117,23 @@ static enum decoding decompress_column(struct columns *columns, uint8_t codec, s
     return out->length == length ? DECODING_DONE : DECODING_MALFORMED;
 }
 
+static enum decoding restore_sources(struct columns *columns)
+{
+    struct buffer reduced = columns->of[COLUMN_SOURCES];
+    struct buffer *numbers = &columns->of[COLUMN_SOURCE_NUMBERS];
+    if (numbers->length == 0)
+        return DECODING_DONE;
+    columns->of[COLUMN_SOURCES] = columns->scratch;
+    columns->of[COLUMN_SOURCES].length = 0;
+    columns->scratch = reduced;
+    bool fits = source_numbers_restore(buffer_bytes(&reduced), buffer_bytes(numbers),
+                                       LIMIT_CHUNK_SIZE, &columns->of[COLUMN_SOURCES]);
+    numbers->length = 0;
+    if (columns->of[COLUMN_SOURCES].failed)
+        return DECODING_OUT_OF_MEMORY;
+    return fits ? DECODING_DONE : DECODING_MALFORMED;
+}
+
 enum decoding columns_unpack(struct columns *columns, struct bytes payload)
 {
     columns_clear(columns);
@@ -142,5 +163,6 @@ enum decoding columns_unpack(struct columns *columns, struct bytes payload)
             return result;
     }
     struct cursor needs = column_cursor(columns, COLUMN_NEEDS);
-    return cursor_varint(&needs) & ~(uint64_t)KNOWN_NEEDS ? DECODING_TOO_NEW : DECODING_DONE;
+    return cursor_varint(&needs) & ~(uint64_t)KNOWN_NEEDS ? DECODING_TOO_NEW
+                                                          : restore_sources(columns);
 }

@@ -50,6 +50,7 @@ enum column {
     COLUMN_LABEL_SETS = 39,
     COLUMN_LABELS = 40,
     COLUMN_SYMBOL_DETAILS = 41,
+    COLUMN_SOURCE_NUMBERS = 42,
     KNOWN_COLUMNS,
 };
 
@@ -72,7 +73,8 @@ struct columns {
     ZSTD_CCtx *compressor;
     ZSTD_DCtx *decompressor;
     struct buffer scratch;
-    bool has_unknown; /* optional ones, which were dropped */
+    bool sources_are_json; /* set it before packing, which then changes that column */
+    bool has_unknown;      /* optional ones, which were dropped */
 };
 
 void columns_release(struct columns *columns);

@@ -204,6 +204,7 @@ void data_encode(struct data_coder *coder, const tbt_batch *batch, struct column
 {
     struct buffer *shape = &columns->of[COLUMN_SHAPE];
     coder->columns = columns;
+    columns->sources_are_json = batch->flags & BATCH_TIMELINE;
     if (!prepare(coder, batch)) {
         shape->failed = true;
         return;
