@@ -23,6 +23,8 @@ void map_clear(struct map *map);
 /* The entry, until the next insertion; NULL if there is none. */
 static inline struct map_entry *map_find(const struct map *map, uint64_t first, uint64_t second)
 {
+    if (!map->entries.items)
+        return NULL;
     uint64_t hash = hash_pair(first, second);
     TABLE_EACH_MATCH(id, &map->table, hash) {
         struct map_entry *entry = &map->entries.items[id - 1];
