@@ -5,6 +5,7 @@
 #include <tbtrace/tbtrace.h>
 
 #include "libtrace/base/hash.h"
+#include "libtrace/stages/order/sorter.h"
 #include "tests/support/harness.h"
 
 enum {
@@ -212,6 +213,54 @@ TEST(parts_add_up_to_the_whole_and_merge_into_it_in_any_order)
                           digest_of((const char *[]){"run.tb"}, 1));
         globfree(&parts);
     }
+}
+
+/* The rows are numbered in their tid, and have only a few different times. */
+static void put_tied_rows(struct sorter *sorter, struct random *random, uint32_t first,
+                          uint32_t end)
+{
+    tbt_batch *batch = tbt_batch_new(sorter->session);
+    for (uint32_t number = first; number < end; number++) {
+        tbt_batch_add_span(batch, "a", 0, random_below(random, 4));
+        struct sample *row = ARRAY_LAST(&batch->samples);
+        row->shape = (uint16_t)(SHAPE_SPAN + random_below(random, 3));
+        row->time = 1 + first % 7 + random_below(random, 9);
+        row->tid = number;
+    }
+    REQUIRE_OK(sorter->session, sorter_put(sorter, batch));
+}
+
+static bool follows_in_tie(const struct sample *row, const struct sample *before)
+{
+    if ((row->shape == SHAPE_SPAN) != (before->shape == SHAPE_SPAN))
+        return row->shape == SHAPE_SPAN;
+    if (row->shape == SHAPE_SPAN && row->weight != before->weight)
+        return row->weight < before->weight;
+    return row->tid > before->tid;
+}
+
+TEST(ties_have_the_longer_span_first_and_else_their_order_however_small_the_budget)
+{
+    tbt_session *session = tbt_session_new();
+    struct random random = random_seeded("ties");
+    struct sorter sorter;
+    sorter_init(&sorter, session, 1);
+    for (uint32_t first = 0; first < 6000; first += 100)
+        put_tied_rows(&sorter, &random, first, first + 100);
+    struct sample before = {0};
+    size_t count = 0;
+    for (tbt_batch *batch; sorter_take(&sorter, ABSENT, &batch) == TBT_OK && batch;) {
+        ARRAY_EACH(row, &batch->samples) {
+            ck_assert(row->time == before.time ? follows_in_tie(row, &before)
+                                               : row->time > before.time);
+            before = *row;
+            count++;
+        }
+        tbt_batch_free(batch);
+    }
+    ck_assert_uint_eq(count, 6000);
+    sorter_release(&sorter);
+    tbt_session_free(session);
 }
 
 static tbt_batch *through_a_file(tbt_session *session, tbt_batch *batch, bool flattens)

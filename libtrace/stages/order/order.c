@@ -19,6 +19,8 @@ static tbt_status admit_next(struct order *order)
     TRY(tbt_reader_next(order->base.source, &batch));
     if (!batch)
         return TBT_OK;
+    /* A timeline's parents and names may come last, and it cannot be cut without them. */
+    order->is_prompt &= !(batch->flags & BATCH_TIMELINE);
     order->stalled = batch->flags & BATCH_FLUSH;
     batch->failed |= !watermarks_follow(&order->watermarks, batch);
     return sorter_put(&order->sorter, batch);

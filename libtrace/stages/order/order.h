@@ -12,7 +12,8 @@
 TBT_MUST_CHECK tbt_status stage_order(tbt_reader **reader);
 
 /* Like stage_order, for live input: a BATCH_FLUSH, which marks a pause in the input, passes on all
- * that is held. Items that arrive after the pause may therefore be out of order. */
+ * that is held. Items that arrive after the pause may therefore be out of order. A timeline is
+ * always sorted as a whole. */
 TBT_MUST_CHECK tbt_status stage_order_promptly(tbt_reader **reader);
 
 #endif

@@ -3,26 +3,13 @@
  * pieces that do not overlap, and those go back to the spool. */
 #include "libtrace/stages/order/sorter.h"
 
-#include "libtrace/model/copier.h"
 #include "libtrace/session/session.h"
+#include "libtrace/stages/order/turn.h"
 #include "libtrace/stages/watermarks.h"
 
 /* Merging fewer pieces than this would gain too little, however large they are. */
 enum {
     FEWEST_TO_MERGE = 4
-};
-
-/* What comes first among equal times. */
-enum precedence {
-    UNTIMED,
-    TIMED_RECORD,
-    TIMED_SAMPLE,
-};
-
-struct turn {
-    uint64_t time;
-    enum precedence precedence;
-    uint64_t piece;
 };
 
 struct open_piece {
@@ -37,15 +24,10 @@ struct piece {
     struct turn last;
     size_t spooled;
     struct open_piece *open; /* NULL while it is in the spool */
+    /* A piece that was merged from others has the arrival of each item here, at the end of its
+     * batch's bytes. Without those, ties with other pieces would lose their order. */
+    struct span arrivals;
 };
-
-static bool comes_before(struct turn one, struct turn other)
-{
-    if (one.time != other.time)
-        return one.time < other.time;
-    return one.precedence != other.precedence ? one.precedence < other.precedence
-                                              : one.piece < other.piece;
-}
 
 static bool heap_push(struct piece_heap *heap, struct piece piece)
 {
@@ -53,7 +35,8 @@ static bool heap_push(struct piece_heap *heap, struct piece piece)
         return false;
     struct piece *pieces = heap->of.items;
     size_t place = heap->of.count++;
-    for (; place && comes_before(piece.next, pieces[(place - 1) / 2].next); place = (place - 1) / 2)
+    for (; place && turn_comes_before(piece.next, pieces[(place - 1) / 2].next);
+         place = (place - 1) / 2)
         pieces[place] = pieces[(place - 1) / 2];
     pieces[place] = piece;
     return true;
@@ -64,9 +47,10 @@ static void heap_sink(struct piece_heap *heap, size_t place)
     struct piece *pieces = heap->of.items;
     struct piece piece = pieces[place];
     for (size_t child; (child = 2 * place + 1) < heap->of.count; place = child) {
-        if (child + 1 < heap->of.count && comes_before(pieces[child + 1].next, pieces[child].next))
+        if (child + 1 < heap->of.count &&
+            turn_comes_before(pieces[child + 1].next, pieces[child].next))
             child++;
-        if (!comes_before(pieces[child].next, piece.next))
+        if (!turn_comes_before(pieces[child].next, piece.next))
             break;
         pieces[place] = pieces[child];
     }
@@ -82,8 +66,8 @@ static void heap_pop(struct piece_heap *heap)
 /* Whether an item of the top piece comes before all that the other pieces hold. */
 static bool heap_leads(const struct piece_heap *heap, struct turn turn)
 {
-    return (heap->of.count < 2 || comes_before(turn, heap->of.items[1].next)) &&
-           (heap->of.count < 3 || comes_before(turn, heap->of.items[2].next));
+    return (heap->of.count < 2 || turn_comes_before(turn, heap->of.items[1].next)) &&
+           (heap->of.count < 3 || turn_comes_before(turn, heap->of.items[2].next));
 }
 
 static void close_piece(struct sorter *sorter, struct open_piece *open)
@@ -117,11 +101,16 @@ void sorter_release(struct sorter *sorter)
     ranking_release(&sorter->ranking);
 }
 
-static struct turn turn_at(const tbt_batch *batch, struct batch_place place, uint64_t piece)
+static struct turn turn_in(const struct piece *piece, const tbt_batch *batch,
+                           struct batch_place place)
 {
-    if (batch_place_at_record(batch, place))
-        return (struct turn){batch->records.items[place.record].time, TIMED_RECORD, piece};
-    return (struct turn){batch->samples.items[place.sample].time, TIMED_SAMPLE, piece};
+    uint64_t arrival = piece->next.arrival;
+    if (piece->arrivals.length)
+        memcpy(&arrival,
+               batch->bytes.data + piece->arrivals.offset +
+                   (place.sample + place.record) * sizeof arrival,
+               sizeof arrival);
+    return turn_at(batch, place, arrival);
 }
 
 static struct batch_place last_place(const tbt_batch *batch)
@@ -135,56 +124,22 @@ static struct batch_place last_place(const tbt_batch *batch)
 }
 
 /* Takes over a batch that is sorted, or else one that is to come out whole and first. */
-static tbt_status add_piece(struct sorter *sorter, tbt_batch *batch, bool is_sorted)
+static tbt_status add_piece(struct sorter *sorter, tbt_batch *batch, bool is_sorted,
+                            struct span arrivals)
 {
     if (batch_is_empty(batch) && !batch_failed(batch)) {
         tbt_batch_free(batch);
         return TBT_OK;
     }
-    struct turn first = {0, UNTIMED, sorter->pieces_made++};
-    struct piece piece = {first, first, .spooled = sorter->spool.entries.count};
+    struct turn first = {0, PRECEDENCE_UNTIMED, sorter->pieces_made++};
+    struct piece piece = {first, first, .spooled = sorter->spool.entries.count,
+                          .arrivals = arrivals};
     if (is_sorted && !batch_failed(batch)) {
-        piece.next = turn_at(batch, (struct batch_place){0}, first.piece);
-        piece.last = turn_at(batch, last_place(batch), first.piece);
+        piece.next = turn_in(&piece, batch, (struct batch_place){0});
+        piece.last = turn_in(&piece, batch, last_place(batch));
     }
     TRY(spool_put(&sorter->spool, batch));
     return heap_push(&sorter->pieces, piece) ? TBT_OK : session_out_of_memory(sorter->session);
-}
-
-/* Sorts samples or records, which both start with their time, and drops those that have none. */
-static bool sort_items(struct ranking *ranking, void *items, size_t *count, size_t size)
-{
-    ranking->of.count = 0;
-    for (size_t i = 0; i < *count; i++) {
-        uint64_t time;
-        memcpy(&time, (char *)items + i * size, sizeof time);
-        if (time != ABSENT && !ranking_add(ranking, time, i))
-            return false;
-    }
-    struct buffer before = {0};
-    buffer_put(&before, bytes_of(items, *count * size));
-    bool sorted = !before.failed && ranking_sort(ranking);
-    for (*count = 0; sorted && before.data && *count < ranking->of.count; ++*count)
-        memcpy((char *)items + *count * size, before.data + ranking->of.items[*count].item * size,
-               size);
-    buffer_release(&before);
-    return sorted;
-}
-
-static void sort_batch(struct ranking *ranking, tbt_batch *batch)
-{
-    _Static_assert(offsetof(struct sample, time) == 0 && offsetof(struct record, time) == 0,
-                   "sort_items reads the time at the start");
-    batch->failed |=
-        !sort_items(ranking, batch->samples.items, &batch->samples.count, sizeof(struct sample)) ||
-        !sort_items(ranking, batch->records.items, &batch->records.count, sizeof(struct record));
-    uint32_t position = 0;
-    ARRAY_EACH(record, &batch->records) {
-        while (position < batch->samples.count &&
-               batch->samples.items[position].time < record->time)
-            position++;
-        record->position = position;
-    }
 }
 
 static void drop_watermarks(tbt_batch *batch)
@@ -211,7 +166,7 @@ static tbt_status set_untimed_apart(struct sorter *sorter, const tbt_batch *batc
             place = batch_place_after(batch, place);
     }
     copier_release(&copier);
-    return add_piece(sorter, untimed, false);
+    return add_piece(sorter, untimed, false, (struct span){0});
 }
 
 tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
@@ -224,21 +179,22 @@ tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
     ARRAY_EACH(record, &batch->records)
         sorter->detached |=
             sorter->has_timed_samples && record_is_context(record) && record->time == ABSENT;
-    if (batch->samples.count && !has_timed_samples)
-        return add_piece(sorter, batch, false);
+    if (batch->samples.count && !has_timed_samples && !(batch->flags & BATCH_TIMELINE))
+        return add_piece(sorter, batch, false, (struct span){0});
 
     tbt_status status = set_untimed_apart(sorter, batch);
     if (status != TBT_OK) {
         tbt_batch_free(batch);
         return status;
     }
-    sort_batch(&sorter->ranking, batch);
-    return add_piece(sorter, batch, true);
+    turns_sort_batch(&sorter->ranking, batch);
+    return add_piece(sorter, batch, true, (struct span){0});
 }
 
-/* Copies from the top piece, which is open, for as long as it leads. */
+/* Copies from the top piece, which is open, for as long as it leads. Unless `arrivals` is NULL, it
+ * gets that of each item. */
 static void copy_leading(struct sorter *sorter, struct piece_heap *heap, uint64_t end,
-                         tbt_batch *to)
+                         tbt_batch *to, struct buffer *arrivals)
 {
     struct piece *piece = &heap->of.items[0];
     struct open_piece *open = piece->open;
@@ -246,13 +202,15 @@ static void copy_leading(struct sorter *sorter, struct piece_heap *heap, uint64_
         copier_begin(&open->copier, open->batch, to);
     open->copied_to = sorter->batches_made;
     do {
+        if (arrivals)
+            buffer_put(arrivals, bytes_of(&piece->next.arrival, sizeof piece->next.arrival));
         copier_copy_next(&open->copier, &open->place);
         if (batch_place_at_end(open->batch, open->place)) {
             close_piece(sorter, open);
             heap_pop(heap);
             return;
         }
-        piece->next = turn_at(open->batch, open->place, piece->next.piece);
+        piece->next = turn_in(piece, open->batch, open->place);
     } while (piece->next.time < end && heap_leads(heap, piece->next) && !batch_is_full(to));
     heap_sink(heap, 0);
 }
@@ -288,9 +246,13 @@ static tbt_status respool(struct sorter *sorter, struct piece_heap *open)
         TRY(session_check(sorter->session));
         tbt_batch *batch;
         TRY(begin_batch(sorter, &batch));
+        struct buffer arrivals = {0};
         while (open->of.count && !batch_is_full(batch))
-            copy_leading(sorter, open, ABSENT, batch);
-        TRY(add_piece(sorter, batch, true));
+            copy_leading(sorter, open, ABSENT, batch, &arrivals);
+        struct span stored = batch_add_bytes(batch, buffer_bytes(&arrivals));
+        batch->failed |= arrivals.failed;
+        buffer_release(&arrivals);
+        TRY(add_piece(sorter, batch, true, stored));
     }
     return TBT_OK;
 }
@@ -338,15 +300,17 @@ static bool top_goes_whole(const struct sorter *sorter, uint64_t end)
 static tbt_status gather(struct sorter *sorter, uint64_t end, tbt_batch **batch)
 {
     if (top_goes_whole(sorter, end)) {
-        size_t spooled = sorter->pieces.of.items[0].spooled;
+        struct piece piece = sorter->pieces.of.items[0];
         heap_pop(&sorter->pieces);
-        return spool_take(&sorter->spool, spooled, batch);
+        TRY(spool_take(&sorter->spool, piece.spooled, batch));
+        (*batch)->bytes.length -= piece.arrivals.length;
+        return TBT_OK;
     }
     TRY(begin_batch(sorter, batch));
     do {
         if (!sorter->pieces.of.items[0].open)
             TRY(open_top(sorter));
-        copy_leading(sorter, &sorter->pieces, end, *batch);
+        copy_leading(sorter, &sorter->pieces, end, *batch, NULL);
     } while (top_is_due(sorter, end) && !batch_is_full(*batch));
     return TBT_OK;
 }

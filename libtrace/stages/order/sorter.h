@@ -1,6 +1,10 @@
 /* Puts bound batches in time order, in bounded memory, however they overlap.
  *
  * Items without a time come first, as they came. Among equal times, records come before samples.
+ * In a timeline, what a cut has restated leads the rows of its time. Whole spans follow begins and
+ * ends, the longer first, so that a parent comes before its children. Instants and flows are last,
+ * as they lie in those spans. All else that is equal stays in the order in which it came.
+ *
  * The watermarks that go in are dropped, and each batch that comes out ends in new ones. */
 #ifndef LIBTRACE_STAGES_ORDER_SORTER_H
 #define LIBTRACE_STAGES_ORDER_SORTER_H
