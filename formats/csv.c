@@ -209,5 +209,5 @@ const tbt_format csv_format = {
     .extensions = {".csv"},
     .flags = FORMAT_FRACTIONS | FORMAT_NEGATIVES | FORMAT_LABELS,
     .writer = &csv_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_NAMED,
+    .writer_needs = STREAM_BOUND | STREAM_NAMED | STREAM_FLAT,
 };

@@ -8,6 +8,7 @@
 #include "libtrace/stages/symbols/unwind.h"
 #include "libtrace/stages/timeline/detour.h"
 #include "libtrace/stages/timeline/flatten.h"
+#include "libtrace/stages/timeline/pare.h"
 
 tbt_status prepare_selection(tbt_reader **reader)
 {
@@ -17,12 +18,18 @@ tbt_status prepare_selection(tbt_reader **reader)
     return stage_select(reader);
 }
 
+static tbt_status add_flatten_stages(tbt_reader **reader, enum flat_count count)
+{
+    TRY(stage_pare(reader));
+    TRY(stage_order(reader));
+    return stage_flatten(reader, count);
+}
+
 /* A stream that was in time order is so again afterwards. */
 static tbt_status add_flattening(tbt_reader **reader)
 {
     bool was_ordered = (*reader)->traits & STREAM_ORDERED;
-    TRY(stage_order(reader));
-    TRY(stage_flatten(reader));
+    TRY(add_flatten_stages(reader, COUNT_STRETCHES));
     return was_ordered ? stage_order(reader) : TBT_OK;
 }
 
@@ -30,6 +37,17 @@ tbt_status tbt_reader_flatten(tbt_reader **reader)
 {
     return (*reader)->traits & STREAM_FLAT ? TBT_OK
                                            : stage_detour(reader, add_flattening, STREAM_FLAT);
+}
+
+static tbt_status add_counting(tbt_reader **reader)
+{
+    return add_flatten_stages(reader, COUNT_SPANS);
+}
+
+tbt_status prepare_for_counting(tbt_reader **reader)
+{
+    return (*reader)->traits & STREAM_FLAT ? TBT_OK
+                                           : stage_detour(reader, add_counting, STREAM_FLAT);
 }
 
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)

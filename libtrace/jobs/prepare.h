@@ -7,6 +7,9 @@
 /* Adds the stages that the format's writer, or the session's options, call for. */
 TBT_MUST_CHECK tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format);
 
+/* Like tbt_reader_flatten, but the counts of a timeline's rows add up to its number of spans. */
+TBT_MUST_CHECK tbt_status prepare_for_counting(tbt_reader **reader);
+
 /* Adds the stages that keep what the session selects. */
 TBT_MUST_CHECK tbt_status prepare_selection(tbt_reader **reader);
 

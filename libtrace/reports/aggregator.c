@@ -223,7 +223,7 @@ static uint32_t plan_walk(struct aggregator *stacks)
     struct weighed_node *nodes = stacks->weighed.items;
     for (uint32_t id = count - 1; id > 0; id--) {
         struct weighed_node *node = &nodes[id];
-        node->size += (node->size | node->samples) != 0;
+        node->size += (node->size | node->samples | node->self) != 0;
         node->total += node->self;
         nodes[tree[id].caller].size += node->size;
         nodes[tree[id].caller].total += node->total;
@@ -256,7 +256,7 @@ bool aggregator_fold(struct aggregator *stacks, uint32_t event)
 {
     /* Samples without a stack are at the root, whose frame is the zeroed one. */
     const struct weighed_node *root = stacks->weighed.items;
-    credit_frame(stacks->weighed_frames.items, root, root->samples > 0);
+    credit_frame(stacks->weighed_frames.items, root, root->samples || root->self);
     uint32_t length = plan_walk(stacks);
     if (!find_used_sites(stacks, event))
         return false;
@@ -264,7 +264,7 @@ bool aggregator_fold(struct aggregator *stacks, uint32_t event)
 
     struct row *rows = stacks->rows.items;
     const struct frame_sites *frames = stacks->frames.items;
-    if (root->samples)
+    if (root->samples || root->self)
         rows[frames[0].own].total += root->self;
     const struct walk_step *step = stacks->walk.items;
     uint64_t end = stacks->walked + length;

@@ -1,6 +1,7 @@
 /* Totals by event name. */
 #include "libtrace/reports/event_sums.h"
 
+#include "libtrace/model/timeline.h"
 #include "libtrace/pipeline/format.h"
 
 void event_sums_release(struct event_sums *sums)
@@ -19,6 +20,7 @@ static bool place_event(struct event_sums *sums, const struct catalog *catalog, 
                             .unit = event->unit,
                             .period = event_period(event),
                             .notation = event_notation(event)};
+    sum.is_of_spans = strcmp(catalog_text(catalog, event->name), SPAN_EVENT) == 0;
     if (place == sums->of.count && !ARRAY_PUSH(&sums->of, sum))
         return false;
     sums->places.items[number] = place + 1;
@@ -81,7 +83,9 @@ bool event_sums_add(struct event_sums *sums, const tbt_batch *batch, const struc
 uint32_t event_sums_busiest(const struct event_sums *sums)
 {
     uint32_t busiest = 0;
-    for (uint32_t i = 1; i < sums->of.count; i++) {
+    for (uint32_t i = 0; i < sums->of.count; i++) {
+        if (sums->of.items[i].is_of_spans)
+            return i;
         if (sums->of.items[i].total.samples > sums->of.items[busiest].total.samples)
             busiest = i;
     }

@@ -17,6 +17,7 @@ struct event_sum {
     uint64_t period;
     struct notation notation;
     struct amount total;
+    bool is_of_spans;
     uint64_t first_weight; /* of one kept sample */
     bool is_uneven;        /* the kept samples differ in weight */
     uint64_t kept;         /* the samples that thinning has left */
@@ -48,7 +49,8 @@ void event_sums_release(struct event_sums *sums);
 bool event_sums_add(struct event_sums *sums, const tbt_batch *batch, const struct sample *sample,
                     uint32_t number, struct share *share);
 
-/* The place of the event with the most samples; 0 if there is none at all. */
+/* The place of a timeline's spans, or else of the event with the most samples; 0 if there is no
+ * event at all. */
 uint32_t event_sums_busiest(const struct event_sums *sums);
 
 /* The same for a writer that holds only one, with a warning if there are others. */

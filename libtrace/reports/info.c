@@ -3,6 +3,7 @@
 #include "libtrace/model/tally.h"
 #include "libtrace/model/weight.h"
 #include "libtrace/pipeline/format.h"
+#include "libtrace/reports/span_totals.h"
 #include "libtrace/stages/bind/bind.h"
 
 enum {
@@ -28,6 +29,7 @@ struct info_event {
 struct info {
     const struct catalog *catalog;
     struct tally tally;
+    struct span_totals spans;
     ARRAY(struct info_event) events;
     struct map event_numbers; /* by name, from 1 */
     uint64_t size;            /* of the input; 0 if unknown */
@@ -204,7 +206,8 @@ static uint64_t advise_period(const struct info *info, const struct info_event *
 static void report_event(const struct info *info, const struct info_event *sum, tbt_report *entry)
 {
     const struct event *event = sum->first;
-    bool is_plain = !(event->flags & EVENT_SIGNED) && !event->decimals;
+    bool is_plain =
+        !(event->flags & EVENT_SIGNED) && !event->decimals && !(event->flags & EVENT_TIMELINE);
     report_text(entry, "name", catalog_text(info->catalog, event->name));
     report_integer(entry, "samples", sum->samples);
     weight_report(entry, "weight", event_notation(event), sum->weight);
@@ -312,6 +315,24 @@ static void report_growth(const struct info *info, uint64_t content_size, tbt_re
                        round_amount((double)content_size * advised));
 }
 
+static bool has_timeline(const struct info *info)
+{
+    ARRAY_EACH(run, &info->tally.runs) {
+        ARRAY_EACH(event, &catalog_run(info->catalog, *run)->events) {
+            if (catalog_event(info->catalog, *event)->flags & EVENT_TIMELINE)
+                return true;
+        }
+    }
+    return false;
+}
+
+static void report_spans(const struct span_totals *spans, tbt_report *report)
+{
+    report_integer(report, "finished", spans->finished);
+    report_integer(report, "unfinished", spans->unfinished);
+    report_integer(report, "threads", spans->threads.count);
+}
+
 static bool report_info(struct info *info, const tbt_reader *reader, tbt_report *report)
 {
     const struct tally *tally = &info->tally;
@@ -330,6 +351,8 @@ static bool report_info(struct info *info, const tbt_reader *reader, tbt_report 
         if (sum->samples || sum->weight || !is_selective)
             report_event(info, sum, report_object(events, NULL));
     }
+    if (has_timeline(info))
+        report_spans(&info->spans, report_object(report, "spans"));
     report_processes(info, report);
     report_timeline(tally, report_list(report, "timeline"));
     uint64_t content_size = report_content(tally, report_object(report, "content"));
@@ -340,9 +363,11 @@ static bool report_info(struct info *info, const tbt_reader *reader, tbt_report 
     return report_runs(info, report_list(report, "runs")) && !report_failed(report);
 }
 
-static tbt_status tally_batch(void *tally, tbt_batch *batch)
+static tbt_status tally_batch(void *context, tbt_batch *batch)
 {
-    return tally_add(tally, batch) ? TBT_OK : session_out_of_memory(batch->session);
+    struct info *info = context;
+    return tally_add(&info->tally, batch) ? span_totals_add(&info->spans, batch)
+                                          : session_out_of_memory(batch->session);
 }
 
 /* An index does not say in how many samples of a profile each further value occurs. */
@@ -360,11 +385,13 @@ static tbt_status describe(struct info *info, tbt_reader **reader, tbt_report *r
     tbt_session *session = (*reader)->session;
     bool recalled;
     TRY(reader_recall_tally(*reader, &info->tally, &recalled));
-    if (!recalled || lacks_shared_counts(&info->tally)) {
+    /* An index does not say which begins and ends of a timeline belong together. */
+    if (!recalled || lacks_shared_counts(&info->tally) || has_timeline(info)) {
         tally_release(&info->tally);
         tally_init(&info->tally);
         TRY(stage_bind(reader));
-        TRY(reader_drain(*reader, tally_batch, &info->tally));
+        TRY(reader_drain(*reader, tally_batch, info));
+        TRY(span_totals_finish(&info->spans, &info->tally));
     }
     const struct input_facts *inputs = &session->inputs;
     info->size = inputs->has_pipe ? inputs->done : inputs->total;
@@ -378,9 +405,11 @@ tbt_status tbt_info(tbt_reader **reader, tbt_report **report)
 {
     struct info info = {.catalog = (*reader)->session->catalog};
     tally_init(&info.tally);
+    span_totals_init(&info.spans, (*reader)->session);
     *report = report_new();
     tbt_status status = describe(&info, reader, *report);
     tally_release(&info.tally);
+    span_totals_release(&info.spans);
     ARRAY_RELEASE(&info.events);
     map_release(&info.event_numbers);
     if (status != TBT_OK) {

@@ -1,6 +1,7 @@
 /* tbt_top: where the samples fell. Which event has the most is known only at the end, so all are
  * counted. */
-#include "libtrace/pipeline/reader.h"
+#include "libtrace/jobs/prepare.h"
+#include "libtrace/model/timeline.h"
 #include "libtrace/reports/rows.h"
 #include "libtrace/stages/bind/bind.h"
 
@@ -178,11 +179,17 @@ static bool is_selected(const tbt_session *session, const struct top_event *sum)
     return false;
 }
 
+static bool has_spans(const struct top *top, const struct top_event *sum)
+{
+    return sum->samples && strcmp(catalog_text(top->catalog, sum->name), SPAN_EVENT) == 0;
+}
+
 static const struct top_event *choose_event(const struct top *top, const tbt_session *session)
 {
     const struct top_event *best = NULL;
     ARRAY_EACH(sum, &top->sums) {
         int order = best ? COMPARE(is_selected(session, sum), is_selected(session, best)) : 1;
+        order = order ? order : COMPARE(has_spans(top, sum), has_spans(top, best));
         order = order ? order : COMPARE(sum->led, best->led);
         if ((order ? order : COMPARE(sum->samples, best->samples)) > 0)
             best = sum;
@@ -239,7 +246,7 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
                             "top goes by function, module, process, thread, cpu or address; "
                             "'tbtool info' lists the events");
     TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
-    TRY(tbt_reader_flatten(reader));
+    TRY(prepare_for_counting(reader));
 
     struct top top = {.catalog = session->catalog, .grouping = grouping};
     *report = report_new();

@@ -12,6 +12,7 @@ enum {
     WIDEST_NAME = 48,
     MOST_PROCESSES = 4,
     MOST_RUNS = 8,
+    LONGEST_BROWSER_STRING = 536870888,
 };
 
 /* A line of facts, which appears only if it gets any. */
@@ -45,13 +46,23 @@ static void line_end(const struct printed_line *line)
         putchar('\n');
 }
 
+static bool is_timeline(const tbt_report *info)
+{
+    return is_known(info, "spans");
+}
+
+static const char *row_noun(const tbt_report *info)
+{
+    return is_timeline(info) ? "event" : "sample";
+}
+
 static void print_headline(const struct job *job, const tbt_report *info)
 {
     uint64_t samples = number_at(info, "samples");
     print_text(stdout, "%s: %s, ", text_at(info, "file"), text_at(info, "format"));
     if (is_known(info, "size"))
         printf("%s, ", say_size(number_at(info, "size")).text);
-    printf("%s sample%s", samples ? say_count(samples).text : "no", plural(samples));
+    printf("%s %s%s", samples ? say_count(samples).text : "no", row_noun(info), plural(samples));
     if (is_known(info, "duration_ns"))
         printf(" in %s", say_duration(number_at(info, "duration_ns")).text);
     puts(is_damaged(tbt_session_summary(job->session)) ? ", damaged\n" : "\n");
@@ -140,7 +151,7 @@ static void print_losses(const tbt_report *info)
         if (lost == 0)
             continue;
         line_continue(&line);
-        printf("%s sample%s %s", say_count(lost).text, plural(lost), causes[i][1]);
+        printf("%s %s%s %s", say_count(lost).text, row_noun(info), plural(lost), causes[i][1]);
     }
     uint64_t places = number_at(info, "uncounted_places");
     if (places) {
@@ -293,14 +304,64 @@ static void print_advice(const tbt_report *info)
         print_growth(info);
 }
 
+static void print_spans(const tbt_report *spans)
+{
+    uint64_t threads = number_at(spans, "threads");
+    printf("  %-*s%s finished", LABEL_WIDTH, "spans", say_count(number_at(spans, "finished")).text);
+    if (number_at(spans, "unfinished"))
+        printf(" and %s unfinished", say_count(number_at(spans, "unfinished")).text);
+    printf(", on %s thread%s\n", say_count(threads).text, plural(threads));
+}
+
+static void print_kinds(const tbt_report *events)
+{
+    int width = name_width(events);
+    printf("\n  %-*s  %11s  %17s\n", width, "kind", "events", "total");
+    for (size_t i = 0; i < tbt_report_count(events); i++) {
+        const tbt_report *event = tbt_report_at(events, i);
+        if (!number_at(event, "samples"))
+            continue;
+        print_text(stdout, "  %-*s  %11s", width, text_at(event, "name"),
+                   say_count(number_at(event, "samples")).text);
+        if (number_at(event, "weight"))
+            printf("  %17s", say_weight(event).text);
+        putchar('\n');
+    }
+}
+
+/* The file may be compressed, or a .tb, so the size of its content counts too. That is near to the
+ * size of the same events in JSON without white space. */
+static void print_size_advice(const tbt_report *info)
+{
+    const tbt_report *content = tbt_report_get(info, "content");
+    uint64_t size = number_at(content, "sample_fields") + number_at(content, "other_records") +
+                    number_at(content, "call_chains");
+    size = size > number_at(info, "size") ? size : number_at(info, "size");
+    if (number_at(info, "bytes_per_hour"))
+        printf("\n  At this rate, the file grows by %s an hour.\n",
+               say_size(number_at(info, "bytes_per_hour")).text);
+    if (size > LONGEST_BROWSER_STRING / 2)
+        printf("\nAs JSON this is roughly %s, and chrome://tracing opens at most %s.\n"
+               "  tbtool downsample --for chrome    thins it, and keeps the long spans exact\n"
+               "  tbtool split --size 200M          cuts it into parts that open alone\n",
+               say_size(size).text, say_size(LONGEST_BROWSER_STRING).text);
+}
+
 static void print_info(const struct job *job, const tbt_report *info)
 {
     print_headline(job, info);
     print_recording(info);
     print_machine(info);
     print_processes(info);
+    if (is_timeline(info))
+        print_spans(tbt_report_get(info, "spans"));
     print_losses(info);
     print_timeline(info);
+    if (is_timeline(info)) {
+        print_kinds(tbt_report_get(info, "events"));
+        print_size_advice(info);
+        return;
+    }
     print_content(info);
     print_events(tbt_report_get(info, "events"));
     print_advice(info);

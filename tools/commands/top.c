@@ -21,7 +21,14 @@ struct table_columns {
     int module;
     int name;
     uint64_t heaviest;
+    bool has_spans;
 };
+
+/* Whether the report, or one of its other events, counts a timeline's spans rather than samples. */
+static bool is_of_spans(const tbt_report *report, const char *event_key)
+{
+    return strcmp(text_at(report, event_key), "span") == 0;
+}
 
 static const char *module_of(const tbt_report *row)
 {
@@ -91,10 +98,11 @@ static void print_heading(const struct table_columns *columns, tbt_grouping grou
         printf("  %*s", columns->bar, "");
     if (columns->total)
         printf("  %*s", columns->total, "total");
-    printf("  %*s", columns->samples, "samples");
+    printf("  %*s", columns->samples, columns->has_spans ? "spans" : "samples");
     if (columns->module)
         printf("  %-*s", columns->module, "module");
-    printf("  %s\n", headings[grouping]);
+    bool has_names = columns->has_spans && grouping <= TBT_BY_FUNCTION;
+    printf("  %s\n", has_names ? "name" : headings[grouping]);
 }
 
 static void print_row(const tbt_report *row, const struct table_columns *columns,
@@ -123,6 +131,7 @@ static void print_rows(const tbt_report *top, tbt_grouping grouping)
     double weight = real_at(top, is_known(top, "magnitude") ? "magnitude" : "weight");
     double left = weight;
     struct table_columns columns = measure(rows, grouping);
+    columns.has_spans = is_of_spans(top, "event");
     print_heading(&columns, grouping);
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         print_row(tbt_report_at(rows, i), &columns, grouping, weight);
@@ -143,26 +152,37 @@ static void print_other_events(const tbt_report *events)
     for (size_t i = 0; i < count && i < MOST_OTHER_EVENTS; i++) {
         const tbt_report *event = tbt_report_at(events, i);
         uint64_t samples = number_at(event, "samples");
-        print_text(stdout, "%s %s (%s sample%s)", i ? "," : "", text_at(event, "name"),
-                   say_count(samples).text, plural(samples));
+        print_text(stdout, "%s %s (%s %s%s)", i ? "," : "", text_at(event, "name"),
+                   say_count(samples).text, is_of_spans(event, "name") ? "span" : "sample",
+                   plural(samples));
     }
     if (count > MOST_OTHER_EVENTS)
         printf(" and %zu more", count - MOST_OTHER_EVENTS);
     putchar('\n');
 }
 
-static void print_top(const struct job *job, const tbt_report *top)
+static void print_total(const tbt_report *top)
 {
     uint64_t samples = number_at(top, "samples");
-    print_text(stdout, "%s: %s sample%s", text_at(tbt_session_summary(job->session), "file"),
-               samples ? say_count(samples).text : "no", plural(samples));
+    printf("%s %s%s", samples ? say_count(samples).text : "no",
+           is_of_spans(top, "event") ? "span" : "sample", plural(samples));
+    if (is_of_spans(top, "event")) {
+        print_text(stdout, ", covering %s of their threads' time", say_weight(top).text);
+        return;
+    }
     if (is_known(top, "event"))
         print_text(stdout, " of %s", text_at(top, "event"));
     if (real_at(top, "weight") != (double)samples || is_known(top, "decimals"))
         print_text(stdout, ", standing for %s%s", say_weight(top).text,
                    is_known(top, "unit") ? "" : " events");
+}
+
+static void print_top(const struct job *job, const tbt_report *top)
+{
+    print_text(stdout, "%s: ", text_at(tbt_session_summary(job->session), "file"));
+    print_total(top);
     putchar('\n');
-    if (samples)
+    if (number_at(top, "samples"))
         print_rows(top, job->request->by);
     print_other_events(tbt_report_get(top, "other_events"));
 }

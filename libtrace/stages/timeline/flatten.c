@@ -17,11 +17,12 @@ struct open_span {
 struct flat_thread {
     struct sample row; /* what its samples have in common; its time is where the next one starts */
     ARRAY(struct open_span) spans; /* the outermost first */
-    size_t placed;
+    size_t placed; /* how many of them have a node in the batch that is being made */
 };
 
 struct flatten {
     tbt_reader base;
+    enum flat_count count;
     ARRAY(struct flat_thread) threads;
     struct map thread_numbers; /* from 1 */
     struct map names;          /* that states have given to threads and processes */
@@ -72,6 +73,7 @@ static struct flat_thread *thread_of(struct flatten *flatten, const tbt_batch *b
         thread.row.pid = row->pid;
         thread.row.tid = row->tid;
         thread.row.event = row->event;
+        thread.row.count = flatten->count == COUNT_STRETCHES;
         give_names(flatten, batch, &thread.row);
         if (ARRAY_PUSH(&flatten->threads, thread))
             entry->value = flatten->threads.count;
@@ -88,6 +90,13 @@ static void restack(struct flat_thread *thread, size_t index)
         spans[index].first_end = MIN(spans[index].end, index ? spans[index - 1].first_end : ABSENT);
 }
 
+static uint32_t place_span(const struct open_span *span, uint32_t caller, tbt_batch *out)
+{
+    struct frame frame = span->frame;
+    frame.mapping = frame.mapping ? batch_add_mapping(out, &span->mapping) : 0;
+    return batch_add_node(out, caller, batch_add_frame(out, &frame));
+}
+
 static void give_time_until(struct flat_thread *thread, uint64_t time, tbt_batch *out)
 {
     struct open_span *spans = thread->spans.items;
@@ -95,10 +104,7 @@ static void give_time_until(struct flat_thread *thread, uint64_t time, tbt_batch
         return;
     for (; thread->placed < thread->spans.count; thread->placed++) {
         struct open_span *span = &spans[thread->placed];
-        struct frame frame = span->frame;
-        frame.mapping = frame.mapping ? batch_add_mapping(out, &span->mapping) : 0;
-        span->node =
-            batch_add_node(out, thread->placed ? span[-1].node : 0, batch_add_frame(out, &frame));
+        span->node = place_span(span, thread->placed ? span[-1].node : 0, out);
     }
     if (thread->spans.count) {
         struct sample sample = thread->row;
@@ -126,10 +132,13 @@ static void close_until(struct flat_thread *thread, uint64_t time, tbt_batch *ou
     }
 }
 
-static void end_innermost_begun(struct flat_thread *thread)
+static void end_span(struct flat_thread *thread, const tbt_batch *batch, const struct sample *row)
 {
+    const struct catalog *catalog = batch->session->catalog;
     for (size_t index = thread->spans.count; index-- > 0;) {
-        if (thread->spans.items[index].end == ABSENT) {
+        const struct open_span *span = &thread->spans.items[index];
+        if (span->end == ABSENT && end_matches(catalog, row_name(batch, row),
+                                               catalog_symbol(catalog, span->frame.symbol)->name)) {
             ARRAY_REMOVE(&thread->spans, index, 1);
             restack(thread, index);
             return;
@@ -137,15 +146,30 @@ static void end_innermost_begun(struct flat_thread *thread)
     }
 }
 
-/* Of spans that start together, the longer is the outer one. */
-static bool open_span(struct flat_thread *thread, const tbt_batch *batch, const struct sample *row)
+static struct open_span span_of(const tbt_batch *batch, const struct sample *row)
 {
     struct open_span span = {.end = row->shape == SHAPE_SPAN ? row_end(row) : ABSENT,
                              .frame = *batch_frame_of(batch, row->stack),
                              .event = row->event};
     span.whole = row->shape == SHAPE_SPAN ? row_uncut(batch, row) : NO_TIME_RANGE;
     span.mapping = batch->mappings.items[span.frame.mapping];
-    if (span.end == row->time || thread->spans.count >= LIMIT_STACK_DEPTH)
+    return span;
+}
+
+static void count_span(const struct flat_thread *thread, const struct open_span *span,
+                       tbt_batch *out)
+{
+    struct sample sample = thread->row;
+    sample.event = span->event;
+    sample.stack = place_span(span, 0, out);
+    sample.count = 1;
+    batch_add_sample(out, &sample);
+}
+
+/* Of spans that start together, the longer is the outer one. */
+static bool open_span(struct flat_thread *thread, struct open_span span)
+{
+    if (span.end <= thread->row.time || thread->spans.count >= LIMIT_STACK_DEPTH)
         return true;
     if (!ARRAY_RESERVE(&thread->spans, 1))
         return false;
@@ -180,10 +204,14 @@ static void take_row(struct flatten *flatten, const tbt_batch *batch, const stru
     give_time_until(thread, row->time, out);
     thread->row.thread_name = row->thread_name ? row->thread_name : thread->row.thread_name;
     thread->row.process_name = row->process_name ? row->process_name : thread->row.process_name;
-    if (row->shape == SHAPE_END)
-        end_innermost_begun(thread);
-    else
-        out->failed |= !open_span(thread, batch, row);
+    if (row->shape == SHAPE_END) {
+        end_span(thread, batch, row);
+        return;
+    }
+    struct open_span span = span_of(batch, row);
+    if (flatten->count == COUNT_SPANS)
+        count_span(thread, &span, out);
+    out->failed |= !open_span(thread, span);
 }
 
 static void take_batch(struct flatten *flatten, const tbt_batch *batch)
@@ -230,12 +258,14 @@ static void flatten_release(tbt_reader *reader)
     copier_release(&flatten->copier);
 }
 
-tbt_status stage_flatten(tbt_reader **reader)
+tbt_status stage_flatten(tbt_reader **reader, enum flat_count count)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct flatten), .next = flatten_next, .release = flatten_release};
-    if (!stage_new(reader, &ops, STREAM_FLAT))
+    struct flatten *flatten = stage_new(reader, &ops, STREAM_FLAT);
+    if (!flatten)
         return session_out_of_memory((*reader)->session);
+    flatten->count = count;
     (*reader)->traits &= ~(unsigned)STREAM_ORDERED;
     return TBT_OK;
 }

@@ -10,6 +10,21 @@
 
 #include "libtrace/pipeline/reader.h"
 
-TBT_MUST_CHECK tbt_status stage_flatten(tbt_reader **reader);
+/* What the `count` of the rows that come out adds up to. */
+enum flat_count {
+    COUNT_STRETCHES, /* each is a sample like any other */
+    /* A stretch counts as 0, and each span has one further row that counts as 1 and weighs nothing.
+     * Writers do not take such rows. */
+    COUNT_SPANS,
+};
+
+TBT_MUST_CHECK tbt_status stage_flatten(tbt_reader **reader, enum flat_count count);
+
+/* Whether an end can belong to a begin, given the strings that name them. It ends the innermost
+ * span that it matches, or none, as in Perfetto. So one lost row does not shift all later pairs. */
+static inline bool end_matches(const struct catalog *catalog, uint32_t end, uint32_t begin)
+{
+    return end == begin || catalog_bytes(catalog, end).length == 0;
+}
 
 #endif
