@@ -1,7 +1,9 @@
 /* From the traits that are needed to the stages that give them. */
 #include "libtrace/jobs/prepare.h"
 
+#include "libtrace/model/timeline.h"
 #include "libtrace/stages/bind/bind.h"
+#include "libtrace/stages/embedded/embedded.h"
 #include "libtrace/stages/order/order.h"
 #include "libtrace/stages/select.h"
 #include "libtrace/stages/symbols/name.h"
@@ -10,8 +12,21 @@
 #include "libtrace/stages/timeline/flatten.h"
 #include "libtrace/stages/timeline/pare.h"
 
+static bool selects_more_than_spans(const tbt_session *session)
+{
+    ARRAY_EACH(name, &session->settings.selection.events) {
+        if (strcmp(catalog_text(session->catalog, *name), SPAN_EVENT) != 0)
+            return true;
+    }
+    return false;
+}
+
+/* The samples inside a trace are made before a selection of events, which has to see them. Without
+ * one they are made only for flatten, so that other jobs count and copy just what the file has. */
 tbt_status prepare_selection(tbt_reader **reader)
 {
+    if (selects_more_than_spans((*reader)->session))
+        TRY(stage_detour(reader, stage_embedded_samples, 0));
     if (selection_has_window(&(*reader)->session->settings.selection) &&
         !((*reader)->traits & STREAM_ORDERED))
         TRY(stage_detour(reader, stage_order, 0));
@@ -20,6 +35,8 @@ tbt_status prepare_selection(tbt_reader **reader)
 
 static tbt_status add_flatten_stages(tbt_reader **reader, enum flat_count count)
 {
+    if (!(*reader)->session->settings.selection.events.count)
+        TRY(stage_embedded_samples(reader));
     TRY(stage_pare(reader));
     TRY(stage_order(reader));
     return stage_flatten(reader, count);
