@@ -1,7 +1,7 @@
 /* What the decoding of both kinds of profile shares. */
 #include "libtrace/stages/embedded/decoder.h"
 
-void sample_decoder_release(struct sample_decoder *decoder)
+void embedded_decoder_release(struct embedded_decoder *decoder)
 {
     frame_tree_release(&decoder->tree);
     map_release(&decoder->events);
@@ -10,16 +10,16 @@ void sample_decoder_release(struct sample_decoder *decoder)
     map_release(&decoder->profile_numbers);
 }
 
-bool sample_decoder_note_thread(struct sample_decoder *decoder, const tbt_batch *batch,
-                                const struct sample *row)
+bool embedded_decoder_note_thread(struct embedded_decoder *decoder, const tbt_batch *batch,
+                                  const struct sample *row)
 {
     const struct catalog *catalog = batch->session->catalog;
     uint64_t recording = catalog_run(catalog, catalog_event(catalog, row->event)->run)->id;
     return map_set(&decoder->pids, recording, row->tid, (uint32_t)(row->pid + 1));
 }
 
-uint32_t sample_decoder_event(struct sample_decoder *decoder, uint32_t run, uint32_t name,
-                              uint32_t unit)
+uint32_t embedded_decoder_event(struct embedded_decoder *decoder, uint32_t run, uint32_t name,
+                                uint32_t unit)
 {
     tbt_batch *out = decoder->tree.out;
     struct map_entry *entry = map_entry(&decoder->events, run, name);

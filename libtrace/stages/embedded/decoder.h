@@ -10,7 +10,7 @@
 /* Each sample weighs the nanoseconds since the one before it. */
 #define V8_EVENT "v8-cpu"
 
-struct sample_decoder {
+struct embedded_decoder {
     struct frame_tree tree;
     bool has_lost_start; /* a V8 chunk has come without its Profile event */
 
@@ -22,25 +22,25 @@ struct sample_decoder {
     uint64_t trees;             /* how many V8 profiles have begun */
 };
 
-void sample_decoder_release(struct sample_decoder *decoder);
+void embedded_decoder_release(struct embedded_decoder *decoder);
 
 /* Notes which process the row's thread is in, since a listed sample need not say. False when out of
  * memory. */
-bool sample_decoder_note_thread(struct sample_decoder *decoder, const tbt_batch *batch,
-                                const struct sample *row);
+bool embedded_decoder_note_thread(struct embedded_decoder *decoder, const tbt_batch *batch,
+                                  const struct sample *row);
 
 /* The event, which is added to the run and announced if it is new. `name` and `unit` are strings.
  */
-uint32_t sample_decoder_event(struct sample_decoder *decoder, uint32_t run, uint32_t name,
-                              uint32_t unit);
+uint32_t embedded_decoder_event(struct embedded_decoder *decoder, uint32_t run, uint32_t name,
+                                uint32_t unit);
 
 /* Takes a Profile or ProfileChunk event. */
-void decode_v8_row(struct sample_decoder *decoder, const tbt_batch *batch,
+void decode_v8_row(struct embedded_decoder *decoder, const tbt_batch *batch,
                    const struct sample *row);
 
 /* Whether the record is a piece of `samples` or `stackFrames`; and the call that takes one. */
 bool is_listing_record(const tbt_batch *batch, const struct record *record);
-void decode_listing_record(struct sample_decoder *decoder, const tbt_batch *batch,
+void decode_listing_record(struct embedded_decoder *decoder, const tbt_batch *batch,
                            const struct record *record);
 
 #endif

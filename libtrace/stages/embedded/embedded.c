@@ -14,7 +14,7 @@ struct embedded {
     tbt_reader base;
     struct sorter held;
     struct copier copier;
-    struct sample_decoder decoder;
+    struct embedded_decoder decoder;
     tbt_batch *sorted; /* decoded up to `place` */
     struct batch_place place;
 };
@@ -39,7 +39,7 @@ static tbt_status hold_carriers(struct embedded *stage, const tbt_batch *batch)
         if (row->shape == SHAPE_INSTANT && v8_kind_of(batch, row) != V8_NONE)
             copier_copy_sample(&stage->copier, row);
         else if (row->shape == SHAPE_STATE && row->thread_name)
-            carriers->failed |= !sample_decoder_note_thread(&stage->decoder, batch, row);
+            carriers->failed |= !embedded_decoder_note_thread(&stage->decoder, batch, row);
     }
     ARRAY_EACH(record, &batch->records) {
         if (is_listing_record(batch, record))
@@ -109,7 +109,7 @@ static void embedded_release(tbt_reader *reader)
     struct embedded *stage = (struct embedded *)reader;
     sorter_release(&stage->held);
     copier_release(&stage->copier);
-    sample_decoder_release(&stage->decoder);
+    embedded_decoder_release(&stage->decoder);
     tbt_batch_free(stage->sorted);
 }
 

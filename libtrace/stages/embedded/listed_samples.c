@@ -60,7 +60,7 @@ static uint64_t number_at(struct bytes object, const char *key, uint64_t most, u
     return is_number && number >= 0 && (uint64_t)number <= most ? (uint64_t)number : otherwise;
 }
 
-static void decode_sample(struct sample_decoder *decoder, uint64_t owner,
+static void decode_sample(struct embedded_decoder *decoder, uint64_t owner,
                           const struct record *record, struct bytes text)
 {
     struct frame_tree *tree = &decoder->tree;
@@ -71,7 +71,7 @@ static void decode_sample(struct sample_decoder *decoder, uint64_t owner,
         name = catalog_intern_text(catalog, UNNAMED_EVENT);
 
     struct sample sample = BLANK_SAMPLE;
-    sample.event = sample_decoder_event(decoder, record->run, name, 0);
+    sample.event = embedded_decoder_event(decoder, record->run, name, 0);
     sample.time = record->time;
     sample.weight = number_at(text, "weight", INT64_MAX, 1);
     sample.cpu = (uint32_t)number_at(text, "cpu", ABSENT_ID, ABSENT_ID);
@@ -83,7 +83,7 @@ static void decode_sample(struct sample_decoder *decoder, uint64_t owner,
     batch_add_sample(tree->out, &sample);
 }
 
-void decode_listing_record(struct sample_decoder *decoder, const tbt_batch *batch,
+void decode_listing_record(struct embedded_decoder *decoder, const tbt_batch *batch,
                            const struct record *record)
 {
     struct trace_piece piece = trace_piece_of(batch, record);

@@ -89,7 +89,7 @@ static void decode_chunk(struct frame_tree *tree, struct v8_profile *profile, st
 }
 
 /* NULL when out of memory. */
-static struct v8_profile *find_profile(struct sample_decoder *decoder, uint64_t key)
+static struct v8_profile *find_profile(struct embedded_decoder *decoder, uint64_t key)
 {
     struct map_entry *entry = map_entry(&decoder->profile_numbers, key, 0);
     if (entry && !entry->value && ARRAY_PUSH(&decoder->profiles, (struct v8_profile){0}))
@@ -97,7 +97,8 @@ static struct v8_profile *find_profile(struct sample_decoder *decoder, uint64_t 
     return entry && entry->value ? &decoder->profiles.items[entry->value - 1] : NULL;
 }
 
-void decode_v8_row(struct sample_decoder *decoder, const tbt_batch *batch, const struct sample *row)
+void decode_v8_row(struct embedded_decoder *decoder, const tbt_batch *batch,
+                   const struct sample *row)
 {
     struct catalog *catalog = batch->session->catalog;
     uint32_t run = catalog_event(catalog, row->event)->run;
@@ -118,8 +119,8 @@ void decode_v8_row(struct sample_decoder *decoder, const tbt_batch *batch, const
     if (!is_chunk)
         return;
     struct sample sample = BLANK_SAMPLE;
-    sample.event = sample_decoder_event(decoder, run, catalog_intern_text(catalog, V8_EVENT),
-                                        catalog_intern_text(catalog, "nanoseconds"));
+    sample.event = embedded_decoder_event(decoder, run, catalog_intern_text(catalog, V8_EVENT),
+                                          catalog_intern_text(catalog, "nanoseconds"));
     sample.pid = row->pid;
     sample.tid = profile->tid;
     decode_chunk(&decoder->tree, profile, data, sample);
