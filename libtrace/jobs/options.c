@@ -65,6 +65,9 @@ tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint6
     case TBT_OPTION_END:
         settings->selection.end = value;
         return TBT_OK;
+    case TBT_OPTION_MIN_DURATION:
+        settings->selection.least_duration = value;
+        return TBT_OK;
     case TBT_OPTION_PID:
     case TBT_OPTION_TID:
     case TBT_OPTION_CPU:

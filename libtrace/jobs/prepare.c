@@ -11,6 +11,15 @@
 #include "libtrace/stages/timeline/detour.h"
 #include "libtrace/stages/timeline/flatten.h"
 #include "libtrace/stages/timeline/pare.h"
+#include "libtrace/stages/timeline/span_filter.h"
+
+static tbt_status add_timeline_selection(tbt_reader **reader)
+{
+    TRY(stage_order(reader));
+    return selection_judges_spans(&(*reader)->session->settings.selection)
+               ? stage_filter_spans(reader)
+               : TBT_OK;
+}
 
 static bool selects_more_than_spans(const tbt_session *session)
 {
@@ -27,9 +36,11 @@ tbt_status prepare_selection(tbt_reader **reader)
 {
     if (selects_more_than_spans((*reader)->session))
         TRY(stage_detour(reader, stage_embedded_samples, 0));
-    if (selection_has_window(&(*reader)->session->settings.selection) &&
-        !((*reader)->traits & STREAM_ORDERED))
-        TRY(stage_detour(reader, stage_order, 0));
+    const struct selection *selection = &(*reader)->session->settings.selection;
+    if (selection_judges_spans(selection) ||
+        ((selection_has_window(selection) || selection->tids.count) &&
+         !((*reader)->traits & STREAM_ORDERED)))
+        TRY(stage_detour(reader, add_timeline_selection, 0));
     return stage_select(reader);
 }
 

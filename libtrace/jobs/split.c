@@ -16,7 +16,7 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
                             "parts can be made only by event, process, thread or cpu");
     TRY(stage_order_promptly(reader));
     if (duration_ns)
-        TRY(stage_cut_periods(reader, duration_ns));
+        TRY(stage_cut_periods(reader, duration_ns, split_room(format, size)));
     TRY(prepare_for_format(reader, format));
     TRY(stage_weigh(reader, format));
     return split_stream(*reader, format, directory, grouping, size, duration_ns);

@@ -1,7 +1,7 @@
 /* Chains and cuts. */
 #include "libtrace/model/timeline.h"
 
-static uint64_t recording_of(const tbt_batch *batch, const struct sample *row)
+uint64_t row_recording(const tbt_batch *batch, const struct sample *row)
 {
     const struct catalog *catalog = batch->session->catalog;
     return catalog_run(catalog, catalog_event(catalog, row->event)->run)->id;
@@ -9,7 +9,7 @@ static uint64_t recording_of(const tbt_batch *batch, const struct sample *row)
 
 uint64_t row_thread(const tbt_batch *batch, const struct sample *row)
 {
-    return hash_pair(recording_of(batch, row), (uint64_t)row->pid << 32 | row->tid);
+    return hash_pair(row_recording(batch, row), (uint64_t)row->pid << 32 | row->tid);
 }
 
 uint64_t row_chain(const tbt_batch *batch, const struct sample *row)
@@ -20,8 +20,8 @@ uint64_t row_chain(const tbt_batch *batch, const struct sample *row)
                           : shape_is_flow(row->shape) ? SHAPE_FLOW_START
                                                       : row->shape;
     uint64_t scope = kind == SHAPE_STATE           ? row_thread(batch, row)
-                     : row->marks & MARK_GLOBAL_ID ? recording_of(batch, row)
-                                                   : hash_pair(recording_of(batch, row), row->pid);
+                     : row->marks & MARK_GLOBAL_ID ? row_recording(batch, row)
+                                                   : hash_pair(row_recording(batch, row), row->pid);
     const struct row_detail *detail = row_detail(batch, row);
     uint64_t hash =
         hash_pair(hash_pair(scope, detail->id), (uint64_t)row_name(batch, row) << 8 | kind);

@@ -39,6 +39,15 @@ static inline uint32_t row_name(const tbt_batch *batch, const struct sample *row
     return catalog_symbol(batch->session->catalog, batch_frame_of(batch, row->stack)->symbol)->name;
 }
 
+/* Whether the row is a state without a time, which holds for the whole run. */
+static inline bool row_is_lasting_state(const struct sample *row)
+{
+    return row->shape == SHAPE_STATE && row->time == ABSENT;
+}
+
+/* The id of the row's run. */
+uint64_t row_recording(const tbt_batch *batch, const struct sample *row);
+
 /* A hash of the row's recording and thread. */
 uint64_t row_thread(const tbt_batch *batch, const struct sample *row);
 

@@ -75,3 +75,16 @@ void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time, const struct
     batch->failed |= source.failed;
     buffer_release(&source);
 }
+
+void trace_piece_put_frames(struct trace_piece piece, struct buffer *out)
+{
+    if (!bytes_equal(piece.key, bytes_of_text(STACK_FRAMES_KEY)))
+        return;
+    if (piece.kind == PIECE_VALUE && piece.text.length && piece.text.data[0] == '{') {
+        buffer_put(out, piece.text);
+    } else if (piece.kind == PIECE_MEMBERS) {
+        buffer_put_u8(out, '{');
+        buffer_put(out, piece.text);
+        buffer_put_u8(out, '}');
+    }
+}

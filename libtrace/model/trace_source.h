@@ -7,6 +7,7 @@
 
 #define TRACE_JSON_FORMAT "trace-json"
 #define CATEGORY_LABEL "cat"
+#define STACK_FRAMES_KEY "stackFrames"
 
 /* The members that an event has, and that the row's columns hold. */
 enum trace_member {
@@ -58,5 +59,9 @@ struct trace_piece {
 struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record);
 void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time,
                      const struct trace_piece *piece);
+
+/* Appends the frames that a piece of `stackFrames` holds, as an object; nothing for other pieces.
+ */
+void trace_piece_put_frames(struct trace_piece piece, struct buffer *out);
 
 #endif

@@ -18,8 +18,9 @@ struct wanted_label {
 /* An empty list selects everything. */
 struct selection {
     uint64_t start;
-    uint64_t end;           /* ABSENT: to the end */
-    ARRAY(uint32_t) events; /* strings */
+    uint64_t end;            /* ABSENT: to the end */
+    uint64_t least_duration; /* of a span */
+    ARRAY(uint32_t) events;  /* strings */
     ARRAY(uint32_t) pids;
     ARRAY(uint32_t) tids;
     ARRAY(uint32_t) cpus;

@@ -7,6 +7,7 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/reader.h"
+#include "libtrace/stages/timeline/timed_pieces.h"
 #include "libtrace/stages/timeline/window.h"
 #include "libtrace/stages/watermarks.h"
 
@@ -28,6 +29,8 @@ struct select {
     size_t released;
     struct timeline_window timeline;
 
+    struct thread_owners owners;
+    bool has_timeline;
     bool has_kept;
     bool has_untimed;
 };
@@ -73,11 +76,25 @@ static bool is_other_overrun(const struct select *select, const struct record *r
     return record->time == ABSENT || !is_in_window(select, record->time);
 }
 
-static void drop_other_overruns(const struct select *select, tbt_batch *batch)
+static bool is_other_piece(struct select *select, const tbt_batch *batch,
+                           const struct record *record)
+{
+    if (!record_is_timed_piece(batch, record))
+        return false;
+    const struct selection *selection = select->selection;
+    struct sample row = timed_piece_row(&select->owners, batch, record);
+    bool is_kept = selects_time(select, &row) && IS_SELECTED(selection->pids, row.pid) &&
+                   IS_SELECTED(selection->tids, row.tid) && IS_SELECTED(selection->cpus, row.cpu);
+    select->has_kept |= is_kept;
+    return !is_kept;
+}
+
+static void filter_records(struct select *select, tbt_batch *batch)
 {
     size_t kept = 0;
     ARRAY_EACH(record, &batch->records) {
-        if (!is_other_overrun(select, record))
+        if (!(select->has_window && is_other_overrun(select, record)) &&
+            !is_other_piece(select, batch, record))
             batch->records.items[kept++] = *record;
     }
     batch->records.count = kept;
@@ -105,44 +122,70 @@ static bool narrow_to_events(const struct select *select, tbt_batch *batch, stru
     return has_event;
 }
 
-static void filter(struct select *select, tbt_batch *batch)
+/* A state of a process, or of the whole run, holds for whatever of that is selected. */
+static bool selects_state(const struct selection *selection, const struct sample *state)
+{
+    return (state->pid == ABSENT_ID || IS_SELECTED(selection->pids, state->pid)) &&
+           (state->tid == ABSENT_ID || IS_SELECTED(selection->tids, state->tid));
+}
+
+static bool selects_row(struct select *select, tbt_batch *batch, struct sample *row)
 {
     const struct selection *selection = select->selection;
-    ARRAY_EACH(sample, &batch->samples) {
-        /* A state of a process, or of the whole run, holds for whatever of that is selected. */
-        bool is_state = sample->shape == SHAPE_STATE;
-        if (!selects_time(select, sample) ||
-            !(IS_SELECTED(selection->pids, sample->pid) ||
-              (is_state && sample->pid == ABSENT_ID)) ||
-            !(IS_SELECTED(selection->tids, sample->tid) ||
-              (is_state && sample->tid == ABSENT_ID)) ||
-            !(IS_SELECTED(selection->cpus, sample->cpu) || is_state) ||
-            !(is_state ||
-              row_labels_match(batch, sample, selection->labels.items, selection->labels.count)) ||
-            (selection->events.count && !is_state && !narrow_to_events(select, batch, sample)))
-            sample->count = 0;
+    if (!row->count || !selects_time(select, row))
+        return false;
+    if (row->shape == SHAPE_STATE)
+        return selects_state(selection, row);
+    /* An end may have no labels. The span filter has judged it by those of its begin. */
+    return IS_SELECTED(selection->pids, row->pid) && IS_SELECTED(selection->tids, row->tid) &&
+           IS_SELECTED(selection->cpus, row->cpu) &&
+           (row->shape == SHAPE_END ||
+            row_labels_match(batch, row, selection->labels.items, selection->labels.count)) &&
+           (!selection->events.count || narrow_to_events(select, batch, row));
+}
+
+static void filter(struct select *select, tbt_batch *batch)
+{
+    select->has_timeline |= (batch->flags & BATCH_TIMELINE) != 0;
+    if (select->selection->pids.count)
+        batch->failed |= !thread_owners_learn(&select->owners, batch);
+    ARRAY_EACH(row, &batch->samples) {
+        if (selects_row(select, batch, row))
+            select->has_kept |= row->shape != SHAPE_STATE;
+        else
+            row->count = 0;
     }
     batch_remove_uncounted(batch);
-    if (select->has_window)
-        drop_other_overruns(select, batch);
-    select->has_kept |= batch->samples.count > 0;
+    filter_records(select, batch);
+}
+
+/* A trace may have nothing with a time but its `samples`. */
+static uint64_t first_piece_time(const tbt_batch *batch)
+{
+    uint64_t first = ABSENT;
+    ARRAY_EACH(record, &batch->records)
+        first = record_is_timed_piece(batch, record) ? MIN(first, record->time) : first;
+    return first;
 }
 
 static tbt_status hold_until_origin(struct select *select)
 {
     tbt_reader *source = select->base.source;
+    uint64_t first_piece = ABSENT;
     while (select->awaits_origin) {
         tbt_batch *batch;
         TRY(tbt_reader_next(source, &batch));
         if (!batch)
             break;
         select->origin = MIN(select->origin, batch_time_range(batch).first);
+        first_piece = MIN(first_piece, first_piece_time(batch));
         batch->failed |= !watermarks_follow(&select->watermarks, batch);
         TRY(spool_put(&select->held, batch));
         select->awaits_origin =
             select->origin == ABSENT || (!(source->traits & STREAM_ORDERED) &&
                                          watermarks_passed(&select->watermarks) < select->origin);
     }
+    select->origin = select->origin == ABSENT ? first_piece : select->origin;
     select->awaits_origin = false;
     return TBT_OK;
 }
@@ -194,6 +237,8 @@ static tbt_status conclude(const struct select *select)
     if (select->has_untimed)
         session_warn(session, "%s: samples that have no time are in no window, and were left out",
                      name);
+    if (select->selection->least_duration && !select->has_timeline)
+        session_warn(session, "%s: has no spans, so --min-duration drops nothing", name);
     if (!select->has_kept)
         session_warn(session,
                      "%s: no sample matches the selection; 'tbtool info' shows what it has", name);
@@ -247,6 +292,7 @@ static void select_release(tbt_reader *reader)
     struct select *select = (struct select *)reader;
     watermarks_release(&select->watermarks);
     spool_release(&select->held);
+    thread_owners_release(&select->owners);
     cutter_release(&select->timeline.cutter);
 }
 
@@ -274,6 +320,11 @@ bool selection_has_window(const struct selection *selection)
     return selection->start > 0 || selection->end != ABSENT;
 }
 
+bool selection_judges_spans(const struct selection *selection)
+{
+    return selection->least_duration || selection->labels.count;
+}
+
 tbt_status stage_select(tbt_reader **reader)
 {
     static const struct reader_ops ops = {
@@ -282,7 +333,7 @@ tbt_status stage_select(tbt_reader **reader)
     const struct selection *selection = &session->settings.selection;
     bool has_window = selection_has_window(selection);
     if (!has_window && !selection->events.count && !selection->pids.count &&
-        !selection->tids.count && !selection->cpus.count && !selection->labels.count)
+        !selection->tids.count && !selection->cpus.count && !selection_judges_spans(selection))
         return TBT_OK;
     if (selection->start >= selection->end)
         return session_fail(session, TBT_BAD_REQUEST,

@@ -7,6 +7,9 @@
 
 bool selection_has_window(const struct selection *selection);
 
+/* Whether a timeline has to pass through stage_filter_spans first. */
+bool selection_judges_spans(const struct selection *selection);
+
 /* For a window, a timeline must be in time order. */
 TBT_MUST_CHECK tbt_status stage_select(tbt_reader **reader);
 

@@ -101,6 +101,8 @@ static const struct option_row rows[] = {
      "select these CPUs"},
     {"label", 0, VALUE_TEXT, "KEY=VALUE", FOR_SELECTING, SETTING(LABEL),
      "select samples with this label; may be repeated"},
+    {"min-duration", 0, VALUE_TIME, "TIME", FOR_SELECTING, SETTING(MIN_DURATION),
+     "drop a trace's spans that are shorter"},
     {"symfs", 0, VALUE_TEXT, "DIR", FOR_NAMING, SETTING(SYMFS),
      "look for binaries under DIR"},
     {"kallsyms", 0, VALUE_TEXT, "FILE", FOR_NAMING, SETTING(KALLSYMS),

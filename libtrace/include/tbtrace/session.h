@@ -49,7 +49,8 @@ typedef enum tbt_option {
     TBT_OPTION_PID = 23,
     TBT_OPTION_TID = 24,
     TBT_OPTION_CPU = 25,
-    TBT_OPTION_LABEL = 26, /* text: KEY=VALUE; a row needs one of the values of each key */
+    TBT_OPTION_LABEL = 26,        /* text: KEY=VALUE; a row needs one of the values of each key */
+    TBT_OPTION_MIN_DURATION = 27, /* nanoseconds: a timeline loses its shorter spans */
     /* Downsampling. */
     TBT_OPTION_SEED = 30,
     /* Writing. */

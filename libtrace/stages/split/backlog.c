@@ -2,6 +2,7 @@
 #include "libtrace/stages/split/backlog.h"
 
 #include "libtrace/model/timeline.h"
+#include "libtrace/stages/timeline/timed_pieces.h"
 #include "libtrace/stages/watermarks.h"
 
 struct backlog_piece {
@@ -16,6 +17,11 @@ struct backlog_run {
     uint64_t first;
     uint64_t end;
 };
+
+struct backlog backlog_new(struct spool *spool, const struct heritage *heritage)
+{
+    return (struct backlog){.spool = spool, .heritage = heritage, .cutter.room = heritage->room};
+}
 
 void backlog_release(struct backlog *backlog)
 {
@@ -51,6 +57,8 @@ void backlog_copy(struct backlog *backlog, struct copier *copier, struct batch_p
     uint32_t run;
     if (batch_place_at_record(from, place)) {
         run = from->records.items[place.record].run;
+        if (record_is_timed_piece(from, &from->records.items[place.record]))
+            backlog->last_sample = backlog->count;
     } else {
         run = catalog_event(from->session->catalog, from->samples.items[place.sample].event)->run;
         backlog->last_sample = backlog->count;
@@ -115,7 +123,7 @@ static tbt_status load_items(struct backlog *backlog, const struct backlog_piece
     return *batch ? TBT_OK : session_out_of_memory(backlog->spool->session);
 }
 
-/* The time of the last row before `end`, or else that of the previous cut. */
+/* The time of the last row or timed piece before `end`, or else that of the previous cut. */
 static tbt_status find_cut_time(struct backlog *backlog, uint64_t end, uint64_t *time)
 {
     *time = ABSENT;
@@ -124,8 +132,9 @@ static tbt_status find_cut_time(struct backlog *backlog, uint64_t end, uint64_t 
         if (backlog->pieces.items[i].first >= end)
             continue;
         TRY(load_items(backlog, &backlog->pieces.items[i], backlog->dropped, end, &batch));
-        ARRAY_EACH(row, &batch->samples)
-            *time = row->time == ABSENT ? *time : row->time;
+        for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
+             place = batch_place_after(batch, place))
+            *time = time_of_place(batch, place) == ABSENT ? *time : time_of_place(batch, place);
         tbt_batch_free(batch);
     }
     *time = *time == ABSENT ? backlog->cut_time : *time;
@@ -160,6 +169,53 @@ static void begin_part(struct backlog *backlog, uint64_t first, uint64_t end, tb
         cutter_restate(&backlog->cutter, backlog->cut_time, true, batch);
 }
 
+static bool note_members(const struct backlog *backlog, const tbt_batch *batch,
+                         struct members *members)
+{
+    bool has_room = true;
+    ARRAY_EACH(row, &batch->samples)
+        has_room &= members_note_row(members, batch, row);
+    ARRAY_EACH(record, &batch->records) {
+        if (!record_is_timed_piece(batch, record))
+            continue;
+        struct sample row = timed_piece_row(&backlog->heritage->owners, batch, record);
+        has_room &= members_note_row(members, batch, &row);
+    }
+    return has_room &&
+           (!backlog->heritage->frames.frames.count || members_note_frames(members, batch));
+}
+
+/* Of the part that has the items up to `end`. */
+static tbt_status find_members(struct backlog *backlog, uint64_t end, struct members *members)
+{
+    bool has_room = !backlog->cutter.open || note_members(backlog, backlog->cutter.open, members);
+    ARRAY_EACH(piece, &backlog->pieces) {
+        if (piece->first >= end)
+            break;
+        tbt_batch *batch;
+        TRY(load_items(backlog, piece, backlog->dropped, end, &batch));
+        has_room &= note_members(backlog, batch, members);
+        tbt_batch_free(batch);
+    }
+    return has_room ? TBT_OK : session_out_of_memory(backlog->spool->session);
+}
+
+static tbt_status write_heritage(struct backlog *backlog, uint64_t end, tbt_writer *writer)
+{
+    tbt_batch *batch = tbt_batch_new(backlog->spool->session);
+    if (!batch)
+        return session_out_of_memory(backlog->spool->session);
+    struct members members = {0};
+    tbt_status status =
+        heritage_is_selective(backlog->heritage) ? find_members(backlog, end, &members) : TBT_OK;
+    heritage_restate(backlog->heritage, &members, batch);
+    members_release(&members);
+    if (status == TBT_OK && !batch_is_empty(batch))
+        return write_and_free(writer, batch);
+    tbt_batch_free(batch);
+    return status;
+}
+
 static tbt_status write_part(struct backlog *backlog, uint64_t first, uint64_t end,
                              struct part_end *part_end, tbt_writer *writer)
 {
@@ -186,7 +242,9 @@ static tbt_status write_part(struct backlog *backlog, uint64_t first, uint64_t e
 
 tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end, tbt_writer *writer)
 {
-    struct part_end part_end = {.time = ABSENT};
+    struct part_end part_end = {.time = ABSENT, .cutter.room = backlog->cutter.room};
+    if (first == 0)
+        TRY(write_heritage(backlog, backlog->dropped + end, writer));
     if (backlog->has_timeline && end < backlog->count)
         TRY(find_cut_time(backlog, backlog->dropped + end, &part_end.time));
     tbt_status status =

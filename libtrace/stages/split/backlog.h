@@ -5,11 +5,12 @@
 
 #include "libtrace/io/spool.h"
 #include "libtrace/pipeline/writer.h"
+#include "libtrace/stages/split/heritage.h"
 #include "libtrace/stages/timeline/cutter.h"
 
-/* Zero it, and set `spool`. */
 struct backlog {
     struct spool *spool;
+    const struct heritage *heritage;
     uint64_t count;
     uint64_t last_sample; /* how many items come before it; 0 if there is none */
 
@@ -23,6 +24,7 @@ struct backlog {
     uint64_t cut_time;    /* and since when the part before has left it open */
 };
 
+struct backlog backlog_new(struct spool *spool, const struct heritage *heritage);
 void backlog_release(struct backlog *backlog);
 
 /* The batch that takes new items: pass it to copier_begin before backlog_copy. */
@@ -35,7 +37,8 @@ void backlog_copy(struct backlog *backlog, struct copier *copier, struct batch_p
 TBT_MUST_CHECK tbt_status backlog_seal(struct backlog *backlog);
 
 /* Writes the items from `first` up to `end`, detached, after announcing their runs. A timeline is
- * cut at the last of those rows if further items follow, and restated before the oldest item. */
+ * cut at the last of those rows if further items follow, and restated, with its heritage, before
+ * the oldest item. */
 TBT_MUST_CHECK tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end,
                                         tbt_writer *writer);
 

@@ -14,6 +14,7 @@ enum {
     SPOOL_BUDGET = 16 * MIB,
     OPEN_BUDGET = 16 * MIB, /* for the open batches of all backlogs */
     OPEN_BATCH_OVERHEAD = KIB,
+    LEAST_COMPRESSION = 4, /* of JSON, by any format that is not plain text */
 };
 
 struct split {
@@ -25,6 +26,9 @@ struct split {
     struct spool spool;
     size_t open_memory;
     ARRAY(uint32_t) runs; /* as they were announced */
+    struct heritage heritage;
+    struct members everyone; /* of all parts, where the heritage depends on them */
+    uint64_t allowance;      /* bytes of leftovers that may now go among the rows */
 
     /* These are of the current stretch of `duration`. The first series is there before its group is
      * known, for the records that come before any sample. */
@@ -42,7 +46,8 @@ struct split {
 
 static tbt_status add_series(struct split *split)
 {
-    return ARRAY_PUSH(&split->series, (struct series){.backlog.spool = &split->spool})
+    return ARRAY_PUSH(&split->series,
+                      (struct series){.backlog = backlog_new(&split->spool, &split->heritage)})
                ? TBT_OK
                : session_out_of_memory(split->session);
 }
@@ -93,6 +98,9 @@ static tbt_status find_series(struct split *split, const struct sample *sample)
     const struct event *event = catalog_event(catalog, sample->event);
     uint64_t owner =
         (uint64_t)life_of(split->grouping, sample) << 32 | id_of(split->grouping, sample);
+    /* In a trace, each process may number its threads anew. */
+    if (split->grouping == TBT_BY_THREAD && event->flags & EVENT_TIMELINE)
+        owner = (uint64_t)sample->pid << 32 | sample->tid;
     struct map_entry *group =
         split->grouping == TBT_BY_EVENT
             ? map_entry(&split->groups, event->name, 0)
@@ -215,29 +223,100 @@ static bool is_of_any_stretch(const struct split *split, const struct sample *sa
            catalog_event(split->session->catalog, sample->event)->flags & EVENT_LATE_TOTALS;
 }
 
-/* A record goes where the sample before it went. */
-static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch_place place)
+static tbt_status deal_to(struct split *split, size_t series, struct batch_place place)
 {
-    if (batch_place_at_record(batch, place)) {
-        const struct record *record = &batch->records.items[place.record];
-        if (!goes_into_part(split, record))
-            return record->kind == RECORD_RUN ? note_run(split, record->run) : TBT_OK;
-    } else {
-        const struct sample *sample = &batch->samples.items[place.sample];
-        if (split->duration && !is_of_any_stretch(split, sample))
-            TRY(enter_stretch(split, batch, sample->time));
-        if (split->grouping)
-            TRY(find_series(split, sample));
-    }
-    return ranking_add(&split->dealt, split->latest, split->places.count) &&
+    return ranking_add(&split->dealt, series, split->places.count) &&
                    ARRAY_PUSH(&split->places, place)
                ? TBT_OK
                : session_out_of_memory(split->session);
 }
 
+/* Takes over the batch. It goes to the first series, so that the pieces of a key stay in order. */
+static tbt_status deliver_leftovers(struct split *split, tbt_batch *batch)
+{
+    tbt_status status = batch_failed(batch) ? session_out_of_memory(split->session) : TBT_OK;
+    for (struct batch_place place = {0}; status == TBT_OK && !batch_place_at_end(batch, place);
+         place = batch_place_after(batch, place))
+        status = deal_to(split, 0, place);
+    if (status == TBT_OK)
+        status = deliver(split, batch);
+    tbt_batch_free(batch);
+    return status;
+}
+
+/* The pieces of bulky keys go among the rows, and not before or after them all, so that no part is
+ * left without events. `dealing` is the batch whose items are being dealt. */
+static tbt_status spend_allowance(struct split *split, const tbt_batch *dealing)
+{
+    for (;;) {
+        tbt_batch *leftover;
+        TRY(heritage_next_leftover(&split->heritage, &split->allowance, &leftover));
+        if (!leftover)
+            return TBT_OK;
+        tbt_status status = deliver(split, dealing);
+        if (status != TBT_OK) {
+            tbt_batch_free(leftover);
+            return status;
+        }
+        TRY(deliver_leftovers(split, leftover));
+    }
+}
+
+/* Finds the stretch and series of a row, or of the stand-in for a timed piece. A state makes no
+ * group of its own for lack of a pid or tid. */
+static tbt_status place_row(struct split *split, const tbt_batch *batch, const struct sample *row)
+{
+    if (!split->heritage.is_settled && row->time != ABSENT)
+        TRY(heritage_settle(&split->heritage));
+    if (split->duration && !is_of_any_stretch(split, row))
+        TRY(enter_stretch(split, batch, row->time));
+    if (split->grouping && !(row->shape == SHAPE_STATE && id_of(split->grouping, row) == ABSENT_ID))
+        TRY(find_series(split, row));
+    if (!(batch->flags & BATCH_TIMELINE))
+        return TBT_OK;
+    if (heritage_is_selective(&split->heritage) && !members_note_row(&split->everyone, batch, row))
+        return session_out_of_memory(split->session);
+    split->allowance += restated_size(batch, row);
+    return spend_allowance(split, batch);
+}
+
+/* A record goes where the sample before it went, unless it is a timed piece. */
+static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch_place place)
+{
+    if (!split->heritage.is_settled && heritage_wants(batch, place))
+        return heritage_take(&split->heritage, batch, place);
+    if (batch_place_at_record(batch, place)) {
+        const struct record *record = &batch->records.items[place.record];
+        if (!goes_into_part(split, record))
+            return record->kind == RECORD_RUN ? note_run(split, record->run) : TBT_OK;
+        if (record_is_timed_piece(batch, record)) {
+            struct sample row = timed_piece_row(&split->heritage.owners, batch, record);
+            TRY(place_row(split, batch, &row));
+        }
+    } else {
+        TRY(place_row(split, batch, &batch->samples.items[place.sample]));
+    }
+    return deal_to(split, split->latest, place);
+}
+
+/* Deals what the parts have not inherited and is still left, so that merge can restore it. */
+static tbt_status deal_rest(struct split *split)
+{
+    if (!split->heritage.is_settled)
+        TRY(heritage_settle(&split->heritage));
+    tbt_batch *states;
+    TRY(reader_new_batch(split->reader, 0, &states));
+    heritage_unneeded_states(&split->heritage, &split->everyone, states);
+    TRY(deliver_leftovers(split, states));
+    split->allowance = UINT64_MAX;
+    return spend_allowance(split, NULL);
+}
+
 static tbt_status take_batch(void *context, tbt_batch *batch)
 {
     struct split *split = context;
+    if (!thread_owners_learn(&split->heritage.owners, batch))
+        return session_out_of_memory(split->session);
     for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
          place = batch_place_after(batch, place))
         TRY(deal(split, batch, place));
@@ -275,6 +354,7 @@ static tbt_status fill_directory(struct split *split, const char *path)
     TRY(add_series(split));
     TRY(reader_drain(split->reader, take_batch, split));
     TRY(audit_require_survivors(split->reader));
+    TRY(deal_rest(split));
     if (parts->directory.count == 0 && split->series.items[0].backlog.count == 0)
         TRY(deal_announcements(split));
     TRY(end_stretch(split));
@@ -288,10 +368,18 @@ static void release(struct split *split)
     ARRAY_RELEASE(&split->runs);
     ARRAY_RELEASE(&split->places);
     map_release(&split->groups);
+    heritage_release(&split->heritage);
+    members_release(&split->everyone);
     ranking_release(&split->dealt);
     copier_release(&split->copier);
     spool_release(&split->spool);
     parts_release(&split->parts);
+}
+
+uint64_t split_room(const tbt_format *format, uint64_t size)
+{
+    bool is_plain = !(format->flags & FORMAT_BINARY) && !format->plain;
+    return is_plain ? size : MIN(size, UINT64_MAX / LEAST_COMPRESSION) * LEAST_COMPRESSION;
 }
 
 tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char *directory,
@@ -307,6 +395,10 @@ tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char
         .origin = ABSENT,
     };
     spool_init(&split.spool, session, SPOOL_BUDGET);
+    heritage_init(&split.heritage, session, reader->name, split_room(format, size),
+                  grouping == TBT_BY_PROCESS  ? REACH_PROCESS
+                  : grouping == TBT_BY_THREAD ? REACH_THREAD
+                                              : REACH_ALL);
     tbt_status status = fill_directory(&split, directory);
     /* After a failure of the system, the backlogs themselves may be incomplete. */
     if (status != TBT_OK && status != TBT_SYSTEM && split.parts.directory.is_live) {

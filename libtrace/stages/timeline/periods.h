@@ -6,6 +6,7 @@
 
 #include "libtrace/pipeline/reader.h"
 
-TBT_MUST_CHECK tbt_status stage_cut_periods(tbt_reader **reader, uint64_t length);
+/* States without a time are not restated. `room` is that of cutter.h. */
+TBT_MUST_CHECK tbt_status stage_cut_periods(tbt_reader **reader, uint64_t length, uint64_t room);
 
 #endif

@@ -17,37 +17,33 @@ void timeline_window_begin(struct timeline_window *window, tbt_batch *out)
     window->has_begun = true;
 }
 
-static size_t rows_before(const tbt_batch *batch, uint64_t time)
-{
-    return ARRAY_COUNT_WHILE(row, &batch->samples, row->time < time || row->time == ABSENT);
-}
-
 void timeline_window_cut(struct timeline_window *window, tbt_batch **batch)
 {
     tbt_batch *rows = *batch;
     struct cutter *cutter = &window->cutter;
-    size_t first = rows_before(rows, window->time.first);
-    size_t end = rows_before(rows, window->time.last);
     if (window->has_ended)
         return;
-    rows->failed |= !cutter_follow(cutter, rows, 0, first);
-    if (first == rows->samples.count || rows->failed)
+    struct batch_place place = {0};
+    struct batch_place first = place_of_time(rows, place, window->time.first);
+    struct batch_place end = place_of_time(rows, first, window->time.last);
+    rows->failed |= !cutter_follow(cutter, rows, 0, first.sample);
+    if (batch_place_at_end(rows, first) || rows->failed)
         return;
     tbt_batch *out = tbt_batch_new(rows->session);
     rows->failed |= !out;
     if (!out)
         return;
     out->flags = rows->flags | BATCH_DETACHED;
-    cutter_copy(cutter, rows, 0, first, ABSENT, out);
+    cutter_copy(cutter, rows, &place, first, ABSENT, out);
     if (!window->has_begun)
         timeline_window_begin(window, out);
-    cutter_copy(cutter, rows, first, end, window->time.last, out);
+    cutter_copy(cutter, rows, &place, end, window->time.last, out);
     if (window->time.last != ABSENT)
-        out->failed |= !cutter_follow(cutter, rows, first, end);
-    window->has_ended = end < rows->samples.count;
+        out->failed |= !cutter_follow(cutter, rows, first.sample, end.sample);
+    window->has_ended = !batch_place_at_end(rows, end);
     if (window->has_ended) {
         cutter_close(cutter, window->time.last, out);
-        cutter_copy(cutter, rows, end, rows->samples.count, ABSENT, out);
+        cutter_copy(cutter, rows, &place, place_of_time(rows, end, ABSENT), ABSENT, out);
     }
     tbt_batch_free(rows);
     *batch = out;

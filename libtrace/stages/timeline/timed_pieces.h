@@ -1,0 +1,26 @@
+/* The elements of a trace's `samples`. They are records and not rows, but have a time and a thread,
+ * by which they are selected and dealt to parts. */
+#ifndef LIBTRACE_STAGES_TIMELINE_TIMED_PIECES_H
+#define LIBTRACE_STAGES_TIMELINE_TIMED_PIECES_H
+
+#include "libtrace/model/batch.h"
+
+bool record_is_timed_piece(const tbt_batch *batch, const struct record *record);
+
+/* An element usually names only its thread, so the process has to be learnt from the rows. A zeroed
+ * one knows none. */
+struct thread_owners {
+    struct map pids; /* by recording and tid */
+};
+
+void thread_owners_release(struct thread_owners *owners);
+
+/* False when out of memory. */
+bool thread_owners_learn(struct thread_owners *owners, const tbt_batch *batch);
+
+/* A blank row with the piece's time, pid, tid and CPU, as far as they are known, and with an event
+ * of its run. */
+struct sample timed_piece_row(const struct thread_owners *owners, const tbt_batch *batch,
+                              const struct record *record);
+
+#endif
