@@ -7,6 +7,7 @@
 
 #define EVENTS_KEY "traceEvents"
 #define OWN_KEY "tbtool" /* of what tbtool adds to a part, and to an event that it has changed */
+#define LOSSES_KEY "tbtoolLosses"       /* model/loss_notes.h, in hexadecimal */
 #define PROPERTY_BARE "trace-json.bare" /* the file was an array, and no object */
 
 enum {

@@ -38,10 +38,16 @@ seed folded "$fixtures"/text/*.folded
 seed pprof "$fixtures"/pprof/*.pprof
 seed pprof-text "$fixtures"/pprof/*.txt
 seed gperftools "$fixtures"/pprof/*.cpu
+mkdir -p trace-json
+for name in array object; do
+    head -c 3000 "$fixtures/trace/good-$name.json" >"trace-json/cut-$name.json"
+    convert "$fixtures/trace/good-$name.json" "trace-json/good-$name.json" --end 400us
+done
 
 mkdir -p tb
 for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-events.data tb6/*.tb6 \
-    oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-*; do
+    oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-* \
+    trace-json/good-*; do
     rm -f "tb/${input##*/}.tb"
     "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
 done
@@ -49,7 +55,7 @@ convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 
 seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
-    gperftools/*
+    gperftools/* trace-json/*
 gzip -n <perf/group.data >salvage/group.data.gz
 if command -v zstd >/dev/null; then
     zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst

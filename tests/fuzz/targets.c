@@ -22,9 +22,10 @@ enum use {
     USE_WRITER,
 };
 
-static const char *const writers[] = {"csv",        "folded",  "perf-script", "pprof", "svg",
-                                      "speedscope", "firefox", "xml",         "amplxe"};
-static const char *const salvaged_formats[] = {"tb", "perf"};
+static const char *const writers[] = {"csv",    "folded",     "perf-script", "pprof",
+                                      "svg",    "speedscope", "firefox",     "xml",
+                                      "amplxe", "trace-json"};
+static const char *const salvaged_formats[] = {"tb", "perf", "trace-json"};
 
 enum {
     USES = USE_WRITER + COUNT_OF(writers),
@@ -181,6 +182,7 @@ static const struct target targets[] = {
     {"pprof", read_format, USES},
     {"pprof-text", read_format, USES},
     {"gperftools", read_format, USES},
+    {"trace-json", read_format, USES},
     {"oprofile-text", read_oprofile_text, 1},
     {"elf", target_elf, 1},
     {"kallsyms", target_kallsyms, 1},

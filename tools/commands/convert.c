@@ -1,10 +1,15 @@
 /* tbtool convert */
+#include <string.h>
+
 #include "tools/running/destination.h"
 
 static tbt_status convert(struct job *job)
 {
     TRY(job_open(job));
-    return destination_write(job, destination_format(job, NULL), "");
+    const char *output = job->request->output;
+    bool stays_trace = job_reads_trace(job) && output && strcmp(output, "-") != 0;
+    return destination_write(
+        job, destination_format(job, stays_trace ? tbt_reader_format(job->reader) : NULL), "");
 }
 
 static tbt_status run(const struct request *request)

@@ -8,7 +8,6 @@
 static tbt_status split_into(struct job *job, const char *directory)
 {
     const struct request *request = job->request;
-    TRY(job_open(job));
     TRY(tbt_split(&job->reader, destination_format(job, tbt_reader_format(job->reader)), directory,
                   request->by, request->size, request->duration));
     destination_print_summary(job);
@@ -17,10 +16,11 @@ static tbt_status split_into(struct job *job, const char *directory)
 
 static tbt_status split(struct job *job)
 {
+    if (!job->request->output && strcmp(job->inputs[0], "-") == 0)
+        return complain(TBT_BAD_REQUEST, "name a directory for the parts with -o");
+    TRY(job_open(job));
     if (job->request->output)
         return split_into(job, job->request->output);
-    if (strcmp(job->inputs[0], "-") == 0)
-        return complain(TBT_BAD_REQUEST, "name a directory for the parts with -o");
     char *directory = destination_beside_input(job, ".parts", "");
     if (!directory)
         return complain(TBT_SYSTEM, "out of memory");

@@ -49,7 +49,7 @@ static bool cut_ending(char *path, const char *ending)
 }
 
 /* An ending that no format has, as in perf.data.old, is part of the name. */
-static void cut_extension(char *path)
+static void cut_extension(char *path, bool is_trace)
 {
     while (cut_ending(path, "/"))
         continue;
@@ -60,6 +60,8 @@ static void cut_extension(char *path)
     const tbt_format *format = tbt_format_of_path(path);
     if (format && !cut_ending(path, tbt_format_extension(format)))
         cut_ending(path, strrchr(path, '.'));
+    else if (!format && is_trace)
+        cut_ending(path, ".json");
 }
 
 char *destination_beside_input(const struct job *job, const char *suffix, const char *extension)
@@ -69,7 +71,7 @@ char *destination_beside_input(const struct job *job, const char *suffix, const 
     char *stem = input[strspn(input, "./")] ? strdup(input) : realpath(input, NULL);
     if (!stem)
         return NULL;
-    cut_extension(stem);
+    cut_extension(stem, job_reads_trace(job));
     char *path;
     int length = asprintf(&path, "%s%s%s", stem, suffix, extension);
     free(stem);

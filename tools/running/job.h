@@ -40,4 +40,10 @@ TBT_MUST_CHECK static inline tbt_status worse(tbt_status one, tbt_status other)
     return one > other ? one : other;
 }
 
+/* Whether the open input is a JSON trace. Those are mostly called .json, which names no format. */
+static inline bool job_reads_trace(const struct job *job)
+{
+    return job->reader && tbt_reader_format(job->reader) == tbt_format_named("trace-json");
+}
+
 #endif

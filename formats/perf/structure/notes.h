@@ -7,29 +7,12 @@
 #define FORMATS_PERF_STRUCTURE_NOTES_H
 
 #include "formats/perf/structure/abi.h"
-#include "libtrace/model/batch.h"
+#include "libtrace/model/loss_notes.h"
 
 static inline bool feature_is_ours(uint64_t feature)
 {
     return feature >= FEATURE_TBTOOL && feature <= FEATURE_TBTOOL_RECORDED_BY;
 }
-
-/* The content of FEATURE_TBTOOL_LOSSES in the making. A zeroed one is empty. */
-struct loss_notes {
-    struct buffer listed;
-    struct loss
-        rest[2]; /* sums of those for which there is no room: by salvages, by the recorder */
-    bool has_unknown_rest;
-};
-
-void loss_notes_add(struct loss_notes *notes, const struct catalog *catalog,
-                    const struct record *loss);
-
-/* Completes `listed`, which the caller releases. */
-void loss_notes_finish(struct loss_notes *notes, const struct catalog *catalog);
-
-/* Adds the losses that the feature lists to the batch. */
-void loss_notes_recall(struct bytes feature, tbt_batch *batch);
 
 /* Appends the record for one of our features; nothing if it is too large for one. */
 void note_record_put(struct buffer *out, unsigned feature, struct bytes content);

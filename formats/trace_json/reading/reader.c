@@ -6,7 +6,8 @@
 #include "libtrace/io/encoding.h"
 
 enum {
-    IDENTIFYING_SIZE = 64 * KIB
+    IDENTIFYING_SIZE = 64 * KIB,
+    FEWEST_FOR_A_HABIT = 32, /* events, after which one that breaks the format is no quirk */
 };
 
 static bool is_at_loose_event(struct trace_reader *trace)
@@ -29,7 +30,8 @@ static void begin_document(struct trace_reader *trace)
         return;
     }
     if (trace->documents++)
-        trace_note_repair(trace, 0, "another trace follows, and its events are joined to the first");
+        trace_note_repair(trace, 0,
+                          "another trace follows, and its events are joined to the first");
     trace->is_unlisted = first == '{' && is_at_loose_event(trace);
     trace->has_event_list = trace->is_bare = first == '[' || trace->is_unlisted;
     if (trace->is_unlisted)
@@ -81,12 +83,22 @@ static void keep_stray(struct trace_reader *trace, struct bytes text)
                     &(struct trace_piece){PIECE_STRAY, .text = buffer_bytes(&trace->scratch)});
 }
 
-/* An object with a time and no phase has lost that, and may have lost more. */
+/* Whether a deletion has joined the halves of two events so that they still parse. */
+static bool is_spliced(const struct trace_reader *trace, const struct trace_event *event)
+{
+    bool has_time = event->keys & 1U << KEY_TIME;
+    if (event->has_twice || !event->phase)
+        return event->has_twice || has_time;
+    bool lacks_time =
+        !has_time && event->phase != 'M' && trace->usual_keys[event->phase] & 1U << KEY_TIME;
+    return (lacks_time || event->phase == '?') && trace->events >= FEWEST_FOR_A_HABIT;
+}
+
 static void take_event(struct trace_reader *trace)
 {
     struct trace_event event;
     struct json json = trace_scan_event(trace, &event, LIMIT_RECORD_SIZE);
-    if (json.fault || event.has_twice || (!event.phase && event.keys & 1U << KEY_TIME)) {
+    if (json.fault || is_spliced(trace, &event)) {
         if (json.fault != JSON_BAD || !trace_repair_event(trace))
             trace_lose_place(trace, json.fault);
         return;
@@ -136,7 +148,8 @@ static void step(struct trace_reader *trace)
 static bool stalls(struct trace_reader *trace)
 {
     struct json json = json_over(input_buffered(trace->input));
-    return json_peek(&json) < 0 && input_stalls(trace->input, input_buffered(trace->input).length + 1);
+    return json_peek(&json) < 0 &&
+           input_stalls(trace->input, input_buffered(trace->input).length + 1);
 }
 
 static void note_origin(struct trace_reader *trace)

@@ -72,8 +72,9 @@ static bool ends_value(struct bytes text, uint8_t closer)
 
 /* What a string holds that it should not. */
 struct string_flaws {
-    size_t length; /* up to its closing quote; SIZE_MAX if there is none */
-    size_t strays;
+    size_t length;   /* up to its closing quote; SIZE_MAX if there is none */
+    size_t strays;   /* bytes that are not UTF-8 */
+    size_t controls; /* other than white space */
     bool has_quotes;
     bool has_bad_escape;
 };
@@ -81,7 +82,8 @@ struct string_flaws {
 static struct string_flaws survey_string(struct bytes text, uint8_t closer, bool has_escapes)
 {
     struct string_flaws flaws = {.length = SIZE_MAX};
-    for (size_t at = 0; at < text.length && text.data[at] && flaws.strays <= MOST_STRAY_BYTES;) {
+    for (size_t at = 0;
+         at < text.length && text.data[at] && flaws.strays + flaws.controls <= MOST_STRAY_BYTES;) {
         uint8_t byte = text.data[at];
         struct bytes after = bytes_after(text, at + 1);
         if (byte == '"' && ends_value(after, closer)) {
@@ -89,13 +91,16 @@ static struct string_flaws survey_string(struct bytes text, uint8_t closer, bool
             break;
         }
         /* Here the string has run on into the next member or event. */
-        if ((byte == '"' && bytes_start_with(skip_space(after), ":")) ||
+        if ((byte == '"' &&
+             (bytes_start_with(skip_space(after), ":") || bytes_start_with(after, ",\""))) ||
             (byte == ',' && bytes_start_with(skip_space(after), "{\"")))
             break;
-        size_t length = byte == '\\' && !has_escapes ? 1 : json_character_length(bytes_after(text, at));
+        size_t length =
+            byte == '\\' && !has_escapes ? 1 : json_character_length(bytes_after(text, at));
         flaws.has_quotes |= byte == '"';
         flaws.has_bad_escape |= byte == '\\' && !length;
-        flaws.strays += !length && byte != '"' && byte != '\\' && !json_is_space(byte);
+        flaws.strays += !length && byte >= 0x80;
+        flaws.controls += byte < ' ' && !json_is_space(byte);
         at += MAX(length, 1);
     }
     return flaws;
@@ -128,7 +133,9 @@ static bool mend_string(struct mender *mender, uint8_t closer)
     bool has_escapes = !flaws.has_bad_escape;
     if (!has_escapes)
         flaws = survey_string(text, closer, false);
-    if (flaws.length == SIZE_MAX || (flaws.strays && flaws.has_quotes))
+    /* A producer makes one kind of mistake. Several in one string are noise from outside. */
+    int kinds = (flaws.strays > 0) + (flaws.controls > 0) + flaws.has_quotes;
+    if (flaws.length == SIZE_MAX || kinds > 1)
         return false;
     buffer_put_u8(mender->out, '"');
     put_characters(mender, bytes_head(text, flaws.length), has_escapes);
@@ -139,7 +146,8 @@ static bool mend_string(struct mender *mender, uint8_t closer)
 
 static bool mend_scalar(struct mender *mender, uint8_t closer)
 {
-    static const char *const words[] = {"NaN", "nan", "-nan", "Infinity", "-Infinity", "inf", "-inf"};
+    static const char *const words[] = {"NaN",       "nan", "-nan", "Infinity",
+                                        "-Infinity", "inf", "-inf"};
     struct json json = json_over(mender->rest);
     struct bytes value = json_value(&json);
     struct bytes after = bytes_after(mender->rest, value.length);

@@ -5,6 +5,7 @@
 #include "formats/trace_json/reading/damage.h"
 #include "formats/trace_json/reading/repair.h"
 #include "libtrace/base/words.h"
+#include "libtrace/model/loss_notes.h"
 
 #define SAMPLES_KEY "samples"
 
@@ -33,6 +34,16 @@ static void take_own_key(struct trace_reader *trace, struct bytes value)
         trace->maker.bias = bias;
         run_set_number(catalog, trace->maker.run, PROPERTY_TIME_BIAS, bias);
     }
+}
+
+static void recall_losses(struct trace_reader *trace, struct bytes value)
+{
+    trace->scratch.length = 0;
+    uint64_t byte;
+    for (struct bytes digits = json_unquoted(value); word_as_hex(bytes_head(digits, 2), &byte);
+         digits = bytes_after(digits, 2))
+        buffer_put_u8(&trace->scratch, (uint8_t)byte);
+    loss_notes_recall(buffer_bytes(&trace->scratch), trace->batch);
 }
 
 static void note_value(struct trace_reader *trace, struct bytes value)
@@ -88,6 +99,8 @@ static void take_value(struct trace_reader *trace)
     note_value(trace, buffer_bytes(&trace->scratch));
     if (is_key(trace, OWN_KEY) && json_member(value, "run").length)
         take_own_key(trace, value);
+    else if (is_key(trace, LOSSES_KEY))
+        recall_losses(trace, value);
     else
         add_piece(trace, ABSENT);
     input_take(trace->input, length);
@@ -150,7 +163,8 @@ static bool take_item(struct trace_reader *trace)
             if (trace->piece.kind == PIECE_MEMBERS)
                 json_key(&json);
             json_value(&json);
-        } while (trace_read_more(trace, json.at == json.end ? JSON_SHORT : json.fault, LIMIT_RECORD_SIZE));
+        } while (trace_read_more(trace, json.at == json.end ? JSON_SHORT : json.fault,
+                                 LIMIT_RECORD_SIZE));
     }
     if (json.fault) {
         trace_lose_place(trace, json.fault);
@@ -174,7 +188,8 @@ void trace_take_piece(struct trace_reader *trace)
     while (take_item(trace) && !has_times && trace->scratch.length < LOOKAHEAD_SIZE &&
            !trace->scratch.failed)
         continue;
-    struct bytes time = has_times ? json_member(buffer_bytes(&trace->scratch), "ts") : bytes_of(NULL, 0);
+    struct bytes time =
+        has_times ? json_member(buffer_bytes(&trace->scratch), "ts") : bytes_of(NULL, 0);
     if (trace->scratch.length || trace->piece.number == 0)
         add_piece(trace, member_as_time(time, trace->maker.bias).number);
 }

@@ -7,11 +7,13 @@
 #include "formats/trace_json/writing/keys.h"
 #include "libtrace/base/escape.h"
 #include "libtrace/model/copier.h"
+#include "libtrace/model/loss_notes.h"
 
 struct trace_writer {
     tbt_writer base;
     struct event_printer printer;
     struct top_keys keys;
+    struct loss_notes losses;
     struct map names; /* by pid and tid: what rows of other formats have called them */
     uint32_t event;   /* of the last row */
     bool has_begun;
@@ -37,7 +39,8 @@ static void begin(struct trace_writer *trace, uint32_t run, bool is_part)
     struct buffer *out = &trace->base.output->pending;
     trace->has_begun = true;
     trace->is_copy = !is_part && !is_thinned(catalog, run) && !session->settings.salvage;
-    trace->is_bare = !is_part && !is_thinned(catalog, run) && run_number(catalog, run, PROPERTY_BARE);
+    trace->is_bare =
+        !is_part && !is_thinned(catalog, run) && run_number(catalog, run, PROPERTY_BARE);
     if (is_part)
         buffer_printf(out,
                       "{\"" OWN_KEY "\":{\"run\":\"%016" PRIx64 "\",\"" PROPERTY_TIME_BIAS
@@ -93,6 +96,8 @@ static tbt_status put_record(struct trace_writer *trace, const tbt_batch *batch,
 {
     tbt_session *session = trace->base.session;
     struct trace_piece piece = trace_piece_of(batch, record);
+    if (record->kind == RECORD_LOSS)
+        loss_notes_add(&trace->losses, session->catalog, record);
     if (piece.kind == PIECE_STRAY && trace->is_copy)
         buffer_put(next_element(trace), piece.text);
     else if (piece.kind == PIECE_STRAY && piece.text.length > strlen("{}"))
@@ -124,6 +129,18 @@ static tbt_status trace_write(tbt_writer *base, const tbt_batch *batch)
     return TBT_OK;
 }
 
+static void put_losses(struct trace_writer *trace, struct buffer *out)
+{
+    loss_notes_finish(&trace->losses, trace->base.session->catalog);
+    out->failed |= trace->losses.listed.failed;
+    if (trace->losses.listed.length == 0)
+        return;
+    buffer_put_text(out, ",\n\"" LOSSES_KEY "\":\"");
+    for (size_t i = 0; i < trace->losses.listed.length; i++)
+        buffer_printf(out, "%02x", trace->losses.listed.data[i]);
+    buffer_put_u8(out, '"');
+}
+
 static tbt_status trace_finish(tbt_writer *base)
 {
     struct trace_writer *trace = (struct trace_writer *)base;
@@ -135,6 +152,8 @@ static tbt_status trace_finish(tbt_writer *base)
         buffer_put_text(out, "\n]");
     if (as_events || !trace->is_bare)
         TRY(top_keys_write(&trace->keys, base->output, as_events));
+    if (!trace->is_bare)
+        put_losses(trace, out);
     buffer_put_text(out, as_events ? "\n]\n" : trace->is_bare ? "\n" : "}\n");
     return TBT_OK;
 }
@@ -144,6 +163,7 @@ static void trace_release(tbt_writer *base)
     struct trace_writer *trace = (struct trace_writer *)base;
     event_printer_release(&trace->printer);
     top_keys_release(&trace->keys);
+    buffer_release(&trace->losses.listed);
     map_release(&trace->names);
 }
 
