@@ -69,6 +69,10 @@ static void put_grouped(struct buffer *out, uint64_t value)
 static void put_amount(const struct svg_writer *svg, struct buffer *out, struct amount amount)
 {
     const struct catalog *catalog = svg->base.tree.sites.catalog;
+    if (svg->event.is_of_spans && !svg->counts_samples) {
+        weight_put_time(out, (double)amount.weight);
+        return;
+    }
     put_grouped(out, amount.samples);
     buffer_put_text(out, amount.samples == 1 ? " sample" : " samples");
     if (svg->event.total.weight == svg->event.total.samples && !svg->event.notation.decimals)

@@ -11,5 +11,5 @@ const tbt_format trace_json_format = {
     .bid = trace_json_bid,
     .open = trace_json_open,
     .writer = &trace_json_writer_ops,
-    .writer_needs = STREAM_BOUND,
+    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_NESTED,
 };

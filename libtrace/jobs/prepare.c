@@ -10,6 +10,7 @@
 #include "libtrace/stages/symbols/unwind.h"
 #include "libtrace/stages/timeline/detour.h"
 #include "libtrace/stages/timeline/flatten.h"
+#include "libtrace/stages/timeline/nest.h"
 #include "libtrace/stages/timeline/pare.h"
 #include "libtrace/stages/timeline/span_filter.h"
 
@@ -78,6 +79,14 @@ tbt_status prepare_for_counting(tbt_reader **reader)
                                            : stage_detour(reader, add_counting, STREAM_FLAT);
 }
 
+static tbt_status add_nesting(tbt_reader **reader)
+{
+    bool was_ordered = (*reader)->traits & STREAM_ORDERED;
+    TRY(stage_order(reader));
+    TRY(stage_nest(reader));
+    return was_ordered ? stage_order(reader) : TBT_OK;
+}
+
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)
 {
     if (traits & STREAM_BOUND)
@@ -88,6 +97,8 @@ static tbt_status add_stages(tbt_reader **reader, unsigned traits)
         TRY(stage_name(reader));
     if (traits & STREAM_FLAT)
         TRY(tbt_reader_flatten(reader));
+    if (traits & ~(*reader)->traits & STREAM_NESTED)
+        TRY(stage_detour_for_samples(reader, add_nesting, STREAM_NESTED));
     return traits & STREAM_ORDERED ? stage_order(reader) : TBT_OK;
 }
 

@@ -88,3 +88,12 @@ bool weight_scales_apply(const struct weight_scales *scales, tbt_batch *batch)
         fit &= rescale(scales, batch, counter->event, &counter->weight);
     return fit;
 }
+
+void weight_put_time(struct buffer *out, double nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    size_t unit = 0;
+    for (; nanoseconds >= 1000 && unit + 1 < COUNT_OF(units); unit++)
+        nanoseconds /= 1000;
+    buffer_printf(out, nanoseconds < 1000 ? "%.4g %s" : "%.0f %s", nanoseconds, units[unit]);
+}

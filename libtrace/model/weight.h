@@ -46,4 +46,7 @@ bool weight_scales_unify(struct weight_scales *scales, struct catalog *catalog);
 /* False if a weight no longer fits in 64 bits. */
 bool weight_scales_apply(const struct weight_scales *scales, tbt_batch *batch);
 
+/* For people to read: four digits, in a unit that suits them. */
+void weight_put_time(struct buffer *out, double nanoseconds);
+
 #endif

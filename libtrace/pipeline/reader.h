@@ -43,6 +43,7 @@ enum stream_trait {
     STREAM_ORDERED = 1 << 3, /* stages/order/order.h */
     STREAM_WEIGHED = 1 << 4, /* stages/weigh.h; a single output has seen all when it is finished */
     STREAM_FLAT = 1 << 5,    /* stages/timeline/flatten.h */
+    STREAM_NESTED = 1 << 6,  /* stages/timeline/nest.h; it needs STREAM_NAMED */
 };
 
 struct tbt_reader {

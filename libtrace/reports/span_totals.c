@@ -12,6 +12,7 @@ struct begun_span {
 
 struct span_thread {
     ARRAY(struct begun_span) begun; /* the outermost first */
+    uint64_t left_out; /* begins that were too deep, and have not ended */
 };
 
 void span_totals_init(struct span_totals *totals, tbt_session *session)
@@ -73,10 +74,17 @@ static bool match_row(struct span_totals *totals, const tbt_batch *batch, const 
     uint32_t name = row_name(batch, row);
     if (row->shape == SHAPE_BEGIN) {
         totals->unfinished++;
-        return thread->begun.count >= LIMIT_STACK_DEPTH ||
-               ARRAY_PUSH(&thread->begun, (struct begun_span){row->time, name, row->event});
+        if (thread->begun.count < LIMIT_STACK_DEPTH)
+            return ARRAY_PUSH(&thread->begun, (struct begun_span){row->time, name, row->event});
+        session_warn(batch->session, "a thread has over %d open spans; deeper ones count as unfinished", LIMIT_STACK_DEPTH);
+        thread->left_out++;
+        return true;
     }
-    for (size_t index = thread->begun.count; index-- > 0;) {
+    if (thread->left_out) {
+        thread->left_out--;
+        return true;
+    }
+    for (size_t index = thread->begun.count; index-- > end_reach(thread->begun.count);) {
         struct begun_span begun = thread->begun.items[index];
         if (!end_matches(batch->session->catalog, name, begun.name))
             continue;

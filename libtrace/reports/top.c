@@ -26,6 +26,7 @@ struct top {
     struct call_site task;    /* the last that was counted */
     struct row *task_row;
     uint64_t batches;
+    bool has_timeline; /* whose tids may be unique only within a process */
     bool failed;
 };
 
@@ -57,6 +58,7 @@ static bool index_events(struct top *top)
                 return false;
             entry->value = top->sums.count;
         }
+        top->has_timeline |= (event->flags & EVENT_TIMELINE) != 0;
         top->of_event.items[id] = (uint32_t)entry->value - 1;
         top->sums.items[entry->value - 1].notation = event_notation(event);
     }
@@ -87,6 +89,7 @@ static void count_task(struct top *top, const struct sample *sample, uint32_t ev
         key.place = catalog_run(top->catalog, catalog_event(top->catalog, sample->event)->run)->id;
         key.place +=
             (uint64_t)(top->grouping == TBT_BY_THREAD ? sample->thread_life : sample->process_life);
+        key.place += top->has_timeline ? (uint64_t)sample->pid << 32 : 0;
         key.label = key.task == ABSENT_ID ? label : 0;
     }
     /* Samples come in stretches of one task. */

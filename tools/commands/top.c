@@ -15,6 +15,7 @@ enum {
 
 /* Widths of 0 are of columns that would say nothing. */
 struct table_columns {
+    int time;
     int bar;
     int total;
     int samples;
@@ -50,7 +51,7 @@ static uint64_t size_of_self(const tbt_report *row)
 
 static int width_left_for_name(const struct table_columns *columns)
 {
-    const int widths[] = {SHARE_WIDTH, columns->bar, columns->total, columns->samples,
+    const int widths[] = {SHARE_WIDTH, columns->time, columns->bar, columns->total, columns->samples,
                           columns->module};
     int left = terminal_columns();
     for (size_t i = 0; i < COUNT_OF(widths); i++)
@@ -68,14 +69,17 @@ static void fit_to_terminal(struct table_columns *columns)
     columns->name = width_left_for_name(columns);
 }
 
-static struct table_columns measure(const tbt_report *rows, tbt_grouping grouping)
+static struct table_columns measure(const tbt_report *rows, tbt_grouping grouping, bool has_spans)
 {
     struct table_columns columns = {.bar = BAR_WIDTH,
                                     .samples = strlen("samples"),
-                                    .heaviest = size_of_self(tbt_report_at(rows, 0))};
+                                    .heaviest = size_of_self(tbt_report_at(rows, 0)),
+ .has_spans = has_spans};
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         const tbt_report *row = tbt_report_at(rows, i);
         columns.samples = wider(columns.samples, strlen(say_count(number_at(row, "samples")).text));
+        if (has_spans)
+            columns.time = wider(columns.time, strlen(say_length(size_of_self(row)).text));
         if (real_at(row, "total") != real_at(row, "self"))
             columns.total = SHARE_WIDTH;
         if (*module_of(row) && grouping != TBT_BY_MODULE)
@@ -94,6 +98,8 @@ static void print_heading(const struct table_columns *columns, tbt_grouping grou
         [TBT_BY_ADDRESS] = "address",
     };
     printf("\n%*s", SHARE_WIDTH, "self");
+    if (columns->time)
+        printf("  %*s", columns->time, "time");
     if (columns->bar)
         printf("  %*s", columns->bar, "");
     if (columns->total)
@@ -109,6 +115,8 @@ static void print_row(const tbt_report *row, const struct table_columns *columns
                       tbt_grouping grouping, double weight)
 {
     printf("%*s  ", SHARE_WIDTH, say_share(real_at(row, "self"), weight).text);
+    if (columns->time)
+        printf("%*s  ", columns->time, say_length(size_of_self(row)).text);
     if (columns->bar) {
         chart_bar(stdout, size_of_self(row), columns->heaviest, columns->bar);
         printf("  ");
@@ -130,8 +138,7 @@ static void print_rows(const tbt_report *top, tbt_grouping grouping)
     const tbt_report *rows = tbt_report_get(top, "rows");
     double weight = real_at(top, is_known(top, "magnitude") ? "magnitude" : "weight");
     double left = weight;
-    struct table_columns columns = measure(rows, grouping);
-    columns.has_spans = is_of_spans(top, "event");
+    struct table_columns columns = measure(rows, grouping, is_of_spans(top, "event"));
     print_heading(&columns, grouping);
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         print_row(tbt_report_at(rows, i), &columns, grouping, weight);

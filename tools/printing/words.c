@@ -33,8 +33,24 @@ struct words say_size(uint64_t bytes)
     return words;
 }
 
+struct words say_length(uint64_t nanoseconds)
+{
+    static const char *const units[] = {"ns", "us", "ms", "s"};
+    double value = (double)nanoseconds;
+    size_t unit = 0;
+    for (; value >= 999.5 && unit + 1 < sizeof units / sizeof *units; unit++)
+        value /= 1000;
+    int decimals = unit == 0 || value >= 99.95 ? 0 : value >= 9.995 ? 1 : 2;
+    struct words words;
+    snprintf(words.text, sizeof words.text, "%.*f %s", decimals, value, units[unit]);
+    return words;
+}
+
 struct words say_duration(uint64_t nanoseconds)
 {
+    /* This would round to no milliseconds at all. */
+    if (nanoseconds > 0 && nanoseconds < 50000)
+        return say_length(nanoseconds);
     struct words words;
     double seconds = (double)nanoseconds / 1e9;
     uint64_t whole = nanoseconds / 1000000000;

@@ -13,6 +13,7 @@ struct words {
 struct words say_count(uint64_t count);          /* 1,234,567 */
 struct words say_size(uint64_t bytes);           /* 1.2 MiB */
 struct words say_duration(uint64_t nanoseconds); /* 3.5 s */
+struct words say_length(uint64_t nanoseconds);   /* 3.52 s or 417 us */
 
 static inline const char *plural(uint64_t count)
 {

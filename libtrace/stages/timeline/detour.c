@@ -1,12 +1,17 @@
-/* A stage that sends the rest of its stream through further stages, once that holds a timeline. */
+/* A stage that sends the rest of its stream through further stages, once it shows their need. */
 #include "libtrace/stages/timeline/detour.h"
+
+#include "libtrace/model/trace_source.h"
+
+typedef bool detour_sign(const tbt_batch *batch);
 
 struct detour {
     tbt_reader base;
+    detour_sign *is_needed;
     detour_builder *build;
     tbt_reader *stages;
     struct map runs;     /* announced so far, which the further stages have to hear of too */
-    tbt_batch *start[2]; /* those announcements, and the timeline's first batch */
+    tbt_batch *start[2]; /* those announcements, and the batch that showed the need */
 };
 
 /* The first reader of the further stages. */
@@ -49,7 +54,7 @@ static tbt_status detour_next(tbt_reader *reader, tbt_batch **batch)
     TRY(tbt_reader_next(reader->source, batch));
     if (!*batch)
         return TBT_OK;
-    if ((*batch)->flags & BATCH_TIMELINE) {
+    if (detour->is_needed(*batch)) {
         detour->start[1] = *batch;
         *batch = NULL;
         TRY(turn_off(detour));
@@ -81,7 +86,8 @@ static void detour_narrow(tbt_reader *reader, struct time_range range)
     reader_narrow(reader->source, range);
 }
 
-tbt_status stage_detour(tbt_reader **reader, detour_builder *build, unsigned traits)
+static tbt_status add_detour(tbt_reader **reader, detour_sign *is_needed, detour_builder *build,
+                             unsigned traits)
 {
     static const struct reader_ops ops = {.size = sizeof(struct detour),
                                           .next = detour_next,
@@ -91,6 +97,39 @@ tbt_status stage_detour(tbt_reader **reader, detour_builder *build, unsigned tra
     struct detour *detour = stage_new(reader, &ops, traits);
     if (!detour)
         return session_out_of_memory((*reader)->session);
+    detour->is_needed = is_needed;
     detour->build = build;
     return TBT_OK;
+}
+
+/* A trace's tables may come before its first row, in batches that are not marked as a timeline. */
+static bool shows_timeline(const tbt_batch *batch)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind == RECORD_RUN &&
+            strcmp(catalog_text(catalog, catalog_run(catalog, record->run)->format),
+                   TRACE_JSON_FORMAT) == 0)
+            return true;
+    }
+    return batch->flags & BATCH_TIMELINE;
+}
+
+static bool shows_samples(const tbt_batch *batch)
+{
+    ARRAY_EACH(row, &batch->samples) {
+        if (row->shape == SHAPE_SAMPLE)
+            return true;
+    }
+    return false;
+}
+
+tbt_status stage_detour(tbt_reader **reader, detour_builder *build, unsigned traits)
+{
+    return add_detour(reader, shows_timeline, build, traits);
+}
+
+tbt_status stage_detour_for_samples(tbt_reader **reader, detour_builder *build, unsigned traits)
+{
+    return add_detour(reader, shows_samples, build, traits);
 }

@@ -1,8 +1,14 @@
 /* Keeps the open spans of each thread, and gives a sample whenever they change. */
 #include "libtrace/stages/timeline/flatten.h"
 
+#include "libtrace/base/words.h"
 #include "libtrace/model/copier.h"
 #include "libtrace/model/timeline.h"
+
+enum {
+    /* Spans that outlast their callers. Thousands of requests on one thread make no call stack. */
+    MOST_OVERLAPS = 16
+};
 
 struct open_span {
     struct time_range whole; /* before any cut */
@@ -17,6 +23,7 @@ struct open_span {
 struct flat_thread {
     struct sample row; /* what its samples have in common; its time is where the next one starts */
     ARRAY(struct open_span) spans; /* the outermost first */
+    uint64_t left_out; /* begins that were too deep, and have not ended */
     size_t placed; /* how many of them have a node in the batch that is being made */
 };
 
@@ -27,6 +34,8 @@ struct flatten {
     struct map thread_numbers; /* from 1 */
     struct map names;          /* that states have given to threads and processes */
     struct copier copier;
+    tbt_batch *rows; /* taken up to `place` */
+    struct batch_place place;
     tbt_batch *out;
     size_t finished; /* threads, after the stream's end */
 };
@@ -62,6 +71,14 @@ static void give_names(const struct flatten *flatten, const tbt_batch *batch, st
     }
 }
 
+/* Takes the first row of a thread. */
+static void note_sums(const tbt_batch *batch, const struct sample *row)
+{
+    struct bytes name = catalog_bytes(batch->session->catalog, row_name(batch, row));
+    if (row->time == 0 && words_equal(name, "Total ExecuteCompiler"))
+        session_note(batch->session, "clang's \"Total\" spans repeat the compiler's time on threads of their own; --tid with the compiler's thread leaves them out");
+}
+
 /* NULL when out of memory. */
 static struct flat_thread *thread_of(struct flatten *flatten, const tbt_batch *batch,
                                      const struct sample *row)
@@ -75,6 +92,7 @@ static struct flat_thread *thread_of(struct flatten *flatten, const tbt_batch *b
         thread.row.event = row->event;
         thread.row.count = flatten->count == COUNT_STRETCHES;
         give_names(flatten, batch, &thread.row);
+        note_sums(batch, row);
         if (ARRAY_PUSH(&flatten->threads, thread))
             entry->value = flatten->threads.count;
     }
@@ -135,7 +153,11 @@ static void close_until(struct flat_thread *thread, uint64_t time, tbt_batch *ou
 static void end_span(struct flat_thread *thread, const tbt_batch *batch, const struct sample *row)
 {
     const struct catalog *catalog = batch->session->catalog;
-    for (size_t index = thread->spans.count; index-- > 0;) {
+    if (thread->left_out) {
+        thread->left_out--;
+        return;
+    }
+    for (size_t index = thread->spans.count; index-- > end_reach(thread->spans.count);) {
         const struct open_span *span = &thread->spans.items[index];
         if (span->end == ABSENT && end_matches(catalog, row_name(batch, row),
                                                catalog_symbol(catalog, span->frame.symbol)->name)) {
@@ -166,11 +188,32 @@ static void count_span(const struct flat_thread *thread, const struct open_span 
     batch_add_sample(out, &sample);
 }
 
-/* Of spans that start together, the longer is the outer one. */
-static bool open_span(struct flat_thread *thread, struct open_span span)
+/* The span that is dropped lies under the new one until it ends, so it has no self time to lose. */
+static void limit_overlaps(struct flat_thread *thread, uint64_t end)
 {
-    if (span.end <= thread->row.time || thread->spans.count >= LIMIT_STACK_DEPTH)
+    const struct open_span *spans = thread->spans.items;
+    size_t overlaps = 0;
+    size_t index = thread->spans.count;
+    for (; index && spans[index - 1].first_end < end; index--)
+        overlaps += spans[index - 1].end != ABSENT && spans[index - 1].end > spans[index - 1].first_end;
+    if (overlaps < MOST_OVERLAPS)
+        return;
+    ARRAY_REMOVE(&thread->spans, index, 1);
+    restack(thread, index);
+}
+
+/* Of spans that start together, the longer is the outer one. */
+static bool open_span(tbt_session *session, struct flat_thread *thread, struct open_span span)
+{
+    if (span.end <= thread->row.time)
         return true;
+    if (span.end != ABSENT)
+        limit_overlaps(thread, span.end);
+    if (thread->spans.count >= LIMIT_STACK_DEPTH) {
+        session_warn(session, "a thread has over %d open spans; the time of deeper ones goes to their callers", LIMIT_STACK_DEPTH);
+        thread->left_out += span.end == ABSENT;
+        return true;
+    }
     if (!ARRAY_RESERVE(&thread->spans, 1))
         return false;
     struct open_span *spans = thread->spans.items;
@@ -211,40 +254,45 @@ static void take_row(struct flatten *flatten, const tbt_batch *batch, const stru
     struct open_span span = span_of(batch, row);
     if (flatten->count == COUNT_SPANS)
         count_span(thread, &span, out);
-    out->failed |= !open_span(thread, span);
+    out->failed |= !open_span(batch->session, thread, span);
 }
 
-static void take_batch(struct flatten *flatten, const tbt_batch *batch)
+/* Deep stacks take many nodes, so one batch of spans may fill several. */
+static void take_some(struct flatten *flatten)
 {
+    const tbt_batch *batch = flatten->rows;
+    struct batch_place place = flatten->place;
     copier_begin(&flatten->copier, batch, flatten->out);
-    for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
+    for (; !batch_place_at_end(batch, place) && !batch_is_full(flatten->out);
          place = batch_place_after(batch, place)) {
         if (!batch_place_at_record(batch, place))
             take_row(flatten, batch, &batch->samples.items[place.sample]);
         else if (batch->records.items[place.record].kind != RECORD_WATERMARK)
             copier_copy_record(&flatten->copier, &batch->records.items[place.record]);
     }
+    flatten->place = place;
     flatten->out->flags = (batch->flags & ~(unsigned)BATCH_TIMELINE) | BATCH_DETACHED;
 }
 
 static tbt_status flatten_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct flatten *flatten = (struct flatten *)reader;
-    tbt_batch *rows;
-    TRY(tbt_reader_next(reader->source, &rows));
-    if (!rows && flatten->finished == flatten->threads.count)
+    if (!flatten->rows || batch_place_at_end(flatten->rows, flatten->place)) {
+        tbt_batch_free(flatten->rows);
+        flatten->place = (struct batch_place){0};
+        TRY(tbt_reader_next(reader->source, &flatten->rows));
+    }
+    if (!flatten->rows && flatten->finished == flatten->threads.count)
         return TBT_OK;
-    tbt_status status = reader_new_batch(reader, BATCH_DETACHED, batch);
+    TRY(reader_new_batch(reader, BATCH_DETACHED, batch));
     flatten->out = *batch;
     ARRAY_EACH(thread, &flatten->threads)
         thread->placed = 0;
-    if (status == TBT_OK && rows)
-        take_batch(flatten, rows);
-    while (status == TBT_OK && !rows && flatten->finished < flatten->threads.count &&
-           !batch_is_full(*batch))
+    if (flatten->rows)
+        take_some(flatten);
+    while (!flatten->rows && flatten->finished < flatten->threads.count && !batch_is_full(*batch))
         close_until(&flatten->threads.items[flatten->finished++], ABSENT, *batch);
-    tbt_batch_free(rows);
-    return status;
+    return TBT_OK;
 }
 
 static void flatten_release(tbt_reader *reader)
@@ -256,6 +304,7 @@ static void flatten_release(tbt_reader *reader)
     map_release(&flatten->thread_numbers);
     map_release(&flatten->names);
     copier_release(&flatten->copier);
+    tbt_batch_free(flatten->rows);
 }
 
 tbt_status stage_flatten(tbt_reader **reader, enum flat_count count)

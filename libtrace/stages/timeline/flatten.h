@@ -27,4 +27,11 @@ static inline bool end_matches(const struct catalog *catalog, uint32_t end, uint
     return end == begin || catalog_bytes(catalog, end).length == 0;
 }
 
+/* Of so many open spans, the outermost that an end can still belong to. Without a limit, ends that
+ * match nothing would each search all the begins that they have left open. */
+static inline size_t end_reach(size_t open)
+{
+    return open - MIN(open, (size_t)256);
+}
+
 #endif
