@@ -12,7 +12,7 @@ struct begun_span {
 
 struct span_thread {
     ARRAY(struct begun_span) begun; /* the outermost first */
-    uint64_t left_out; /* begins that were too deep, and have not ended */
+    uint64_t left_out;              /* begins that were too deep, and have not ended */
 };
 
 void span_totals_init(struct span_totals *totals, tbt_session *session)
@@ -76,7 +76,9 @@ static bool match_row(struct span_totals *totals, const tbt_batch *batch, const 
         totals->unfinished++;
         if (thread->begun.count < LIMIT_STACK_DEPTH)
             return ARRAY_PUSH(&thread->begun, (struct begun_span){row->time, name, row->event});
-        session_warn(batch->session, "a thread has over %d open spans; deeper ones count as unfinished", LIMIT_STACK_DEPTH);
+        session_warn(batch->session,
+                     "a thread has over %d open spans; deeper ones count as unfinished",
+                     LIMIT_STACK_DEPTH);
         thread->left_out++;
         return true;
     }

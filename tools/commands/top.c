@@ -51,8 +51,8 @@ static uint64_t size_of_self(const tbt_report *row)
 
 static int width_left_for_name(const struct table_columns *columns)
 {
-    const int widths[] = {SHARE_WIDTH, columns->time, columns->bar, columns->total, columns->samples,
-                          columns->module};
+    const int widths[] = {SHARE_WIDTH,    columns->time,    columns->bar,
+                          columns->total, columns->samples, columns->module};
     int left = terminal_columns();
     for (size_t i = 0; i < COUNT_OF(widths); i++)
         left -= widths[i] ? widths[i] + 2 : 0;
@@ -74,7 +74,7 @@ static struct table_columns measure(const tbt_report *rows, tbt_grouping groupin
     struct table_columns columns = {.bar = BAR_WIDTH,
                                     .samples = strlen("samples"),
                                     .heaviest = size_of_self(tbt_report_at(rows, 0)),
- .has_spans = has_spans};
+                                    .has_spans = has_spans};
     for (size_t i = 0; i < tbt_report_count(rows); i++) {
         const tbt_report *row = tbt_report_at(rows, i);
         columns.samples = wider(columns.samples, strlen(say_count(number_at(row, "samples")).text));

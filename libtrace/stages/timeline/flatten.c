@@ -23,7 +23,7 @@ struct open_span {
 struct flat_thread {
     struct sample row; /* what its samples have in common; its time is where the next one starts */
     ARRAY(struct open_span) spans; /* the outermost first */
-    uint64_t left_out; /* begins that were too deep, and have not ended */
+    uint64_t left_out;             /* begins that were too deep, and have not ended */
     size_t placed; /* how many of them have a node in the batch that is being made */
 };
 
@@ -76,7 +76,9 @@ static void note_sums(const tbt_batch *batch, const struct sample *row)
 {
     struct bytes name = catalog_bytes(batch->session->catalog, row_name(batch, row));
     if (row->time == 0 && words_equal(name, "Total ExecuteCompiler"))
-        session_note(batch->session, "clang's \"Total\" spans repeat the compiler's time on threads of their own; --tid with the compiler's thread leaves them out");
+        session_note(batch->session,
+                     "clang's \"Total\" spans repeat the compiler's time on threads of their own; "
+                     "--tid with the compiler's thread leaves them out");
 }
 
 /* NULL when out of memory. */
@@ -195,7 +197,8 @@ static void limit_overlaps(struct flat_thread *thread, uint64_t end)
     size_t overlaps = 0;
     size_t index = thread->spans.count;
     for (; index && spans[index - 1].first_end < end; index--)
-        overlaps += spans[index - 1].end != ABSENT && spans[index - 1].end > spans[index - 1].first_end;
+        overlaps +=
+            spans[index - 1].end != ABSENT && spans[index - 1].end > spans[index - 1].first_end;
     if (overlaps < MOST_OVERLAPS)
         return;
     ARRAY_REMOVE(&thread->spans, index, 1);
@@ -210,7 +213,10 @@ static bool open_span(tbt_session *session, struct flat_thread *thread, struct o
     if (span.end != ABSENT)
         limit_overlaps(thread, span.end);
     if (thread->spans.count >= LIMIT_STACK_DEPTH) {
-        session_warn(session, "a thread has over %d open spans; the time of deeper ones goes to their callers", LIMIT_STACK_DEPTH);
+        session_warn(
+            session,
+            "a thread has over %d open spans; the time of deeper ones goes to their callers",
+            LIMIT_STACK_DEPTH);
         thread->left_out += span.end == ABSENT;
         return true;
     }

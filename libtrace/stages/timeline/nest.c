@@ -77,7 +77,9 @@ static struct nested_thread *thread_of(struct nest *nest, const struct sample *r
         thread.row.event =
             span_event_of(nest, catalog_event(out->session->catalog, row->event)->run, out);
         thread.row.pid = row->pid == ABSENT_ID ? FIRST_SUPPLIED_TID : row->pid;
-        thread.row.tid = lacks_tid || nest->is_beside_spans ? FIRST_SUPPLIED_TID + (uint32_t)nest->threads.count : row->tid;
+        thread.row.tid = lacks_tid || nest->is_beside_spans
+                             ? FIRST_SUPPLIED_TID + (uint32_t)nest->threads.count
+                             : row->tid;
         if (ARRAY_PUSH(&nest->threads, thread))
             entry->value = nest->threads.count;
     }
