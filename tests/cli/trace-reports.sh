@@ -150,6 +150,10 @@ jq 'del(.[3])' v8.json >lost.json
 equal "$(stacks --event v8-cpu --values samples lost.json 2>err)" \
     "[unknown] 1|[unknown];scan 1|run 3|"
 contains err "does not describe"
+jq '. + [.[4] | (.ts = 180 | .args.data = {endTime: 180}), .ts = 900]' v8.json >restarted.json
+equal "$(rows --event v8-cpu restarted.json 2>err)" \
+    "[unknown]:20:30 parse:20:30 run:30:60 scan:20:20"
+contains err "lacks its start"
 
 check "so are the samples that a trace lists beside its events"
 jq '{samples: [{ts: 5, tid: 1, sf: 2, weight: 3000, name: "cycles"},

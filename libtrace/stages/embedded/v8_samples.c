@@ -124,4 +124,7 @@ void decode_v8_row(struct embedded_decoder *decoder, const tbt_batch *batch,
     sample.pid = row->pid;
     sample.tid = profile->tid;
     decode_chunk(&decoder->tree, profile, data, sample);
+    /* The next profile may have the same id, and may have lost its start. */
+    if (json_member(data, "endTime").length)
+        profile->tree = 0;
 }
