@@ -4,15 +4,15 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/stages/timeline/flatten.h"
 
-struct begun_span {
+struct awaited_end {
     uint64_t time;
     uint32_t name; /* string */
     uint32_t event;
 };
 
 struct span_thread {
-    ARRAY(struct begun_span) begun; /* the outermost first */
-    uint64_t left_out;              /* begins that were too deep, and have not ended */
+    ARRAY(struct awaited_end) begun; /* the outermost first */
+    uint64_t left_out;               /* begins that were too deep, and have not ended */
 };
 
 void span_totals_init(struct span_totals *totals, tbt_session *session)
@@ -75,7 +75,7 @@ static bool match_row(struct span_totals *totals, const tbt_batch *batch, const 
     if (row->shape == SHAPE_BEGIN) {
         totals->unfinished++;
         if (thread->begun.count < LIMIT_STACK_DEPTH)
-            return ARRAY_PUSH(&thread->begun, (struct begun_span){row->time, name, row->event});
+            return ARRAY_PUSH(&thread->begun, (struct awaited_end){row->time, name, row->event});
         session_warn(batch->session,
                      "a thread has over %d open spans; deeper ones count as unfinished",
                      LIMIT_STACK_DEPTH);
@@ -87,7 +87,7 @@ static bool match_row(struct span_totals *totals, const tbt_batch *batch, const 
         return true;
     }
     for (size_t index = thread->begun.count; index-- > end_reach(thread->begun.count);) {
-        struct begun_span begun = thread->begun.items[index];
+        struct awaited_end begun = thread->begun.items[index];
         if (!end_matches(batch->session->catalog, name, begun.name))
             continue;
         tally->events.items[begun.event].weight += row->time - begun.time;

@@ -164,6 +164,7 @@ equal "$(rows listed.json)" "$calls"
 equal "$(rows --event cycles listed.json)" "inner:3:3 outer:1:4"
 
 # nests FILE: no span of a thread ends after one that it starts in.
+# shellcheck disable=SC2016
 nests() {
     says "$1" '[.traceEvents[] | select(.ph == "X") | (.ts * 1000 | round) as $from |
             {pid, tid, $from, to: ($from + (.dur * 1000 | round))}] |
