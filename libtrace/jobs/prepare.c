@@ -79,12 +79,12 @@ tbt_status prepare_for_counting(tbt_reader **reader)
                                            : stage_detour(reader, add_counting, STREAM_FLAT);
 }
 
+/* Of spans that start together, Perfetto takes the first in the file as the outer one. */
 static tbt_status add_nesting(tbt_reader **reader)
 {
-    bool was_ordered = (*reader)->traits & STREAM_ORDERED;
     TRY(stage_order(reader));
     TRY(stage_nest(reader));
-    return was_ordered ? stage_order(reader) : TBT_OK;
+    return stage_order(reader);
 }
 
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)

@@ -163,12 +163,12 @@ jq '{samples: [{ts: 5, tid: 1, sf: 2, weight: 3000, name: "cycles"},
 equal "$(rows listed.json)" "$calls"
 equal "$(rows --event cycles listed.json)" "inner:3:3 outer:1:4"
 
-# nests FILE: no span of a thread ends after one that it starts in.
+# nests FILE: taken in the file's order, no span of a thread ends after one that it starts in.
 # shellcheck disable=SC2016
 nests() {
     says "$1" '[.traceEvents[] | select(.ph == "X") | (.ts * 1000 | round) as $from |
             {pid, tid, $from, to: ($from + (.dur * 1000 | round))}] |
-        group_by([.pid, .tid])[] | sort_by([.from, -.to]) |
+        group_by([.pid, .tid])[] | sort_by(.from) |
         foreach .[] as $span ([]; map(select(. > $span.from)) + [$span.to]; .[-1] == min)'
 }
 
