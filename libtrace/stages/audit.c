@@ -120,10 +120,10 @@ static tbt_status fail_at_obstacle(struct audit *audit)
     if (obstacle->offset != ABSENT)
         buffer_printf(&place, " at byte %" PRIu64, obstacle->offset);
     tbt_status status = session_fail(
-        session, TBT_DAMAGED, "%s: damaged%s: %s; run 'tbtool salvage' on it, or add --salvage",
+        session, TBT_DAMAGED, "%s: damaged%s: %s%s; run 'tbtool salvage' on it, or add --salvage",
         catalog_text(session->catalog, obstacle->file), buffer_text(&place),
-        obstacle->repaired ? "it can be repaired without loss"
-                           : catalog_text(session->catalog, obstacle->detail));
+        catalog_text(session->catalog, obstacle->detail),
+        obstacle->repaired ? "; it can be repaired without loss" : "");
     buffer_release(&place);
     return status;
 }
