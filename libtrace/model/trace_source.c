@@ -62,7 +62,7 @@ struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *r
     return cursor.failed ? (struct trace_piece){0} : piece;
 }
 
-void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time, const struct trace_piece *piece)
+struct span trace_piece_add_bytes(tbt_batch *batch, const struct trace_piece *piece)
 {
     struct buffer source = {0};
     buffer_put_u8(&source, (uint8_t)piece->kind);
@@ -70,10 +70,28 @@ void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time, const struct
     buffer_put_varint(&source, piece->number);
     buffer_put_blob(&source, piece->key);
     buffer_put(&source, piece->text);
-    batch_add_record(batch, (struct record){.time = time, .run = run, .kind = RECORD_NATIVE},
-                     buffer_bytes(&source));
+    struct span stored = batch_add_bytes(batch, buffer_bytes(&source));
     batch->failed |= source.failed;
     buffer_release(&source);
+    return stored;
+}
+
+void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time, const struct trace_piece *piece)
+{
+    struct span source = trace_piece_add_bytes(batch, piece);
+    batch_add_record(batch, (struct record){.time = time, .run = run, .kind = RECORD_NATIVE},
+                     bytes_of(NULL, 0));
+    if (!batch->failed)
+        ARRAY_LAST(&batch->records)->source = source;
+}
+
+bool trace_piece_unwrap(struct trace_piece *piece, enum piece_kind kind)
+{
+    if (piece->kind == PIECE_VALUE && piece->text.length >= 2 && piece->text.data[0] == kind) {
+        piece->kind = kind;
+        piece->text = bytes_of(piece->text.data + 1, piece->text.length - 2);
+    }
+    return piece->kind == kind;
 }
 
 void trace_piece_put_frames(struct trace_piece piece, struct buffer *out)

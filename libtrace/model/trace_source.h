@@ -8,6 +8,7 @@
 #define TRACE_JSON_FORMAT "trace-json"
 #define CATEGORY_LABEL "cat"
 #define STACK_FRAMES_KEY "stackFrames"
+#define FRAGMENTS_KEY "tbtool.fragments" /* see stages/timeline/fragments.h */
 
 /* The members that an event has, and that the row's columns hold. */
 enum trace_member {
@@ -59,6 +60,13 @@ struct trace_piece {
 struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record);
 void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time,
                      const struct trace_piece *piece);
+
+/* Only the source bytes of such a record. The piece may point into the batch. */
+struct span trace_piece_add_bytes(tbt_batch *batch, const struct trace_piece *piece);
+
+/* Makes a whole object or array a piece of the kind PIECE_MEMBERS or PIECE_ELEMENTS. Gives whether
+ * the piece is now of that kind. */
+bool trace_piece_unwrap(struct trace_piece *piece, enum piece_kind kind);
 
 /* Appends the frames that a piece of `stackFrames` holds, as an object; nothing for other pieces.
  */

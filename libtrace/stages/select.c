@@ -137,7 +137,8 @@ static bool selects_row(struct select *select, tbt_batch *batch, struct sample *
     if (row->shape == SHAPE_STATE)
         return selects_state(selection, row);
     /* An end may have no labels. The span filter has judged it by those of its begin. */
-    return IS_SELECTED(selection->pids, row->pid) && IS_SELECTED(selection->tids, row->tid) &&
+    return IS_SELECTED(selection->pids, row->pid) &&
+           IS_SELECTED(selection->tids, row_owning_thread(&select->owners, batch, row)) &&
            IS_SELECTED(selection->cpus, row->cpu) &&
            (row->shape == SHAPE_END ||
             row_labels_match(batch, row, selection->labels.items, selection->labels.count)) &&
@@ -147,7 +148,10 @@ static bool selects_row(struct select *select, tbt_batch *batch, struct sample *
 static void filter(struct select *select, tbt_batch *batch)
 {
     select->has_timeline |= (batch->flags & BATCH_TIMELINE) != 0;
-    if (select->selection->pids.count)
+    /* What is selected from a timeline is a part of it, and merge can join it with others. */
+    if (batch_is_of_timeline(batch))
+        batch->flags |= BATCH_DETACHED;
+    if (select->selection->pids.count || select->selection->tids.count)
         batch->failed |= !thread_owners_learn(&select->owners, batch);
     ARRAY_EACH(row, &batch->samples) {
         if (selects_row(select, batch, row))

@@ -20,6 +20,7 @@ const struct command merge_command = {
     .purpose = "Write several runs or parts as one, in time order.",
     .examples = "  tbtool merge before.data after.data -o both.data\n"
                 "  tbtool merge parts/* -o whole.tb\n"
+                "  tbtool merge rank*.json -o job.trace.json\n"
                 "  tbtool merge --salvage host1.data host2.tb -o fleet.svg\n",
     .option_groups = FOR_WRITING | FOR_ONE_OUTPUT | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING,
     .run = run,

@@ -1,4 +1,5 @@
-/* An event is its row's columns, and then its source bytes. Where the two differ, the column wins. */
+/* An event is its row's columns, and then its source bytes. Where the two differ, the column wins.
+ */
 #include "formats/trace_json/writing/event.h"
 
 #include <inttypes.h>
@@ -28,7 +29,8 @@ void event_printer_release(struct event_printer *printer)
 static void put_string(const struct printing *printing, uint32_t string)
 {
     struct event_printer *printer = printing->printer;
-    if (string >= printer->escaped_of.count && !ARRAY_EXTEND_TO(&printer->escaped_of, (size_t)string + 1)) {
+    if (string >= printer->escaped_of.count &&
+        !ARRAY_EXTEND_TO(&printer->escaped_of, (size_t)string + 1)) {
         printing->out->failed = true;
         return;
     }
@@ -50,7 +52,8 @@ static inline void put_time(struct buffer *out, const char *key, uint64_t time, 
     time = time < bias ? bias - time : time - bias;
     buffer_put_decimal(out, time / NS_PER_US);
     unsigned rest = (unsigned)(time % NS_PER_US);
-    uint8_t digits[] = {'.', (uint8_t)('0' + rest / 100), (uint8_t)('0' + rest / 10 % 10), (uint8_t)('0' + rest % 10)};
+    uint8_t digits[] = {'.', (uint8_t)('0' + rest / 100), (uint8_t)('0' + rest / 10 % 10),
+                        (uint8_t)('0' + rest % 10)};
     buffer_put(out, bytes_of(digits, rest % 10 ? 4 : rest % 100 ? 3 : rest ? 2 : 0));
 }
 
@@ -72,6 +75,18 @@ static unsigned column_spelt(const struct printing *printing, struct bytes key, 
     return is_pid ? TRACE_PID : words_equal(key, "tid") ? TRACE_TID : 0;
 }
 
+/* A pid that is a name, such as PyTorch's "Spans", keeps that when a merge has to replace it. */
+static bool put_renamed_process(const struct printing *printing, struct bytes pid)
+{
+    int64_t number;
+    if (!json_is_string(pid) || json_fixed(json_unquoted(pid), 0, &number) != JSON_NO_NUMBER)
+        return false;
+    buffer_put_text(printing->out, ",\"pid\":\"");
+    buffer_put(printing->out, json_unquoted(pid));
+    buffer_printf(printing->out, " (%" PRIu32 ")\"", printing->row->pid);
+    return true;
+}
+
 /* Writes the source's other members, and gives the flags of the columns that are left to write. */
 static unsigned put_members(const struct printing *printing, unsigned columns)
 {
@@ -88,6 +103,8 @@ static unsigned put_members(const struct printing *printing, unsigned columns)
         unsigned column = column_spelt(printing, key, value, &agrees) & (columns | source->flags);
         if (!column || agrees)
             buffer_put(printing->out, bytes_of(start, (size_t)(json.at - start)));
+        else if (column == TRACE_PID)
+            agrees = put_renamed_process(printing, value);
         columns &= agrees ? ~column : ~0U;
     }
     return columns;
@@ -99,6 +116,8 @@ static unsigned columns_to_write(const struct printing *printing)
     unsigned columns = printing->source.flags & ~(unsigned)TRACE_SPELLINGS;
     if (!printing->source.phase)
         columns = TRACE_PID | TRACE_NAME | TRACE_TIME;
+    if (row->pid != ABSENT_ID)
+        columns |= TRACE_PID;
     if (row->tid != ABSENT_ID ? row->tid != row->pid || !printing->source.phase
                               : !printing->source.phase && row->shape != SHAPE_STATE)
         columns |= TRACE_TID;
@@ -132,9 +151,9 @@ static void put_columns(const struct printing *printing, unsigned columns)
 
 static bool is_category(const struct printing *printing, const struct label *label)
 {
-    return label->text &&
-           (printing->source.phase ||
-            words_equal(catalog_bytes(printing->batch->session->catalog, label->key), CATEGORY_LABEL));
+    return label->text && (printing->source.phase ||
+                           words_equal(catalog_bytes(printing->batch->session->catalog, label->key),
+                                       CATEGORY_LABEL));
 }
 
 static void put_category(const struct printing *printing)
@@ -148,7 +167,8 @@ static void put_category(const struct printing *printing)
         }
     }
     /* Viewers match chains by their category, and pass over those that have none. */
-    if (!printing->source.phase && (shape_is_async(printing->row->shape) || shape_is_flow(printing->row->shape)))
+    if (!printing->source.phase &&
+        (shape_is_async(printing->row->shape) || shape_is_flow(printing->row->shape)))
         buffer_put_text(printing->out, ",\"cat\":\"default\"");
 }
 
@@ -220,10 +240,11 @@ static void put_arguments(const struct printing *printing)
 {
     const struct sample *row = printing->row;
     const struct row_detail *detail = row_detail(printing->batch, row);
-    struct bytes arguments = row_is_supplied_end(row) ? bytes_of(NULL, 0) : printing->source.arguments;
+    struct bytes arguments =
+        row_is_supplied_end(row) ? bytes_of(NULL, 0) : printing->source.arguments;
     struct buffer *out = printing->out;
-    if (row->marks & MARK_WIDENED && row->shape != SHAPE_END && detail->true_end >= detail->true_start &&
-        (!arguments.length || arguments.data[0] == '{') &&
+    if (row->marks & MARK_WIDENED && row->shape != SHAPE_END &&
+        detail->true_end >= detail->true_start && (!arguments.length || arguments.data[0] == '{') &&
         !bytes_start_with(arguments, "{" TRUE_LENGTH_KEY)) {
         put_time(out, ",\"args\":{" TRUE_LENGTH_KEY, detail->true_end - detail->true_start, 0);
         buffer_put_text(out, arguments.length > 2 ? "," : arguments.length ? "" : "}");

@@ -11,7 +11,7 @@
 struct top_keys {
     ARRAY(struct top_key) of;
     struct map numbers; /* by recording and document, and a hash of the key; from 1 */
-    struct map seen;    /* the pieces without a time, which every part repeats */
+    struct map seen;    /* the pieces without a time, and the stack frames */
     size_t held;        /* bytes in memory */
     int descriptor;
     uint64_t file_size; /* 0 while there is no file */
@@ -21,8 +21,7 @@ void top_keys_release(struct top_keys *keys);
 
 /* `recording` is the id of the piece's run. */
 TBT_MUST_CHECK tbt_status top_keys_add(struct top_keys *keys, tbt_session *session,
-                                       uint64_t recording, const struct trace_piece *piece,
-                                       bool has_time);
+                                       uint64_t recording, struct trace_piece piece, bool has_time);
 
 /* Writes each key after a comma: as a member, or in a bare array as a metadata event. A key that
  * several recordings have gets a number from the second on. */

@@ -105,7 +105,7 @@ static tbt_status put_record(struct trace_writer *trace, const tbt_batch *batch,
     if (piece.kind == PIECE_NONE || piece.kind == PIECE_STRAY)
         return TBT_OK;
     return top_keys_add(&trace->keys, session, catalog_run(session->catalog, record->run)->id,
-                        &piece, record->time != ABSENT);
+                        piece, record->time != ABSENT);
 }
 
 static tbt_status trace_write(tbt_writer *base, const tbt_batch *batch)

@@ -7,14 +7,14 @@
 #include "libtrace/model/weight.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/order/sorter.h"
-#include "libtrace/stages/timeline/rejoin.h"
+#include "libtrace/stages/order/timeline_merge.h"
 
 struct merge {
     tbt_reader base; /* its source is the input that is being read */
     input_opener *open;
     ARRAY(uint32_t) paths; /* strings */
     struct sorter sorter;
-    struct rejoiner rejoiner;
+    struct timeline_merge timelines;
     struct map runs;
     struct map contents; /* the name of the first input to have each digest */
     struct bequest bequest;
@@ -28,10 +28,15 @@ static uint64_t digest_samples(const tbt_batch *batch)
     const struct catalog *catalog = batch->session->catalog;
     uint64_t digest = 0;
     ARRAY_EACH(sample, &batch->samples) {
+        /* Parts of a timeline have these in common. */
+        if (sample->shape == SHAPE_STATE || sample->marks & MARK_CUT_START)
+            continue;
         const struct event *event = catalog_event(catalog, sample->event);
         const struct frame *leaf = batch_frame_of(batch, sample->stack);
         uint64_t what = hash_pair(catalog_run(catalog, event->run)->id, event->name);
         uint64_t where = leaf->form == FRAME_NAME ? leaf->symbol : leaf->address;
+        if (sample->shape != SHAPE_SAMPLE)
+            where = hash_pair(where, sample->pid);
         digest += hash_pair(hash_pair(what, sample->time + sample->tid),
                             hash_pair(where, sample->weight));
     }
@@ -80,7 +85,10 @@ static tbt_status read_input(struct merge *merge)
             return digest ? warn_of_repeat(merge, digest) : TBT_OK;
         digest += digest_samples(batch);
         collect_runs(merge, batch);
-        rejoiner_take(&merge->rejoiner, batch);
+        if (batch_is_of_timeline(batch)) {
+            TRY(timeline_merge_put(&merge->timelines, batch, merge->base.source->name));
+            continue;
+        }
         /* One input's context can override another's once they are interleaved. */
         if (merge->paths.count > 1)
             batch->flags |= BATCH_DETACHED;
@@ -118,18 +126,16 @@ static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
         if (i > 0)
             TRY(open_input(merge, i));
         TRY(read_input(merge));
-        if (!rejoiner_end_input(&merge->rejoiner))
-            return session_out_of_memory(reader->session);
+        TRY(timeline_merge_end_input(&merge->timelines, i + 1 == merge->paths.count));
     }
-    tbt_batch *rejoined = rejoiner_finish(&merge->rejoiner);
-    if (rejoined)
-        TRY(sorter_put(&merge->sorter, rejoined));
+    TRY(timeline_merge_finish(&merge->timelines, &merge->sorter));
     tbt_reader_free(reader->source);
     reader->source = NULL;
     if (!weight_scales_unify(&merge->scales, reader->session->catalog))
         return session_out_of_memory(reader->session);
 
-    TRY(reader_new_batch(reader, 0, batch));
+    TRY(reader_new_batch(reader, timeline_merge_is_part(&merge->timelines) ? BATCH_DETACHED : 0,
+                         batch));
     ARRAY_EACH(run, &merge->runs.entries)
         batch_announce_run(*batch, (uint32_t)run->first);
     return TBT_OK;
@@ -140,7 +146,7 @@ static void merge_release(tbt_reader *reader)
     struct merge *merge = (struct merge *)reader;
     ARRAY_RELEASE(&merge->paths);
     sorter_release(&merge->sorter);
-    rejoiner_release(&merge->rejoiner);
+    timeline_merge_release(&merge->timelines);
     bequest_release(&merge->bequest);
     ARRAY_RELEASE(&merge->scales.of);
     map_release(&merge->runs);
@@ -170,6 +176,7 @@ static tbt_status register_inputs(struct merge *merge, const char *const *paths,
 static tbt_status start(struct merge *merge, const char *const *paths, size_t count)
 {
     sorter_init(&merge->sorter, merge->base.session, SORTER_BUDGET);
+    timeline_merge_init(&merge->timelines, merge->base.session);
     TRY(register_inputs(merge, paths, count));
     TRY(open_input(merge, 0));
     merge->base.format = merge->base.source->format;

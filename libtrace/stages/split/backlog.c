@@ -2,6 +2,7 @@
 #include "libtrace/stages/split/backlog.h"
 
 #include "libtrace/model/timeline.h"
+#include "libtrace/stages/split/overlaps.h"
 #include "libtrace/stages/timeline/timed_pieces.h"
 #include "libtrace/stages/watermarks.h"
 
@@ -250,6 +251,33 @@ tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end, 
     tbt_status status =
         write_part(backlog, backlog->dropped + first, backlog->dropped + end, &part_end, writer);
     cutter_release(&part_end.cutter);
+    return status;
+}
+
+static tbt_status follow_overlaps(struct backlog *backlog, uint64_t end, struct overlaps *overlaps)
+{
+    bool has_room = !backlog->cutter.open || overlaps_follow(overlaps, backlog->cutter.open);
+    overlaps->items = overlaps->clear = 0;
+    ARRAY_EACH(piece, &backlog->pieces) {
+        if (piece->first >= end)
+            break;
+        tbt_batch *batch;
+        TRY(load_items(backlog, piece, backlog->dropped, end, &batch));
+        has_room &= overlaps_follow(overlaps, batch);
+        tbt_batch_free(batch);
+    }
+    return has_room ? TBT_OK : session_out_of_memory(backlog->spool->session);
+}
+
+tbt_status backlog_find_clear_cut(struct backlog *backlog, uint64_t *end)
+{
+    if (!backlog->has_timeline || *end == backlog->count)
+        return TBT_OK;
+    struct overlaps overlaps = {0};
+    tbt_status status = follow_overlaps(backlog, backlog->dropped + *end, &overlaps);
+    if (overlaps.clear > *end / 2)
+        *end = overlaps.clear;
+    overlaps_release(&overlaps);
     return status;
 }
 

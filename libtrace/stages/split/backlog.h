@@ -42,6 +42,9 @@ TBT_MUST_CHECK tbt_status backlog_seal(struct backlog *backlog);
 TBT_MUST_CHECK tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end,
                                         tbt_writer *writer);
 
+/* Lowers `*end`, by half at most, if a timeline is better cut there: see overlaps.h. */
+TBT_MUST_CHECK tbt_status backlog_find_clear_cut(struct backlog *backlog, uint64_t *end);
+
 /* Forgets the oldest items. */
 TBT_MUST_CHECK tbt_status backlog_drop(struct backlog *backlog, uint64_t count);
 

@@ -15,11 +15,10 @@ enum {
     KEY_OVERHEAD = 8,
     /* Keys up to this size are always repeated: the origin of the times is one of them. */
     SMALL_KEY = 64,
-};
-
-struct leftover {
-    size_t spooled;
-    uint64_t size;
+    /* A fragment is one part in so many of the room, within these bounds. */
+    FRAGMENT_SHARE = 32,
+    SMALLEST_FRAGMENT = 64,
+    LARGEST_FRAGMENT = 64 * KIB,
 };
 
 void heritage_init(struct heritage *heritage, tbt_session *session, const char *name, uint64_t room,
@@ -27,12 +26,16 @@ void heritage_init(struct heritage *heritage, tbt_session *session, const char *
 {
     *heritage = (struct heritage){.session = session, .name = name, .room = room, .reach = reach};
     spool_init(&heritage->spool, session, SPOOL_BUDGET);
+    uint64_t share = room ? room / FRAGMENT_SHARE : LARGEST_FRAGMENT;
+    heritage->fragmenter.size = (size_t)MAX(MIN(share, LARGEST_FRAGMENT), SMALLEST_FRAGMENT);
+    heritage->fragmenter.set = room;
 }
 
 void heritage_release(struct heritage *heritage)
 {
     tbt_batch_free(heritage->states);
     tbt_batch_free(heritage->pieces);
+    tbt_batch_free(heritage->leftover);
     frame_table_release(&heritage->frames);
     thread_owners_release(&heritage->owners);
     copier_release(&heritage->copier);
@@ -99,6 +102,11 @@ tbt_status heritage_take(struct heritage *heritage, const tbt_batch *batch,
     return spool_put(&heritage->spool, alone);
 }
 
+tbt_status heritage_take_run(struct heritage *heritage, uint32_t run)
+{
+    return map_entry(&heritage->runs, run, 0) ? TBT_OK : session_out_of_memory(heritage->session);
+}
+
 /* Sets the size of those that are repeated to 0. The smallest have the first claim. */
 static tbt_status choose_keys(struct heritage *heritage)
 {
@@ -131,26 +139,17 @@ static tbt_status sort_out_piece(struct heritage *heritage, const tbt_batch *alo
         return copy_item(heritage, alone, (struct batch_place){0}, &heritage->pieces);
     const char *name = catalog_text(session->catalog, (uint32_t)key->second);
     TRY(frame_table_add(&heritage->frames, alone, record));
-    bool is_frames = strcmp(name, STACK_FRAMES_KEY) == 0;
-    if (is_frames)
+    if (strcmp(name, STACK_FRAMES_KEY) == 0)
         session_note(session, "%s: each part has only the stack frames that it uses",
                      heritage->name);
-    if (heritage->room && piece.text.length > heritage->room / 2) {
-        if (!is_frames)
-            session_warn(session,
-                         "%s: some of \"%s\" (%" PRIu64
-                         " bytes) fits in no part, and was left out; a larger --size keeps it",
-                         heritage->name, name, key->value);
-        return TBT_OK;
-    }
-    if (!is_frames)
+    else
         session_note(session,
-                     "%s: \"%s\" (%" PRIu64
-                     " bytes) is too large to repeat in every part, and is written once",
+                     "%s: \"%s\" (%" PRIu64 " bytes) is too large to repeat in every part; viewers "
+                     "will not show it until the parts are merged",
                      heritage->name, name, key->value);
-    return ARRAY_PUSH(&heritage->leftovers, (struct leftover){spooled, piece.text.length})
-               ? TBT_OK
-               : session_out_of_memory(session);
+    heritage->fragmenter.set =
+        hash_bytes(heritage->fragmenter.set, batch_bytes(alone, record->source));
+    return ARRAY_PUSH(&heritage->leftovers, spooled) ? TBT_OK : session_out_of_memory(session);
 }
 
 tbt_status heritage_settle(struct heritage *heritage)
@@ -212,14 +211,26 @@ void heritage_restate(const struct heritage *heritage, struct members *members, 
 tbt_status heritage_next_leftover(struct heritage *heritage, uint64_t *allowance, tbt_batch **batch)
 {
     *batch = NULL;
-    if (heritage->leftovers_given == heritage->leftovers.count)
+    struct fragmenter *fragmenter = &heritage->fragmenter;
+    if (heritage->leftovers_given == heritage->leftovers.count || fragmenter->size > *allowance)
         return TBT_OK;
-    struct leftover next = heritage->leftovers.items[heritage->leftovers_given];
-    if (next.size > *allowance)
-        return TBT_OK;
-    *allowance -= next.size;
-    heritage->leftovers_given++;
-    return spool_take(&heritage->spool, next.spooled, batch);
+    *allowance -= fragmenter->size;
+    if (!heritage->leftover)
+        TRY(spool_take(&heritage->spool, heritage->leftovers.items[heritage->leftovers_given],
+                       &heritage->leftover));
+    *batch = tbt_batch_new(heritage->session);
+    if (!*batch)
+        return session_out_of_memory(heritage->session);
+    const struct record *record = &heritage->leftover->records.items[0];
+    struct trace_piece piece = trace_piece_of(heritage->leftover, record);
+    fragmenter_add(fragmenter, record->run, &piece,
+                   heritage->leftovers_given + 1 == heritage->leftovers.count, *batch);
+    if (!fragmenter->offset) {
+        tbt_batch_free(heritage->leftover);
+        heritage->leftover = NULL;
+        heritage->leftovers_given++;
+    }
+    return TBT_OK;
 }
 
 void heritage_unneeded_states(const struct heritage *heritage, const struct members *everyone,

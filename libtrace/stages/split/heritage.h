@@ -11,6 +11,7 @@
 #include "libtrace/io/spool.h"
 #include "libtrace/model/copier.h"
 #include "libtrace/stages/split/frame_table.h"
+#include "libtrace/stages/timeline/fragments.h"
 #include "libtrace/stages/timeline/timed_pieces.h"
 
 struct heritage {
@@ -31,8 +32,10 @@ struct heritage {
         key_sizes; /* by run and string; the value is 0 for a key that is repeated, once settled */
     struct spool spool; /* the pieces of all keys, in a batch each */
     size_t spooled;
-    ARRAY(struct leftover) leftovers;
+    ARRAY(size_t) leftovers; /* in the spool */
     size_t leftovers_given;
+    tbt_batch *leftover; /* the one that is being given */
+    struct fragmenter fragmenter;
 };
 
 void heritage_init(struct heritage *heritage, tbt_session *session, const char *name, uint64_t room,
@@ -44,6 +47,9 @@ bool heritage_wants(const tbt_batch *batch, struct batch_place place);
 TBT_MUST_CHECK tbt_status heritage_take(struct heritage *heritage, const tbt_batch *batch,
                                         struct batch_place place);
 
+/* Every part announces the run, so that all parts name the same one first. */
+TBT_MUST_CHECK tbt_status heritage_take_run(struct heritage *heritage, uint32_t run);
+
 /* Decides what is repeated, and tells the user what is not. The functions below need this first. */
 TBT_MUST_CHECK tbt_status heritage_settle(struct heritage *heritage);
 
@@ -53,8 +59,8 @@ bool heritage_is_selective(const struct heritage *heritage);
 /* Adds to `out` what a part with these members inherits, after announcing its runs. */
 void heritage_restate(const struct heritage *heritage, struct members *members, tbt_batch *out);
 
-/* Gives the next piece of a bulky key, if that is within `*allowance`, which pays for it. Otherwise
- * it gives NULL. */
+/* Gives the next fragment of a bulky key, if that is within `*allowance`, which pays for it.
+ * Otherwise it gives NULL. */
 TBT_MUST_CHECK tbt_status heritage_next_leftover(struct heritage *heritage, uint64_t *allowance,
                                                  tbt_batch **batch);
 

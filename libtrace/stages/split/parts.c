@@ -98,6 +98,17 @@ static tbt_status write_part(struct parts *parts, struct series *series, uint64_
     return backlog_drop(&series->backlog, items);
 }
 
+/* Fewer items may leave more open, so an earlier cut has to be measured too. */
+static tbt_status write_to_clear_cut(struct parts *parts, struct series *series,
+                                     struct size_trial fitting)
+{
+    uint64_t items = fitting.amount, size = fitting.size;
+    TRY(backlog_find_clear_cut(&series->backlog, &items));
+    if (items < fitting.amount)
+        TRY(measure(parts, series, items, &size));
+    return write_part(parts, series, size <= parts->limit ? items : fitting.amount);
+}
+
 static uint64_t items_thought_full(const struct parts *parts, const struct series *series)
 {
     if (series->full_at)
@@ -122,7 +133,7 @@ static tbt_status write_if_full(struct parts *parts, struct series *series, bool
     if (is_full)
         parts->usual_items = series->full_at;
     if (is_full || is_last)
-        return write_part(parts, series, fitting.amount);
+        return write_to_clear_cut(parts, series, fitting);
     series->measured = backlog->count;
     series->full_at = MAX(series->full_at, backlog->count + 1);
     return TBT_OK;

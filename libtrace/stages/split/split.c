@@ -2,12 +2,11 @@
  * part is written at a time, so there may be any number of groups. */
 #include "libtrace/stages/split/split.h"
 
-#include <inttypes.h>
-
 #include "libtrace/base/ranking.h"
 #include "libtrace/model/timeline.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/audit.h"
+#include "libtrace/stages/split/groups.h"
 #include "libtrace/stages/split/parts.h"
 
 enum {
@@ -37,6 +36,7 @@ struct split {
     size_t latest;     /* the series of the last sample */
     uint64_t origin;
     uint64_t stretch;
+    struct cutter shared; /* the states with a time, which all groups get */
 
     /* Items of the current batch, by series. */
     struct ranking dealt;
@@ -52,66 +52,18 @@ static tbt_status add_series(struct split *split)
                : session_out_of_memory(split->session);
 }
 
-static uint32_t id_of(tbt_grouping grouping, const struct sample *sample)
-{
-    return grouping == TBT_BY_PROCESS  ? sample->pid
-           : grouping == TBT_BY_THREAD ? sample->tid
-                                       : sample->cpu;
-}
-
-/* How many others had the sample's id before. */
-static uint32_t life_of(tbt_grouping grouping, const struct sample *sample)
-{
-    return grouping == TBT_BY_PROCESS  ? sample->process_life
-           : grouping == TBT_BY_THREAD ? sample->thread_life
-                                       : 0;
-}
-
-static uint32_t label_of(struct split *split, const struct sample *sample)
-{
-    static const char *const prefixes[] = {
-        [TBT_BY_PROCESS] = "pid", [TBT_BY_THREAD] = "tid", [TBT_BY_CPU] = "cpu"};
-    struct catalog *catalog = split->session->catalog;
-    if (split->grouping == TBT_BY_EVENT)
-        return catalog_event(catalog, sample->event)->name;
-    uint32_t id = id_of(split->grouping, sample);
-    if (id == ABSENT_ID) {
-        session_warn(split->session, "%s: samples that have no %s are in a part of their own",
-                     split->reader->name, prefixes[split->grouping]);
-        return catalog_intern_text(catalog, "unknown");
-    }
-    struct buffer text = {0};
-    buffer_printf(&text, "%s%" PRIu32, prefixes[split->grouping], id);
-    if (life_of(split->grouping, sample))
-        buffer_printf(&text, "-%" PRIu32, life_of(split->grouping, sample) + 1);
-    uint32_t label = catalog_intern(catalog, buffer_bytes(&text));
-    catalog->failed |= text.failed;
-    buffer_release(&text);
-    return label;
-}
-
-/* Sets `latest`. Equal events are one group, but an id means something only in its own recording.
- */
+/* Sets `latest`. */
 static tbt_status find_series(struct split *split, const struct sample *sample)
 {
-    const struct catalog *catalog = split->session->catalog;
-    const struct event *event = catalog_event(catalog, sample->event);
-    uint64_t owner =
-        (uint64_t)life_of(split->grouping, sample) << 32 | id_of(split->grouping, sample);
-    /* In a trace, each process may number its threads anew. */
-    if (split->grouping == TBT_BY_THREAD && event->flags & EVENT_TIMELINE)
-        owner = (uint64_t)sample->pid << 32 | sample->tid;
     struct map_entry *group =
-        split->grouping == TBT_BY_EVENT
-            ? map_entry(&split->groups, event->name, 0)
-            : map_entry(&split->groups, owner, catalog_run(catalog, event->run)->id);
+        group_entry(&split->groups, split->session->catalog, split->grouping, sample);
     if (!group)
         return session_out_of_memory(split->session);
     if (!group->value) {
         if (split->groups.entries.count > 1)
             TRY(add_series(split));
         group->value = split->series.count;
-        ARRAY_LAST(&split->series)->label = label_of(split, sample);
+        ARRAY_LAST(&split->series)->label = group_label(split->reader, split->grouping, sample);
     }
     split->latest = (size_t)group->value - 1;
     return TBT_OK;
@@ -165,6 +117,7 @@ static void release_series(struct split *split)
         backlog_release(&series->backlog);
     split->series.count = split->latest = split->open_memory = 0;
     map_clear(&split->groups);
+    cutter_release(&split->shared);
 }
 
 static tbt_status end_stretch(struct split *split)
@@ -197,6 +150,8 @@ static tbt_status note_run(struct split *split, uint32_t run)
     const struct catalog *catalog = split->session->catalog;
     ARRAY_EACH(id, &catalog_run(catalog, run)->events) {
         const struct event *event = catalog_event(catalog, *id);
+        if (event->flags & EVENT_TIMELINE)
+            TRY(heritage_take_run(&split->heritage, run));
         if (event->flags & EVENT_AUXILIARY)
             session_warn(
                 split->session,
@@ -231,21 +186,23 @@ static tbt_status deal_to(struct split *split, size_t series, struct batch_place
                : session_out_of_memory(split->session);
 }
 
-/* Takes over the batch. It goes to the first series, so that the pieces of a key stay in order. */
-static tbt_status deliver_leftovers(struct split *split, tbt_batch *batch)
+/* Takes over the batch. It goes to one series, after what has been dealt from `dealing`. */
+static tbt_status insert(struct split *split, const tbt_batch *dealing, size_t series,
+                         tbt_batch *batch)
 {
-    tbt_status status = batch_failed(batch) ? session_out_of_memory(split->session) : TBT_OK;
+    tbt_status status =
+        batch_failed(batch) ? session_out_of_memory(split->session) : deliver(split, dealing);
     for (struct batch_place place = {0}; status == TBT_OK && !batch_place_at_end(batch, place);
          place = batch_place_after(batch, place))
-        status = deal_to(split, 0, place);
+        status = deal_to(split, series, place);
     if (status == TBT_OK)
         status = deliver(split, batch);
     tbt_batch_free(batch);
     return status;
 }
 
-/* The pieces of bulky keys go among the rows, and not before or after them all, so that no part is
- * left without events. `dealing` is the batch whose items are being dealt. */
+/* The fragments of bulky keys go among the rows, and not before or after them all, so that no part
+ * is left without events. */
 static tbt_status spend_allowance(struct split *split, const tbt_batch *dealing)
 {
     for (;;) {
@@ -253,13 +210,43 @@ static tbt_status spend_allowance(struct split *split, const tbt_batch *dealing)
         TRY(heritage_next_leftover(&split->heritage, &split->allowance, &leftover));
         if (!leftover)
             return TBT_OK;
-        tbt_status status = deliver(split, dealing);
-        if (status != TBT_OK) {
-            tbt_batch_free(leftover);
-            return status;
-        }
-        TRY(deliver_leftovers(split, leftover));
+        TRY(insert(split, dealing, split->latest, leftover));
     }
+}
+
+static tbt_status restate_in(struct split *split, const tbt_batch *dealing, size_t series,
+                             struct cutter *states, uint64_t time)
+{
+    tbt_batch *restated;
+    TRY(reader_new_batch(split->reader, 0, &restated));
+    cutter_restate(states, time, false, restated);
+    return insert(split, dealing, series, restated);
+}
+
+/* A state with a time, such as which page is traced, is of concern to the other groups too. */
+static tbt_status share_state(struct split *split, const tbt_batch *batch, size_t row)
+{
+    struct cutter state = {0};
+    tbt_status status = cutter_follow(&state, batch, row, row + 1) &&
+                                cutter_follow(&split->shared, batch, row, row + 1)
+                            ? TBT_OK
+                            : session_out_of_memory(split->session);
+    for (size_t series = 0; series < split->series.count && status == TBT_OK; series++) {
+        if (series != split->latest)
+            status = restate_in(split, batch, series, &state, batch->samples.items[row].time);
+    }
+    cutter_release(&state);
+    return status;
+}
+
+static tbt_status enter_group(struct split *split, const tbt_batch *batch, struct sample row)
+{
+    size_t known = split->series.count;
+    row.tid = row_owning_thread(&split->heritage.owners, batch, &row);
+    TRY(find_series(split, &row));
+    return split->series.count > known && split->shared.open
+               ? restate_in(split, batch, split->latest, &split->shared, row.time)
+               : TBT_OK;
 }
 
 /* Finds the stretch and series of a row, or of the stand-in for a timed piece. A state makes no
@@ -270,8 +257,9 @@ static tbt_status place_row(struct split *split, const tbt_batch *batch, const s
         TRY(heritage_settle(&split->heritage));
     if (split->duration && !is_of_any_stretch(split, row))
         TRY(enter_stretch(split, batch, row->time));
-    if (split->grouping && !(row->shape == SHAPE_STATE && id_of(split->grouping, row) == ABSENT_ID))
-        TRY(find_series(split, row));
+    if (split->grouping &&
+        !(row->shape == SHAPE_STATE && group_id(split->grouping, row) == ABSENT_ID))
+        TRY(enter_group(split, batch, *row));
     if (!(batch->flags & BATCH_TIMELINE))
         return TBT_OK;
     if (heritage_is_selective(&split->heritage) && !members_note_row(&split->everyone, batch, row))
@@ -294,7 +282,10 @@ static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch
             TRY(place_row(split, batch, &row));
         }
     } else {
-        TRY(place_row(split, batch, &batch->samples.items[place.sample]));
+        const struct sample *row = &batch->samples.items[place.sample];
+        TRY(place_row(split, batch, row));
+        if (split->grouping && row->shape == SHAPE_STATE && row->time != ABSENT)
+            TRY(share_state(split, batch, place.sample));
     }
     return deal_to(split, split->latest, place);
 }
@@ -307,7 +298,7 @@ static tbt_status deal_rest(struct split *split)
     tbt_batch *states;
     TRY(reader_new_batch(split->reader, 0, &states));
     heritage_unneeded_states(&split->heritage, &split->everyone, states);
-    TRY(deliver_leftovers(split, states));
+    TRY(insert(split, NULL, 0, states));
     split->allowance = UINT64_MAX;
     return spend_allowance(split, NULL);
 }

@@ -27,6 +27,7 @@ void cutter_release(struct cutter *cutter)
     ARRAY_RELEASE(&cutter->rows);
     map_release(&cutter->latest);
     copier_release(&cutter->copier);
+    v8_state_release(&cutter->profiles);
     cutter->open = NULL;
 }
 
@@ -136,7 +137,7 @@ bool cutter_follow(struct cutter *cutter, const tbt_batch *batch, size_t first, 
         return true;
     uint64_t now = batch->samples.items[end - 1].time;
     now = now == ABSENT ? 0 : now;
-    bool has_room = true;
+    bool has_room = v8_state_follow(&cutter->profiles, batch, first, end);
     cutter->rows.count = 0;
     map_clear(&cutter->latest);
     for (size_t i = 0; cutter->open && i < cutter->open->samples.count; i++)
@@ -212,9 +213,10 @@ void cutter_restate(struct cutter *cutter, uint64_t time, bool untimed, tbt_batc
         bool is_open =
             row->time == ABSENT ? untimed : row->shape != SHAPE_SPAN || row_end(row) > time;
         struct sample *restated = is_open ? copy_row(cutter, row) : NULL;
-        if (restated)
+        if (restated && row->time != ABSENT)
             row_clip_start(out, restated, time);
     }
+    v8_state_restate(&cutter->profiles, time, out);
 }
 
 void cutter_copy(struct cutter *cutter, const tbt_batch *batch, struct batch_place *place,

@@ -1,10 +1,12 @@
-/* What is open in a timeline at a moment: spans, async events that have begun, and the latest row
- * of each counter and state. A cut ends these in the part before it, and restates them in the part
- * after it, with marks by which rejoin.h undoes both. Rows must come in time order. */
+/* What is open in a timeline at a moment: spans, async events that have begun, the latest row
+ * of each counter and state, and V8's profiles. A cut ends these in the part before it, and
+ * restates them in the part after it, with marks by which rejoin.h undoes both. Rows must come in
+ * time order. */
 #ifndef LIBTRACE_STAGES_TIMELINE_CUTTER_H
 #define LIBTRACE_STAGES_TIMELINE_CUTTER_H
 
 #include "libtrace/model/copier.h"
+#include "libtrace/stages/v8/state.h"
 
 /* A zeroed cutter has nothing open. Those of its functions that return bool are false when out of
  * memory, and the others mark the batch that they add to. */
@@ -14,6 +16,7 @@ struct cutter {
      * each get a share of it. Past that the oldest are forgotten, which a note says. */
     uint64_t room;
     bool has_forgotten;
+    struct v8_state profiles;
 
     /* The rest is scratch space. */
     ARRAY(struct followed_row) rows;

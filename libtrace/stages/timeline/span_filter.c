@@ -2,13 +2,16 @@
  * in the spool for that long, and the verdicts on their rows wait in a set of bits. */
 #include "libtrace/stages/timeline/span_filter.h"
 
+#include "libtrace/base/words.h"
 #include "libtrace/io/spool.h"
 #include "libtrace/model/row_labels.h"
 #include "libtrace/model/timeline.h"
+#include "libtrace/model/trace_source.h"
 
 enum {
     HOLDING_BUDGET = 16 * MIB,
     WORD_BITS = 64,
+    SWEEP_EVERY = 1024, /* whole spans that seem open on a thread */
 };
 
 /* Rows are numbered from the start of the stream. */
@@ -19,10 +22,22 @@ struct begun_span {
     bool lacks_label;
 };
 
+struct whole_span {
+    uint64_t start;
+    uint64_t end;
+    bool is_rejected;
+};
+
 struct filtered_thread {
     ARRAY(struct begun_span) begun;
-    ARRAY(uint64_t) flows;   /* rows in a span that has begun and may yet prove too short */
-    uint64_t rejected_until; /* the end of the whole spans that were too short */
+    ARRAY(struct whole_span) whole; /* the innermost last; some may be over */
+    ARRAY(uint64_t) flows;          /* rows in a span that has begun and may yet prove too short */
+    ARRAY(uint64_t) pending;        /* rows of flows that end in the next span */
+};
+
+struct held_batch {
+    uint64_t time; /* that settles its rows, but for the pending flows */
+    uint64_t end;  /* of its rows */
 };
 
 struct span_filter {
@@ -34,7 +49,7 @@ struct span_filter {
 
     struct spool held;
     size_t released;
-    ARRAY(uint64_t) due; /* for each batch that is held, the time that settles all its rows */
+    ARRAY(struct held_batch) due;
     uint64_t rows_judged;
     uint64_t rows_released;
     ARRAY(uint64_t) rejected; /* a bit for each row, from `first_word` on */
@@ -56,6 +71,12 @@ static bool is_rejected(const struct span_filter *filter, uint64_t row)
 static bool is_too_short(const struct span_filter *filter, uint64_t start, uint64_t end)
 {
     return end - MIN(start, end) < filter->selection->least_duration;
+}
+
+/* When it is known whether a span that begins at `start` is long enough. */
+static uint64_t time_of_verdict(const struct span_filter *filter, uint64_t start)
+{
+    return start + MIN(filter->selection->least_duration, ABSENT - start);
 }
 
 static bool lacks_label(const struct span_filter *filter, const tbt_batch *batch,
@@ -95,38 +116,98 @@ static void judge_end(struct span_filter *filter, struct filtered_thread *thread
     thread->flows.count = span.flows_before;
 }
 
-/* Without its span, a flow's arrow would move to another. False when out of memory. */
-static bool judge_flow(struct span_filter *filter, struct filtered_thread *thread, uint64_t time)
+static void forget_ended(struct filtered_thread *thread, uint64_t time)
 {
-    if (time < thread->rejected_until)
+    while (thread->whole.count && ARRAY_LAST(&thread->whole)->end <= time)
+        thread->whole.count--;
+    /* Where spans overlap, those that have ended can lie under one that has not. */
+    if (thread->whole.count % SWEEP_EVERY)
+        return;
+    size_t kept = 0;
+    ARRAY_EACH(span, &thread->whole) {
+        if (span->end > time)
+            thread->whole.items[kept++] = *span;
+    }
+    thread->whole.count = kept;
+}
+
+static bool ends_in_next_span(const tbt_batch *batch, const struct sample *flow)
+{
+    struct trace_source source = trace_source_of(batch, flow);
+    return source.phase == 'f' && !words_contain(source.members, "\"bp\":\"e\"");
+}
+
+/* Without its span, a flow's arrow would move to another. False when out of memory, as the next
+ * are. */
+static bool judge_flow(struct span_filter *filter, struct filtered_thread *thread,
+                       const tbt_batch *batch, const struct sample *flow)
+{
+    forget_ended(thread, flow->time);
+    const struct whole_span *whole = thread->whole.count ? ARRAY_LAST(&thread->whole) : NULL;
+    const struct begun_span *begun = thread->begun.count ? ARRAY_LAST(&thread->begun) : NULL;
+    if (whole && begun && whole->start < begun->start)
+        whole = NULL;
+    bool is_at_start = whole ? whole->start == flow->time : begun && begun->start == flow->time;
+    if (!is_at_start && ends_in_next_span(batch, flow))
+        return ARRAY_PUSH(&thread->pending, filter->rows_judged);
+    if (whole ? whole->is_rejected : begun && begun->lacks_label)
         reject(filter, filter->rows_judged);
-    return !thread->begun.count || !is_too_short(filter, ARRAY_LAST(&thread->begun)->start, time) ||
+    return whole || !begun || !is_too_short(filter, begun->start, flow->time) ||
            ARRAY_PUSH(&thread->flows, filter->rows_judged);
 }
 
-/* False when out of memory. */
+static bool judge_begin(struct span_filter *filter, struct filtered_thread *thread,
+                        const tbt_batch *batch, const struct sample *begin)
+{
+    struct begun_span span = {filter->rows_judged, row_uncut(batch, begin).first,
+                              thread->flows.count, lacks_label(filter, batch, begin)};
+    bool has_room = ARRAY_PUSH(&thread->begun, span);
+    if (span.lacks_label)
+        reject(filter, span.row);
+    ARRAY_EACH(flow, &thread->pending) {
+        if (span.lacks_label)
+            reject(filter, *flow);
+        has_room &= ARRAY_PUSH(&thread->flows, *flow);
+        ARRAY_EACH(held, &filter->due) {
+            if (held->end > *flow)
+                held->time = MAX(held->time, time_of_verdict(filter, begin->time));
+        }
+    }
+    thread->pending.count = 0;
+    return has_room;
+}
+
+static bool judge_whole(struct span_filter *filter, struct filtered_thread *thread,
+                        const tbt_batch *batch, const struct sample *row)
+{
+    struct time_range uncut = row_uncut(batch, row);
+    struct whole_span span = {row->time, MAX(row_end(row), row->time + 1),
+                              is_too_short(filter, uncut.first, uncut.last) ||
+                                  lacks_label(filter, batch, row)};
+    if (span.is_rejected) {
+        reject(filter, filter->rows_judged);
+        ARRAY_EACH(flow, &thread->pending)
+            reject(filter, *flow);
+    }
+    thread->pending.count = 0;
+    forget_ended(thread, row->time);
+    return ARRAY_PUSH(&thread->whole, span);
+}
+
 static bool judge_row(struct span_filter *filter, const tbt_batch *batch, const struct sample *row)
 {
-    if (!shape_is_on_thread(row->shape) && !shape_is_flow(row->shape))
+    if (row->time == ABSENT || (!shape_is_on_thread(row->shape) && !shape_is_flow(row->shape)))
         return true;
     struct filtered_thread *thread = find_thread(filter, row_thread(batch, row));
     if (!thread)
         return false;
     if (shape_is_flow(row->shape))
-        return judge_flow(filter, thread, row->time);
-    struct time_range whole = row_uncut(batch, row);
-    if (row->shape == SHAPE_END) {
-        judge_end(filter, thread, batch, row);
-    } else if (row->shape == SHAPE_BEGIN) {
-        struct begun_span span = {filter->rows_judged, whole.first, thread->flows.count,
-                                  lacks_label(filter, batch, row)};
-        if (span.lacks_label)
-            reject(filter, span.row);
-        return ARRAY_PUSH(&thread->begun, span);
-    } else if (row->time != ABSENT && is_too_short(filter, whole.first, whole.last)) {
-        reject(filter, filter->rows_judged);
-        thread->rejected_until = MAX(thread->rejected_until, MAX(row_end(row), row->time + 1));
-    }
+        return judge_flow(filter, thread, batch, row);
+    if (row->shape == SHAPE_BEGIN)
+        return judge_begin(filter, thread, batch, row);
+    if (row->shape == SHAPE_SPAN)
+        return judge_whole(filter, thread, batch, row);
+    judge_end(filter, thread, batch, row);
     return true;
 }
 
@@ -145,15 +226,27 @@ static tbt_status admit_next(struct span_filter *filter)
         filter->now = row->time == ABSENT ? filter->now : row->time;
         has_begin |= row->shape == SHAPE_BEGIN || shape_is_flow(row->shape);
     }
-    uint64_t wait = has_begin ? MIN(filter->selection->least_duration, ABSENT - filter->now) : 0;
-    batch->failed |= !ARRAY_PUSH(&filter->due, filter->now + wait);
+    struct held_batch held = {has_begin ? time_of_verdict(filter, filter->now) : 0,
+                              filter->rows_judged};
+    batch->failed |= !ARRAY_PUSH(&filter->due, held);
     return spool_put(&filter->held, batch);
+}
+
+static bool oldest_is_settled(const struct span_filter *filter)
+{
+    if (!filter->due.count || filter->due.items[0].time > filter->now)
+        return false;
+    ARRAY_EACH(thread, &filter->threads) {
+        if (thread->pending.count && thread->pending.items[0] < filter->due.items[0].end)
+            return false;
+    }
+    return true;
 }
 
 static tbt_status filter_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct span_filter *filter = (struct span_filter *)reader;
-    while (!reader->source->ended && (!filter->due.count || filter->due.items[0] > filter->now))
+    while (!reader->source->ended && !oldest_is_settled(filter))
         TRY(admit_next(filter));
     if (!filter->due.count)
         return TBT_OK;
@@ -173,7 +266,9 @@ static void filter_release(tbt_reader *reader)
     struct span_filter *filter = (struct span_filter *)reader;
     ARRAY_EACH(thread, &filter->threads) {
         ARRAY_RELEASE(&thread->begun);
+        ARRAY_RELEASE(&thread->whole);
         ARRAY_RELEASE(&thread->flows);
+        ARRAY_RELEASE(&thread->pending);
     }
     ARRAY_RELEASE(&filter->threads);
     map_release(&filter->thread_numbers);

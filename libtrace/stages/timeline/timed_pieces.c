@@ -2,7 +2,9 @@
 #include "libtrace/stages/timeline/timed_pieces.h"
 
 #include "libtrace/base/json.h"
+#include "libtrace/base/words.h"
 #include "libtrace/model/trace_source.h"
+#include "libtrace/stages/v8/event.h"
 
 bool record_is_timed_piece(const tbt_batch *batch, const struct record *record)
 {
@@ -10,8 +12,23 @@ bool record_is_timed_piece(const tbt_batch *batch, const struct record *record)
            trace_piece_of(batch, record).kind != PIECE_NONE;
 }
 
+bool batch_is_of_timeline(const tbt_batch *batch)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    if (batch->flags & BATCH_TIMELINE || batch->samples.count || !batch->records.count)
+        return batch->flags & BATCH_TIMELINE;
+    const struct record *record = ARRAY_LAST(&batch->records);
+    ARRAY_EACH(event, &catalog_run(catalog, record->run)->events) {
+        if (catalog_event(catalog, *event)->flags & EVENT_TIMELINE)
+            return true;
+    }
+    return words_equal(catalog_bytes(catalog, catalog_run(catalog, record->run)->format),
+                       TRACE_JSON_FORMAT);
+}
+
 void thread_owners_release(struct thread_owners *owners)
 {
+    map_release(&owners->profiled);
     map_release(&owners->pids);
 }
 
@@ -22,6 +39,9 @@ bool thread_owners_learn(struct thread_owners *owners, const tbt_batch *batch)
     const struct catalog *catalog = batch->session->catalog;
     const struct sample *before = NULL;
     ARRAY_EACH(row, &batch->samples) {
+        if (v8_kind_of(batch, row) == V8_PROFILE &&
+            !map_set(&owners->profiled, v8_profile_of(batch, row), 0, row->tid))
+            return false;
         if (before && row->tid == before->tid && row->event == before->event)
             continue;
         before = row;
@@ -30,6 +50,15 @@ bool thread_owners_learn(struct thread_owners *owners, const tbt_batch *batch)
             return false;
     }
     return true;
+}
+
+uint32_t row_owning_thread(const struct thread_owners *owners, const tbt_batch *batch,
+                           const struct sample *row)
+{
+    if (!owners->profiled.entries.count || v8_kind_of(batch, row) != V8_CHUNK)
+        return row->tid;
+    const struct map_entry *owner = map_find(&owners->profiled, v8_profile_of(batch, row), 0);
+    return owner ? (uint32_t)owner->value : row->tid;
 }
 
 static uint32_t id_in(struct bytes element, const char *key)
