@@ -17,7 +17,7 @@ static void learn_spellings(struct pprof_writer *pprof, uint32_t run)
 
 /* As in pprof, the same stretch of a file is one mapping, wherever each run had it. */
 static void add_mapping(struct pprof_writer *pprof, const struct written_run *run,
-                        struct stated_mapping mapping)
+                        struct original_mapping mapping)
 {
     struct sites *sites = &pprof->tree.sites;
     struct map_entry *shared =
@@ -45,7 +45,7 @@ static void learn_mappings(struct pprof_writer *pprof, struct written_run *run)
     struct cursor list = cursor_over(run_bytes(catalog, run->run, PPROF_MAPPINGS), ORDER_LITTLE);
     run->mappings.offset = (uint32_t)pprof->stated.count;
     while (cursor_left(&list) && !pprof->failed) {
-        struct stated_mapping mapping = {.start = cursor_varint(&list)};
+        struct original_mapping mapping = {.start = cursor_varint(&list)};
         mapping.limit = cursor_varint(&list);
         mapping.offset = cursor_varint(&list);
         mapping.flags = (uint32_t)cursor_varint(&list);
@@ -78,13 +78,13 @@ struct written_run *pprof_meet_run(struct pprof_writer *pprof, uint32_t run)
 
 /* The mapping of that file which holds the address, or else its first. A profile that does not know
  * its mappings has one without a file or an extent, for all addresses. */
-static const struct stated_mapping *find_mapping(const struct pprof_writer *pprof,
-                                                 const struct written_run *run, uint32_t path,
-                                                 uint64_t address)
+static const struct original_mapping *find_mapping(const struct pprof_writer *pprof,
+                                                   const struct written_run *run, uint32_t path,
+                                                   uint64_t address)
 {
-    const struct stated_mapping *found = NULL;
+    const struct original_mapping *found = NULL;
     for (uint32_t i = 0; i < run->mappings.length; i++) {
-        const struct stated_mapping *mapping = &pprof->stated.items[run->mappings.offset + i];
+        const struct original_mapping *mapping = &pprof->stated.items[run->mappings.offset + i];
         if (mapping->path != path)
             continue;
         if (address >= mapping->start && address < mapping->limit)
@@ -101,7 +101,7 @@ static uint32_t locate_frame(struct pprof_writer *pprof, const tbt_batch *batch,
     struct sites *sites = &pprof->tree.sites;
     struct call_site site = {.address = frame->address, .symbol = frame->symbol};
     uint32_t path = catalog_module(pprof->catalog, frame_module(batch, frame))->path;
-    const struct stated_mapping *mapping = find_mapping(pprof, run, path, frame->address);
+    const struct original_mapping *mapping = find_mapping(pprof, run, path, frame->address);
     if (mapping) {
         site.mapping = mapping->id;
         site.address +=

@@ -15,7 +15,7 @@ static tbt_status pprof_start(tbt_writer *base)
     return pprof_start_encoding(pprof);
 }
 
-static struct stated_mapping describe_mapping(struct pprof_writer *pprof, size_t id)
+static struct original_mapping describe_mapping(struct pprof_writer *pprof, size_t id)
 {
     if (id < pprof->stated_places.count && pprof->stated_places.items[id])
         return pprof->stated.items[pprof->stated_places.items[id] - 1];
@@ -24,7 +24,7 @@ static struct stated_mapping describe_mapping(struct pprof_writer *pprof, size_t
     struct bytes build_id = catalog_bytes(pprof->catalog, module.build_id);
     for (size_t i = 0; i < build_id.length; i++)
         buffer_printf(&pprof->part, "%02x", build_id.data[i]);
-    struct stated_mapping described = {
+    struct original_mapping described = {
         .start = mapping->start,
         .limit = mapping->start + MIN(mapping->length, UINT64_MAX - mapping->start),
         .offset = mapping->offset,
@@ -40,7 +40,7 @@ static struct stated_mapping describe_mapping(struct pprof_writer *pprof, size_t
 
 static void put_mapping(struct pprof_writer *pprof, size_t id)
 {
-    struct stated_mapping mapping = describe_mapping(pprof, id);
+    struct original_mapping mapping = describe_mapping(pprof, id);
     struct buffer *message = &pprof->message;
     wire_put_number(message, ENTRY_ID, id);
     wire_put_number(message, MAPPED_START, mapping.start);

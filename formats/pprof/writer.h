@@ -20,7 +20,7 @@ struct written_run {
 };
 
 /* A mapping as an original states it. */
-struct stated_mapping {
+struct original_mapping {
     uint64_t start;
     uint64_t limit;
     uint64_t offset;
@@ -66,7 +66,7 @@ struct pprof_writer {
     struct event_sums events;
     ARRAY(struct written_run) runs;
     ARRAY(uint32_t) run_places; /* by run: 1 + its place in `runs` */
-    ARRAY(struct stated_mapping) stated;
+    ARRAY(struct original_mapping) stated;
     ARRAY(uint32_t) stated_places; /* by mapping of the sites: 1 + its place in `stated`, or 0 */
     struct map shared_mappings;    /* by file and stretch: the id in the output */
     ARRAY(struct located_frame) frames;

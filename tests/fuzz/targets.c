@@ -116,7 +116,7 @@ static void read_format(const struct target *target, unsigned use)
     finish(session, reader, status);
 }
 
-static void require_sound_output(const char *format, uint64_t samples)
+static void require_sound_output(const char *format, bool is_own, uint64_t samples)
 {
     tbt_session *session = target_new_session();
     tbt_session_set_text(session, TBT_OPTION_FROM, format);
@@ -126,10 +126,12 @@ static void require_sound_output(const char *format, uint64_t samples)
                    "what was salvaged can be read");
     const tbt_report *summary = tbt_session_summary(session);
     target_require(number_in(summary, "damaged_places") == 0, NULL, "what was salvaged is sound");
-    /* perf.data can give each member of a counter group a sample of its own. */
+    /* perf.data can give each member of a counter group a sample of its own, and a timeline makes
+     * spans of samples. */
     uint64_t found = number_in(summary, "samples");
-    target_require(strcmp(format, "perf") == 0 ? found >= samples : found == samples, NULL,
-                   "what was salvaged holds as many samples as were reported");
+    target_require(found == samples || (strcmp(format, "perf") == 0 && found > samples) ||
+                       (strcmp(format, "tb") != 0 && strcmp(format, "perf") != 0 && !is_own),
+                   NULL, "what was salvaged holds as many samples as were reported");
     finish(session, reader, status);
 }
 
@@ -148,7 +150,10 @@ static void salvage(const struct target *target, unsigned variant)
     bool may_be_forged = status == TBT_OK && tbt_reader_format(reader) == tbt_format_named("tb") &&
                          strcmp(salvaged_formats[variant], "perf") == 0;
     if (status == TBT_OK && !may_be_forged)
-        require_sound_output(salvaged_formats[variant], number_in(output, "samples"));
+        require_sound_output(salvaged_formats[variant],
+                             tbt_reader_format(reader) ==
+                                 tbt_format_named(salvaged_formats[variant]),
+                             number_in(output, "samples"));
     finish(session, reader, status);
 }
 

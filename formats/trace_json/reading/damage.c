@@ -31,13 +31,14 @@ void trace_note_repair(struct trace_reader *trace, size_t length, const char *ca
 static bool is_plausible(const struct trace_event *event)
 {
     return event->phase && event->phase != '?' && !event->has_twice &&
-           (event->phase == 'M' || member_as_time(event_value(event, KEY_TIME), 0).number != ABSENT);
+           (event->phase == 'M' ||
+            member_as_time(event_value(event, KEY_TIME), 0).number != ABSENT);
 }
 
 /* Damage that has swallowed members leaves fewer than other events of the phase have. */
 bool trace_repair_event(struct trace_reader *trace)
 {
-    const unsigned optional = 1U << KEY_ARGUMENTS | 1U << KEY_OWN;
+    const unsigned optional = 1U << KEY_ARGUMENTS | 1U << KEY_OWN | 1U << KEY_LIST;
     trace->scratch.length = 0;
     struct json_repair repair = json_repair(
         bytes_head(input_peek(trace->input, LOOKAHEAD_SIZE), LOOKAHEAD_SIZE), &trace->scratch);
@@ -176,7 +177,8 @@ static bool is_at_last_bracket(struct trace_reader *trace)
         }
     }
     trace->searched += (uint64_t)(json.at - text.data);
-    return json.fault == JSON_SHORT && text.length == SEARCH_STEP && !words_contain(text, PHASE_KEY);
+    return json.fault == JSON_SHORT && text.length == SEARCH_STEP &&
+           !words_contain(text, PHASE_KEY);
 }
 
 void trace_search(struct trace_reader *trace)

@@ -4,7 +4,8 @@
 static const char *const key_names[KEY_OTHER] = {"pid", "tid", "ts",   "dur",  "name",
                                                  "ph",  "cat", "args", OWN_KEY};
 
-#define IS_KEY(key, name) ((key).length == sizeof(name) - 1 && memcmp((key).data, name, sizeof(name) - 1) == 0)
+#define IS_KEY(key, name) \
+    ((key).length == sizeof(name) - 1 && memcmp((key).data, name, sizeof(name) - 1) == 0)
 
 static inline enum event_key classify(struct bytes key)
 {
@@ -49,6 +50,7 @@ void event_parse(struct json *json, struct trace_event *event, struct buffer *ot
     for (struct bytes name, value; json_next_member(json, &name, &value); json->has_space = false) {
         enum event_key key = classify(name);
         if (key == KEY_OTHER) {
+            event->keys |= value.data[0] == '[' ? 1U << KEY_LIST : 0;
             put_member(others, name, value);
             continue;
         }
@@ -59,6 +61,8 @@ void event_parse(struct json *json, struct trace_event *event, struct buffer *ot
         event->values[key] = value;
     }
     struct bytes phase = event_value(event, KEY_PHASE);
-    event->phase = !phase.length ? 0 : phase.length == 3 && json_is_string(phase) ? phase.data[1] : '?';
+    event->phase = !phase.length                                ? 0
+                   : phase.length == 3 && json_is_string(phase) ? phase.data[1]
+                                                                : '?';
     event->text = bytes_of(start, (size_t)(json->at - start));
 }

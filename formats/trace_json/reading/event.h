@@ -16,12 +16,13 @@ enum event_key {
     KEY_ARGUMENTS,
     KEY_OWN,
     KEY_OTHER,
+    KEY_LIST, /* any other whose value is an array */
 };
 
 struct trace_event {
-    uint8_t phase; /* 0 if the element is no event */
-    unsigned keys; /* a bit for each that it has; the values of the others are not set */
-    bool has_twice; /* a key, as where damage has joined two events */
+    uint8_t phase;    /* 0 if the element is no event */
+    unsigned keys;    /* a bit for each that it has; the values of the others are not set */
+    bool has_twice;   /* a key, as where damage has joined two events */
     bool has_escapes; /* in the name or category */
     bool has_spaced_arguments;
     struct bytes values[KEY_OTHER];

@@ -3,6 +3,7 @@
 
 #include "formats/trace_json/reading/damage.h"
 #include "formats/trace_json/reading/top_level.h"
+#include "libtrace/base/words.h"
 #include "libtrace/io/encoding.h"
 
 enum {
@@ -89,9 +90,13 @@ static bool is_spliced(const struct trace_reader *trace, const struct trace_even
     bool has_time = event->keys & 1U << KEY_TIME;
     if (event->has_twice || !event->phase)
         return event->has_twice || has_time;
-    bool lacks_time =
-        !has_time && event->phase != 'M' && trace->usual_keys[event->phase] & 1U << KEY_TIME;
-    return (lacks_time || event->phase == '?') && trace->events >= FEWEST_FOR_A_HABIT;
+    unsigned usual = trace->usual_keys[event->phase];
+    bool lacks_time = !has_time && event->phase != 'M' && usual & 1U << KEY_TIME;
+    bool has_loose_arguments = event->keys & ~usual & 1U << KEY_LIST &&
+                               usual & ~event->keys & 1U << KEY_ARGUMENTS &&
+                               !words_contain(buffer_bytes(&trace->maker.others), "stack\":[");
+    return (lacks_time || has_loose_arguments || event->phase == '?') &&
+           trace->events >= FEWEST_FOR_A_HABIT;
 }
 
 static void take_event(struct trace_reader *trace)
