@@ -31,3 +31,8 @@ arguments_of() {
 }
 arguments_of run.json >expected
 arguments_of back.trace.json | same_files - expected
+
+check "a member that is an array stays behind the time, where Perfetto accepts it"
+echo '[{"ph":"X","name":"f","pid":"Spans","ts":1,"dur":1,"stack":["0x1"]}]' >stack.json
+exits 0 tbtool convert stack.json -o stack.trace.json
+says stack.trace.json '.[0] | keys_unsorted | index("ts") < index("stack")'

@@ -77,7 +77,7 @@ static void skip(struct trace_reader *trace, size_t length)
 {
     struct trace_gap *gap = &trace->gap;
     struct bytes text = input_peek(trace->input, length + strlen(PHASE_KEY));
-    for (size_t i = 0; i < length; i++) {
+    for (size_t i = 0; i < length && i < text.length; i++) {
         gap->zeros += text.data[i] == 0;
         gap->clutter += text.data[i] && !json_is_space(text.data[i]) && text.data[i] != ',';
         gap->phases += text.data[i] == '"' && bytes_start_with(bytes_after(text, i), PHASE_KEY);

@@ -2,7 +2,7 @@
 #ifndef FORMATS_TRACE_JSON_READING_EVENT_H
 #define FORMATS_TRACE_JSON_READING_EVENT_H
 
-#include "formats/trace_json/members.h"
+#include "formats/trace_json/structure/members.h"
 
 /* The members that the reader looks at. The first five are in the order of enum trace_member. */
 enum event_key {

@@ -24,6 +24,7 @@ void event_printer_release(struct event_printer *printer)
     strings_release(&printer->escaped);
     ARRAY_RELEASE(&printer->escaped_of);
     buffer_release(&printer->scratch);
+    buffer_release(&printer->members);
 }
 
 static void put_string(const struct printing *printing, uint32_t string)
@@ -81,20 +82,20 @@ static bool put_renamed_process(const struct printing *printing, struct bytes pi
     int64_t number;
     if (!json_is_string(pid) || json_fixed(json_unquoted(pid), 0, &number) != JSON_NO_NUMBER)
         return false;
-    buffer_put_text(printing->out, ",\"pid\":\"");
-    buffer_put(printing->out, json_unquoted(pid));
-    buffer_printf(printing->out, " (%" PRIu32 ")\"", printing->row->pid);
+    buffer_put_text(&printing->printer->members, ",\"pid\":\"");
+    buffer_put(&printing->printer->members, json_unquoted(pid));
+    buffer_printf(&printing->printer->members, " (%" PRIu32 ")\"", printing->row->pid);
     return true;
 }
 
-/* Writes the source's other members, and gives the flags of the columns that are left to write. */
-static unsigned put_members(const struct printing *printing, unsigned columns)
+/* Takes the spellings that no longer hold out of the source's members, and gives the flags of the
+ * columns that are left to write. */
+static unsigned sift_members(struct printing *printing, unsigned columns)
 {
-    const struct trace_source *source = &printing->source;
-    if (!(source->flags & TRACE_SPELLINGS) && (columns & ~(unsigned)source->flags) == 0) {
-        buffer_put(printing->out, source->members);
+    struct trace_source *source = &printing->source;
+    if (!(source->flags & TRACE_SPELLINGS) && (columns & ~(unsigned)source->flags) == 0)
         return columns;
-    }
+    printing->printer->members.length = 0;
     struct json json = json_over(source->members);
     json.has_begun = true;
     const uint8_t *start = json.at;
@@ -102,11 +103,13 @@ static unsigned put_members(const struct printing *printing, unsigned columns)
         bool agrees;
         unsigned column = column_spelt(printing, key, value, &agrees) & (columns | source->flags);
         if (!column || agrees)
-            buffer_put(printing->out, bytes_of(start, (size_t)(json.at - start)));
+            buffer_put(&printing->printer->members, bytes_of(start, (size_t)(json.at - start)));
         else if (column == TRACE_PID)
             agrees = put_renamed_process(printing, value);
         columns &= agrees ? ~column : ~0U;
     }
+    source->members = buffer_bytes(&printing->printer->members);
+    printing->out->failed |= printing->printer->members.failed;
     return columns;
 }
 
@@ -268,7 +271,9 @@ void event_printer_put(struct event_printer *printer, const tbt_batch *batch,
         buffer_put_u8(out, '"');
     }
     put_category(&printing);
-    put_columns(&printing, put_members(&printing, columns_to_write(&printing)));
+    /* Perfetto refuses a trace in which a member that is an array comes before `ts`. */
+    put_columns(&printing, sift_members(&printing, columns_to_write(&printing)));
+    buffer_put(out, printing.source.members);
     if (row->marks & MARK_TRUE_TIMES)
         put_marks(&printing);
     if (printing.source.phase)

@@ -2,14 +2,15 @@
 #ifndef FORMATS_TRACE_JSON_WRITING_EVENT_H
 #define FORMATS_TRACE_JSON_WRITING_EVENT_H
 
-#include "formats/trace_json/members.h"
+#include "formats/trace_json/structure/members.h"
 
 /* Zeroed is ready. */
 struct event_printer {
-    uint64_t bias;             /* of the row's run; the caller sets it */
-    struct strings escaped;    /* since the same few names fill millions of events */
+    uint64_t bias;              /* of the row's run; the caller sets it */
+    struct strings escaped;     /* since the same few names fill millions of events */
     ARRAY(uint32_t) escaped_of; /* by string in the catalog */
     struct buffer scratch;
+    struct buffer members;
 };
 
 void event_printer_release(struct event_printer *printer);

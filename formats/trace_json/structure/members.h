@@ -1,6 +1,6 @@
 /* What the members of a trace event mean, for the reader and the writer alike. */
-#ifndef FORMATS_TRACE_JSON_MEMBERS_H
-#define FORMATS_TRACE_JSON_MEMBERS_H
+#ifndef FORMATS_TRACE_JSON_STRUCTURE_MEMBERS_H
+#define FORMATS_TRACE_JSON_STRUCTURE_MEMBERS_H
 
 #include "libtrace/base/json.h"
 #include "libtrace/model/trace_source.h"

@@ -1,5 +1,5 @@
 /* Times, ids and phases. */
-#include "formats/trace_json/members.h"
+#include "formats/trace_json/structure/members.h"
 
 #include "libtrace/base/words.h"
 
@@ -47,12 +47,12 @@ uint64_t member_as_id(struct bytes value)
 enum row_shape shape_of_phase(uint8_t phase)
 {
     static const uint8_t shapes[UINT8_MAX + 1] = {
-        ['X'] = SHAPE_SPAN,        ['B'] = SHAPE_BEGIN,       ['E'] = SHAPE_END,
-        ['C'] = SHAPE_COUNTER,     ['M'] = SHAPE_STATE,       ['b'] = SHAPE_ASYNC_BEGIN,
-        ['n'] = SHAPE_ASYNC_STEP,  ['e'] = SHAPE_ASYNC_END,   ['S'] = SHAPE_ASYNC_BEGIN,
-        ['T'] = SHAPE_ASYNC_STEP,  ['p'] = SHAPE_ASYNC_STEP,  ['F'] = SHAPE_ASYNC_END,
-        ['N'] = SHAPE_ASYNC_BEGIN, ['O'] = SHAPE_ASYNC_STEP,  ['D'] = SHAPE_ASYNC_END,
-        ['('] = SHAPE_ASYNC_BEGIN, [')'] = SHAPE_ASYNC_END,   ['s'] = SHAPE_FLOW_START,
+        ['X'] = SHAPE_SPAN,        ['B'] = SHAPE_BEGIN,      ['E'] = SHAPE_END,
+        ['C'] = SHAPE_COUNTER,     ['M'] = SHAPE_STATE,      ['b'] = SHAPE_ASYNC_BEGIN,
+        ['n'] = SHAPE_ASYNC_STEP,  ['e'] = SHAPE_ASYNC_END,  ['S'] = SHAPE_ASYNC_BEGIN,
+        ['T'] = SHAPE_ASYNC_STEP,  ['p'] = SHAPE_ASYNC_STEP, ['F'] = SHAPE_ASYNC_END,
+        ['N'] = SHAPE_ASYNC_BEGIN, ['O'] = SHAPE_ASYNC_STEP, ['D'] = SHAPE_ASYNC_END,
+        ['('] = SHAPE_ASYNC_BEGIN, [')'] = SHAPE_ASYNC_END,  ['s'] = SHAPE_FLOW_START,
         ['t'] = SHAPE_FLOW_STEP,   ['f'] = SHAPE_FLOW_END,
     };
     return shapes[phase] ? shapes[phase] : SHAPE_INSTANT;
