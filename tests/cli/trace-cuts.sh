@@ -112,6 +112,16 @@ says threads/*-tid2.trace.json '[.traceEvents[] | select(.ph == "M") | .args.nam
 says threads/*-tid2.trace.json 'any(.traceEvents[]; .name == "TracingStartedInBrowser")'
 says threads/*-tid1.trace.json '[.traceEvents[] | select(.name == "ProfileChunk")] | length == 20'
 
+check "names, keys and parents may stand far behind an event at time 0"
+jq -nc '{traceEvents: ([(range(20000) | {name: "child", ts: ., dur: 1}), {name: "parent", ts: 0, dur: 20000},
+    {ph: "M", name: "thread_name", args: {name: "last"}}] | map({ph: "X", pid: 1, tid: 1} + .)), key: 1}' >zero.json
+for limit in "--size 500K" "--duration 7ms"; do
+    # shellcheck disable=SC2086
+    tbtool split -qf $limit zero.json -o parts
+    equal "$(jq -c '[.key, .traceEvents[:3][].name]' parts/* | uniq -c | tr -d ' ')" \
+        '3[1,"thread_name","parent","child"]'
+done
+
 check "a cut avoids a span that outlasts its parent"
 jq -nc '[range(100) | (. * 100) as $t | {name: "enter", ts: $t, dur: 2}, {name: "late", ts: ($t + 1), dur: 90},
     {name: "inner", ts: ($t + 5 + range(8) * 10), dur: 5} | . + {ph: "X", pid: 1, tid: 1}]' >overlaps.json

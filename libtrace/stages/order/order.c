@@ -10,6 +10,7 @@ struct order {
     struct sorter sorter;
     struct watermarks watermarks;
     bool is_prompt;
+    bool has_timeline;
     bool stalled;
 };
 
@@ -20,7 +21,8 @@ static tbt_status admit_next(struct order *order)
     if (!batch)
         return TBT_OK;
     /* A timeline's parents and names may come last, and it cannot be cut without them. */
-    order->is_prompt &= !(batch->flags & BATCH_TIMELINE);
+    order->has_timeline |= (batch->flags & BATCH_TIMELINE) != 0;
+    order->is_prompt &= !order->has_timeline;
     order->stalled = batch->flags & BATCH_FLUSH;
     batch->failed |= !watermarks_follow(&order->watermarks, batch);
     return sorter_put(&order->sorter, batch);
@@ -31,8 +33,11 @@ static tbt_status order_next(tbt_reader *reader, tbt_batch **batch)
     struct order *order = (struct order *)reader;
     for (;;) {
         bool takes_all = reader->source->ended || (order->stalled && order->is_prompt);
-        TRY(sorter_take(&order->sorter, takes_all ? ABSENT : watermarks_passed(&order->watermarks),
-                        batch));
+        uint64_t end = takes_all ? ABSENT : watermarks_passed(&order->watermarks);
+        /* The sorter lets go of time 0 at once, but in a timeline names and parents come before
+         * that. */
+        if (end || !order->has_timeline)
+            TRY(sorter_take(&order->sorter, end, batch));
         if (*batch || reader->source->ended)
             return TBT_OK;
         if (order->stalled) {
