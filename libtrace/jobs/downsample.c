@@ -7,6 +7,8 @@
 #include "libtrace/stages/downsample/downsample.h"
 #include "libtrace/stages/downsample/rate.h"
 #include "libtrace/stages/symbols/unwind.h"
+#include "libtrace/stages/thinning/by_factor.h"
+#include "libtrace/stages/thinning/peek.h"
 
 /* Binds the stream, and unwinds it if the session asks for that, so that picking sees the stacks
  * that the user will. */
@@ -16,12 +18,23 @@ static tbt_status prepare_for_picking(tbt_reader **reader)
     return (*reader)->session->settings.unwind ? stage_unwind(reader) : TBT_OK;
 }
 
+tbt_status tbt_reader_is_timeline(tbt_reader **reader, bool *is_timeline)
+{
+    return stage_peek(reader, is_timeline);
+}
+
+tbt_status tbt_reader_flatten_for(tbt_reader **reader, const tbt_format *format)
+{
+    return format && format->writer_needs & STREAM_FLAT ? tbt_reader_flatten(reader) : TBT_OK;
+}
+
 tbt_status tbt_reader_downsample(tbt_reader **reader, double factor)
 {
     if (!(factor >= 1 && isfinite(factor)))
         return session_fail((*reader)->session, TBT_BAD_REQUEST,
                             "the factor must be at least 1; 10 keeps one sample in ten");
     TRY(prepare_for_picking(reader));
+    TRY(stage_thin_timeline(reader, factor, 0));
     return stage_downsample_by(reader, factor);
 }
 
@@ -37,6 +50,8 @@ tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second)
         tally.runs.count = 0;
     if (status == TBT_OK)
         status = prepare_for_picking(reader);
+    if (status == TBT_OK)
+        status = stage_thin_timeline(reader, 0, per_second);
     if (status == TBT_OK)
         status = stage_downsample_to_rate(reader, per_second, &tally);
     tally_release(&tally);

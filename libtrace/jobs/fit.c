@@ -1,12 +1,11 @@
 /* Downsampling to a size. The stream is recorded, written to nowhere at several factors, and then
- * replayed at the best one that fitted. Every step is deterministic, so the real output has the
- * size of its trial. */
+ * replayed at the best one that fitted. */
 #include "libtrace/jobs/fit.h"
 
 #include <inttypes.h>
 
+#include "libtrace/jobs/fit_timeline.h"
 #include "libtrace/jobs/prepare.h"
-#include "libtrace/session/scope.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/replay.h"
 #include "libtrace/stages/downsample/size_search.h"
@@ -19,14 +18,12 @@ enum {
 
 struct fit {
     tbt_reader base;
-    const tbt_format *format;
-    uint64_t limit;
+    struct trials trials;
     const struct fit_policy *policy;
-    tbt_session *trials; /* the scope that they run in */
     struct tape tape;
     ARRAY(uint64_t) bulks; /* on the tape, for each concession */
     size_t conceded;       /* the omissions among this many concessions are made */
-    ARRAY(double) factors; /* of the catalog's events, before this stage */
+    struct survey survey;  /* of the tape, if that has a timeline */
     tbt_reader *result;
 };
 
@@ -35,6 +32,8 @@ static void add_bulks(void *context, tbt_batch *batch)
     struct fit *fit = context;
     for (size_t i = 0; i < fit->bulks.count; i++)
         fit->bulks.items[i] += fit->policy->concessions[i].bulk(batch);
+    if (!(fit->base.traits & STREAM_FLAT))
+        survey_add(&fit->survey, batch);
 }
 
 static tbt_status record_tape(struct fit *fit, tbt_reader *reader, struct tape *tape)
@@ -59,62 +58,18 @@ static tbt_status open_tape(struct fit *fit, tbt_session *session, tbt_reader **
 }
 
 /* A reader of about `samples` of the tape's samples. */
-static tbt_status open_thinned(struct fit *fit, tbt_session *session, uint64_t samples,
+static tbt_status open_thinned(void *context, tbt_session *session, uint64_t samples,
                                tbt_reader **reader)
 {
-    /* Thinning multiplies each event's factor, so every replay starts from the tape's own. */
-    for (uint32_t id = 0; id < fit->factors.count; id++)
-        catalog_event(session->catalog, id)->factor = fit->factors.items[id];
+    struct fit *fit = context;
     TRY(open_tape(fit, session, reader));
     return fit->policy->thin(reader, (double)MAX(fit->tape.samples, 1) / (double)samples);
 }
 
-/* Gives up, with an estimate, once the output is far too large. */
-static tbt_status write_trial(const struct fit *fit, tbt_reader *reader, tbt_writer *writer,
-                              uint64_t samples, uint64_t *size)
-{
-    while (output_stored_size(writer->output) / 4 <= fit->limit || samples == 1) {
-        tbt_batch *batch;
-        TRY(tbt_reader_next(reader, &batch));
-        tbt_status status = batch ? tbt_writer_write(writer, batch) : tbt_writer_finish(writer);
-        tbt_batch_free(batch);
-        *size = output_stored_size(writer->output);
-        if (status != TBT_OK || reader->ended)
-            return status;
-    }
-    double estimate = (double)output_stored_size(writer->output) *
-                      MAX((double)samples / (double)MAX(writer->samples, 1), 1.0);
-    *size = (uint64_t)MIN(estimate, (double)INT64_MAX);
-    return TBT_OK;
-}
-
-static tbt_status measure_as(struct fit *fit, uint64_t samples, bool is_stream, uint64_t *size)
-{
-    tbt_reader *reader = NULL;
-    tbt_writer *writer = NULL;
-    struct output *output;
-    tbt_status status = open_thinned(fit, fit->trials, samples, &reader);
-    if (status == TBT_OK)
-        status = output_open_counting(fit->trials, is_stream, &output);
-    if (status == TBT_OK)
-        status = writer_open_on(fit->format, output, &writer);
-    if (status == TBT_OK)
-        status = write_trial(fit, reader, writer, samples, size);
-    tbt_writer_free(writer);
-    tbt_reader_free(reader);
-    return status;
-}
-
-/* The larger of the sizes as a file and as a stream, which can differ in a binary format. */
 static tbt_status measure(struct fit *fit, uint64_t samples, uint64_t *size)
 {
-    TRY(measure_as(fit, samples, false, size));
-    if (*size > fit->limit || !(fit->format->flags & FORMAT_BINARY))
-        return TBT_OK;
-    uint64_t as_stream;
-    TRY(measure_as(fit, samples, true, &as_stream));
-    *size = MAX(*size, as_stream);
-    return TBT_OK;
+    return trials_measure(&fit->trials, &(struct candidate){open_thinned, fit, .rows = samples},
+                          size);
 }
 
 static void announce(const struct fit *fit, const struct concession *concession)
@@ -130,7 +85,7 @@ static tbt_status record_converted(struct fit *fit, const struct concession *con
 {
     TRY(open_tape(fit, fit->base.session, reader));
     TRY(concession->convert(reader));
-    TRY(prepare_for_format(reader, fit->format));
+    TRY(prepare_for_format(reader, fit->trials.format));
     return record_tape(fit, *reader, converted);
 }
 
@@ -138,7 +93,7 @@ static tbt_status convert_unless_fitting(struct fit *fit, const struct concessio
 {
     uint64_t size;
     TRY(measure(fit, MAX(fit->tape.samples, 1), &size));
-    if (size <= fit->limit)
+    if (size <= fit->trials.limit)
         return TBT_OK;
     announce(fit, concession);
     tbt_reader *reader = NULL;
@@ -153,7 +108,7 @@ static tbt_status convert_unless_fitting(struct fit *fit, const struct concessio
 /* Leaves out what would crowd out the samples, if the format stores it at all. */
 static tbt_status omit_if_large(struct fit *fit, size_t number)
 {
-    uint64_t share = fit->limit / BULK_SHARE;
+    uint64_t share = fit->trials.limit / BULK_SHARE;
     if (fit->bulks.items[number] <= share)
         return TBT_OK;
     size_t before = fit->conceded;
@@ -162,11 +117,11 @@ static tbt_status omit_if_large(struct fit *fit, size_t number)
     fit->conceded = number + 1;
     TRY(measure(fit, 1, &without));
     fit->conceded = before;
-    bool helps = without < with && (with - without > share || with > fit->limit);
+    bool helps = without < with && (with - without > share || with > fit->trials.limit);
     if (!helps)
         return TBT_OK;
     TRY(measure(fit, MAX(fit->tape.samples, 1), &whole));
-    fit->conceded = whole > fit->limit ? number + 1 : before;
+    fit->conceded = whole > fit->trials.limit ? number + 1 : before;
     return TBT_OK;
 }
 
@@ -185,14 +140,14 @@ static tbt_status refuse(const struct fit *fit, uint64_t least)
     return session_fail(fit->base.session, TBT_BAD_REQUEST,
                         "%s: does not fit in %" PRIu64 " bytes, since as %s it takes %" PRIu64
                         " with the fewest samples; %s",
-                        fit->base.name, fit->limit, fit->format->name, least, hint);
+                        fit->base.name, fit->trials.limit, fit->trials.format->name, least, hint);
 }
 
 static tbt_status search_samples(struct fit *fit, uint64_t *samples)
 {
     uint64_t all = MAX(fit->tape.samples, 1);
     struct size_search search =
-        size_search_begin(fit->limit, all, fit->limit / GUESSED_SAMPLE_SIZE);
+        size_search_begin(fit->trials.limit, all, fit->trials.limit / GUESSED_SAMPLE_SIZE);
     uint64_t size;
     while (search.amount) {
         TRY(measure(fit, search.amount, &size));
@@ -206,7 +161,7 @@ static tbt_status search_samples(struct fit *fit, uint64_t *samples)
     while (*samples < all && !search.excessive.amount) {
         uint64_t more = *samples < all / 2 ? 2 * *samples : all;
         TRY(measure(fit, more, &size));
-        if (size > fit->limit)
+        if (size > fit->trials.limit)
             break;
         *samples = more;
     }
@@ -219,12 +174,11 @@ static tbt_status plan(struct fit *fit)
     const struct fit_policy *policy = fit->policy;
     if (!ARRAY_EXTEND_TO(&fit->bulks, policy->concession_count))
         return session_out_of_memory(session);
+    survey_init(&fit->survey, session);
     TRY(record_tape(fit, fit->base.source, &fit->tape));
-    ARRAY_EACH(event, &session->catalog->events) {
-        if (!ARRAY_PUSH(&fit->factors, event->factor))
-            return session_out_of_memory(session);
-    }
-    TRY(scope_open(session, SCOPE_TRIAL, &fit->trials));
+    TRY(trials_begin(&fit->trials, session));
+    if (fit->survey.rows > fit->survey.sample_rows)
+        return fit_timeline(&fit->trials, &fit->tape, &fit->survey, &fit->result);
     for (size_t i = 0; i < policy->concession_count; i++)
         TRY(consider(fit, i));
     uint64_t samples;
@@ -234,7 +188,8 @@ static tbt_status plan(struct fit *fit)
         if (policy->concessions[i].omit)
             announce(fit, &policy->concessions[i]);
     }
-    return open_thinned(fit, session, samples, &fit->result);
+    return trials_open(&fit->trials, &(struct candidate){open_thinned, fit, .rows = samples},
+                       session, &fit->result);
 }
 
 static tbt_status fit_next(tbt_reader *reader, tbt_batch **batch)
@@ -251,7 +206,8 @@ static void fit_release(tbt_reader *reader)
     tbt_reader_free(fit->result);
     tape_release(&fit->tape);
     ARRAY_RELEASE(&fit->bulks);
-    ARRAY_RELEASE(&fit->factors);
+    survey_release(&fit->survey);
+    trials_release(&fit->trials);
 }
 
 tbt_status fit_to_size(tbt_reader **reader, const tbt_format *format, uint64_t size,
@@ -266,8 +222,8 @@ tbt_status fit_to_size(tbt_reader **reader, const tbt_format *format, uint64_t s
     struct fit *fit = stage_new(reader, &ops, 0);
     if (!fit)
         return session_out_of_memory((*reader)->session);
-    fit->format = format;
-    fit->limit = size;
+    fit->trials.format = format;
+    fit->trials.limit = size;
     fit->policy = policy;
     return TBT_OK;
 }

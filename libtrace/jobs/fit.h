@@ -1,4 +1,5 @@
-/* Makes a stream fit a size in a given format. A policy says what may be given up for that. */
+/* Makes a stream fit a size in a given format. A policy says what a run of samples may give up for
+ * that; for a timeline, fit_timeline.h does. */
 #ifndef LIBTRACE_JOBS_FIT_H
 #define LIBTRACE_JOBS_FIT_H
 

@@ -77,9 +77,16 @@ TBT_MUST_CHECK tbt_status tbt_reader_resolve(tbt_reader **reader);
  * are. tbt_top, and tbt_write for a format of samples, do this by themselves. */
 TBT_MUST_CHECK tbt_status tbt_reader_flatten(tbt_reader **reader);
 
+/* Flattens only if `format` is one of samples. Downsampling afterwards keeps the totals exact. */
+TBT_MUST_CHECK tbt_status tbt_reader_flatten_for(tbt_reader **reader, const tbt_format *format);
+
+/* Finds out by reading up to the first rows, which the reader still gives afterwards. */
+TBT_MUST_CHECK tbt_status tbt_reader_is_timeline(tbt_reader **reader, bool *is_timeline);
+
 /* Each of these keeps fewer samples that weigh more, so that every event's total stays exact:
  * one in `factor`; about `per_second` for each event; or as many as fit in `size` bytes when they
- * are then written as `format`. */
+ * are then written as `format`. A timeline keeps its long spans, and some short ones that stand
+ * for the others. */
 TBT_MUST_CHECK tbt_status tbt_reader_downsample(tbt_reader **reader, double factor);
 TBT_MUST_CHECK tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, double per_second);
 TBT_MUST_CHECK tbt_status tbt_reader_downsample_to_size(tbt_reader **reader,

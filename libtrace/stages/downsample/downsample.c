@@ -32,7 +32,8 @@ static double decide_factor(const struct downsample *stage, uint32_t id)
 {
     struct event *event = catalog_event(stage->base.session->catalog, id);
     double factor = stage->policy ? stage->policy(stage->base.source, id) : stage->factor;
-    if (factor <= 1)
+    /* A timeline has a stage of its own, unless it has been flattened to samples. */
+    if (factor <= 1 || (event->flags & EVENT_TIMELINE && !(stage->base.traits & STREAM_FLAT)))
         return 1;
     if (!downsample_can_thin(event)) {
         session_warn(stage->base.session,

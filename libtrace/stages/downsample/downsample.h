@@ -16,7 +16,7 @@ TBT_MUST_CHECK tbt_status stage_downsample_by(tbt_reader **reader, double factor
 /* Whether samples of the event may stand in for each other. */
 static inline bool downsample_can_thin(const struct event *event)
 {
-    return !(event->flags & (EVENT_TRACE | EVENT_AUXILIARY | EVENT_TIMELINE | EVENT_SIGNED));
+    return !(event->flags & (EVENT_TRACE | EVENT_AUXILIARY | EVENT_SIGNED));
 }
 
 #endif

@@ -18,22 +18,28 @@ void tape_release(struct tape *tape)
     *tape = (struct tape){0};
 }
 
-tbt_status tape_record(struct tape *tape, tbt_reader *reader, struct tape_visitor visitor)
+tbt_status tape_record_from(struct tape *tape, tbt_batch *first, tbt_reader *reader,
+                            struct tape_visitor visitor)
 {
     spool_init(&tape->spool, reader->session, TAPE_BUDGET);
     tape->name = reader->name;
     tape->format = reader->format;
     tape->traits = reader->traits;
-    for (;;) {
-        tbt_batch *batch;
-        TRY(tbt_reader_next(reader, &batch));
-        if (!batch)
-            return TBT_OK;
+    for (tbt_batch *batch = first; batch;) {
         batch->flags &= BATCH_INHERITED;
         tape->samples += batch_sample_count(batch);
         visitor.visit(visitor.context, batch);
         TRY(spool_put(&tape->spool, batch));
+        TRY(tbt_reader_next(reader, &batch));
     }
+    return TBT_OK;
+}
+
+tbt_status tape_record(struct tape *tape, tbt_reader *reader, struct tape_visitor visitor)
+{
+    tbt_batch *first;
+    TRY(tbt_reader_next(reader, &first));
+    return tape_record_from(tape, first, reader, visitor);
 }
 
 static tbt_status replay_next(tbt_reader *reader, tbt_batch **batch)
@@ -43,7 +49,8 @@ static tbt_status replay_next(tbt_reader *reader, tbt_batch **batch)
         return TBT_OK;
     TRY(spool_copy(replay->spool, replay->given++, batch));
     (*batch)->session = reader->session;
-    replay->visitor.visit(replay->visitor.context, *batch);
+    if (replay->visitor.visit)
+        replay->visitor.visit(replay->visitor.context, *batch);
     return TBT_OK;
 }
 

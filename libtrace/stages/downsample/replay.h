@@ -26,8 +26,12 @@ void tape_release(struct tape *tape);
 TBT_MUST_CHECK tbt_status tape_record(struct tape *tape, tbt_reader *reader,
                                       struct tape_visitor visitor);
 
+/* The same, where its first batch has been read already. That is taken over. */
+TBT_MUST_CHECK tbt_status tape_record_from(struct tape *tape, tbt_batch *first, tbt_reader *reader,
+                                           struct tape_visitor visitor);
+
 /* The reader borrows the tape, and works in `session`, which may be a scope. The visitor gets
- * copies, and may change them. */
+ * copies, and may change them; it may be zeroed. */
 TBT_MUST_CHECK tbt_status replay_open(struct tape *tape, tbt_session *session,
                                       struct tape_visitor visitor, tbt_reader **reader);
 

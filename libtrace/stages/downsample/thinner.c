@@ -20,6 +20,8 @@ static tbt_status admit(struct thinner *thinner, tbt_batch *batch, const uint32_
     if (!picker_begin_batch(&thinner->picker, batch, functions))
         return TBT_SYSTEM;
     ARRAY_EACH(sample, &batch->samples) {
+        if (sample->shape != SHAPE_SAMPLE)
+            continue;
         struct thinned_event *event = &thinner->events.items[sample->event];
         if (sample->weight > UINT64_MAX - event->pool.weight ||
             sample->count > UINT64_MAX - event->samples)
