@@ -21,9 +21,9 @@ struct fit {
     struct trials trials;
     const struct fit_policy *policy;
     struct tape tape;
-    ARRAY(uint64_t) bulks; /* on the tape, for each concession */
-    size_t conceded;       /* the omissions among this many concessions are made */
-    struct survey survey;  /* of the tape, if that has a timeline */
+    ARRAY(uint64_t) bulks;    /* on the tape, for each concession */
+    size_t conceded;          /* the omissions among this many concessions are made */
+    struct row_survey survey; /* of the tape, if that has a timeline */
     tbt_reader *result;
 };
 
@@ -85,7 +85,7 @@ static tbt_status record_converted(struct fit *fit, const struct concession *con
 {
     TRY(open_tape(fit, fit->base.session, reader));
     TRY(concession->convert(reader));
-    TRY(prepare_for_format(reader, fit->trials.format));
+    TRY(prepare_for_thinning(reader, fit->trials.format));
     return record_tape(fit, *reader, converted);
 }
 
@@ -215,15 +215,14 @@ tbt_status fit_to_size(tbt_reader **reader, const tbt_format *format, uint64_t s
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct fit), .next = fit_next, .release = fit_release};
-    /* With the writer's stages in place already, nothing comes between the result and the writer.
-     */
     TRY(stage_bind(reader));
-    TRY(prepare_for_format(reader, format));
+    TRY(prepare_for_thinning(reader, format));
     struct fit *fit = stage_new(reader, &ops, 0);
     if (!fit)
         return session_out_of_memory((*reader)->session);
     fit->trials.format = format;
     fit->trials.limit = size;
     fit->policy = policy;
-    return TBT_OK;
+    /* Each trial ends in the same stages, and nothing else comes before the writer. */
+    return prepare_for_format(reader, format);
 }

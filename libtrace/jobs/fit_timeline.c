@@ -27,7 +27,7 @@ static const double guessed_growth = 1.4;
 struct choice {
     const struct trials *trials;
     struct tape *tape;
-    struct survey *survey;
+    struct row_survey *survey;
     struct thinning_goal goal; /* the last that was tried, and in the end the one that is chosen */
     uint64_t size;             /* of that */
 };
@@ -44,7 +44,7 @@ static tbt_status open_goal(void *context, tbt_session *session, uint64_t rows, 
 
 static struct candidate candidate_of(struct choice *choice)
 {
-    const struct survey *survey = choice->survey;
+    const struct row_survey *survey = choice->survey;
     uint64_t thinnable = survey_thinnable_rows(survey);
     bool has_all = choice->goal.rows >= thinnable;
     double rows =
@@ -112,7 +112,7 @@ static tbt_status try_arguments(struct choice *choice, uint64_t bytes)
  * stays so, unless it is for a viewer, which needs spans that nest. */
 static tbt_status keep_all_events(struct choice *choice, struct omissions lean, uint64_t lean_size)
 {
-    const struct survey *survey = choice->survey;
+    const struct row_survey *survey = choice->survey;
     uint64_t all = survey_thinnable_rows(survey);
     TRY(try_goal(choice, survey->session->settings.compat ? all : ABSENT, (struct omissions){0}));
     if (fits(choice))
@@ -192,7 +192,7 @@ static tbt_status choose(struct choice *choice)
     return TBT_OK;
 }
 
-tbt_status fit_timeline(const struct trials *trials, struct tape *tape, struct survey *survey,
+tbt_status fit_timeline(const struct trials *trials, struct tape *tape, struct row_survey *survey,
                         tbt_reader **reader)
 {
     struct choice choice = {.trials = trials, .tape = tape, .survey = survey};

@@ -10,6 +10,6 @@
 /* The survey has been given all batches of the tape. The reader borrows both; free it even after a
  * failure. */
 TBT_MUST_CHECK tbt_status fit_timeline(const struct trials *trials, struct tape *tape,
-                                       struct survey *survey, tbt_reader **reader);
+                                       struct row_survey *survey, tbt_reader **reader);
 
 #endif

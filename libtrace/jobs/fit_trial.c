@@ -1,6 +1,7 @@
 /* Every step is deterministic, so the real output has the size of its trial. */
 #include "libtrace/jobs/fit_trial.h"
 
+#include "libtrace/jobs/prepare.h"
 #include "libtrace/session/scope.h"
 
 enum {
@@ -57,6 +58,8 @@ static tbt_status measure_as(const struct trials *trials, const struct candidate
     tbt_writer *writer = NULL;
     struct output *output;
     tbt_status status = trials_open(trials, candidate, trials->scope, &reader);
+    if (status == TBT_OK)
+        status = prepare_for_format(&reader, trials->format);
     if (status == TBT_OK)
         status = output_open_counting(trials->scope, is_stream, &output);
     if (status == TBT_OK)

@@ -107,10 +107,20 @@ tbt_status tbt_reader_resolve(tbt_reader **reader)
     return add_stages(reader, STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED);
 }
 
-tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format)
+static tbt_status add_stages_for(tbt_reader **reader, const tbt_format *format, unsigned except)
 {
     tbt_session *session = (*reader)->session;
     TRY(format_require_writable(session, format));
-    return add_stages(reader,
-                      format->writer_needs | (session->settings.unwind ? STREAM_UNWOUND : 0));
+    return add_stages(reader, (format->writer_needs & ~except) |
+                                  (session->settings.unwind ? STREAM_UNWOUND : 0));
+}
+
+tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format)
+{
+    return add_stages_for(reader, format, 0);
+}
+
+tbt_status prepare_for_thinning(tbt_reader **reader, const tbt_format *format)
+{
+    return add_stages_for(reader, format, STREAM_NESTED);
 }

@@ -7,6 +7,9 @@
 /* Adds the stages that the format's writer, or the session's options, call for. */
 TBT_MUST_CHECK tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format);
 
+/* The same, but samples are not yet turned into spans, since they are better thinned as samples. */
+TBT_MUST_CHECK tbt_status prepare_for_thinning(tbt_reader **reader, const tbt_format *format);
+
 /* Like tbt_reader_flatten, but the counts of a timeline's rows add up to its number of spans. */
 TBT_MUST_CHECK tbt_status prepare_for_counting(tbt_reader **reader);
 

@@ -129,6 +129,12 @@ for viewer in perfetto chrome devtools speedscope; do
     equal "$(jq -cS . calls.downsampled.trace.json | cksum)" "$(jq -cS . calls.json | cksum)"
 done
 
+check "samples are thinned before they are drawn as a timeline"
+thin --for chrome --max-size 40000 "$fixtures/perf/good-callchains.data" -o fit.json
+contains err "with the same total"
+fills fit.json 40000
+says fit.json 'any(.traceEvents[]; .ph == "X")'
+
 check "source files go first, then the largest args, and no span"
 jq -c '.traceEvents |= map(if .name == "frame" then .args.text = "x" * 5000 else . end
         | if .name == "hot" then .args.text = "y" * 100 else . end)

@@ -15,13 +15,13 @@ struct by_factor {
     double factor;
     double per_second;
     struct tape tape;
-    struct survey survey;
+    struct row_survey survey;
     tbt_reader *result;
 };
 
 static struct thinning_goal goal_of(const struct by_factor *stage)
 {
-    const struct survey *survey = &stage->survey;
+    const struct row_survey *survey = &stage->survey;
     double events = (double)(survey->rows - survey->sample_rows);
     double seconds = (double)(survey->time.last - survey->time.first) / second;
     double wanted = stage->factor > 0 ? events / stage->factor : seconds * stage->per_second;

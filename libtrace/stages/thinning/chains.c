@@ -18,7 +18,7 @@ enum {
 static const double golden_ratio = 0.6180339887498949;
 
 struct chain {
-    struct survey *survey;
+    struct row_survey *survey;
     uint64_t track;
     ARRAY(struct note) rows; /* each with the rank that it would have alone */
     ARRAY(struct note) open; /* async begins */
@@ -108,7 +108,7 @@ static void take_async(struct chain *chain, const struct note *note)
  * A threshold then keeps as many of each name, and so all of a rare one. */
 static void rank_instants_and_asyncs(struct chain *chain)
 {
-    struct survey *survey = chain->survey;
+    struct row_survey *survey = chain->survey;
     uint32_t name = 0;
     double share = 0;
     notes_rewind(&survey->chains);
@@ -135,7 +135,7 @@ static void add_step(struct notes *steps, struct note step, double rank)
 }
 
 /* A step that has no span counts as a span of its own, which is a few nanoseconds long. */
-static void add_lone_step(struct survey *survey, struct notes *steps, struct note step)
+static void add_lone_step(struct row_survey *survey, struct notes *steps, struct note step)
 {
     double rank = LOWEST_RANK / notes_chance(steps, step.chain);
     histogram_add(&survey->span_ranks, rank, 1);
@@ -143,7 +143,7 @@ static void add_lone_step(struct survey *survey, struct notes *steps, struct not
 }
 
 /* Gives each step of a flow the rank of its span, and sorts the steps by flow. */
-static void find_spans_of_steps(struct survey *survey, struct notes *steps)
+static void find_spans_of_steps(struct row_survey *survey, struct notes *steps)
 {
     struct nesting nesting = {0};
     ARRAY(struct note) waiting = {0}; /* for the next span */
@@ -203,7 +203,7 @@ static void rank_flows(struct chain *chain, struct notes *steps)
     let_go(chain, &chain->survey->flows, LOWEST_RANK, lowest);
 }
 
-tbt_status chains_rank(struct survey *survey)
+tbt_status chains_rank(struct row_survey *survey)
 {
     struct chain chain = {.survey = survey};
     struct notes steps = {.session = survey->session};

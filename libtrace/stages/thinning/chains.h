@@ -6,7 +6,7 @@
 #include "libtrace/stages/thinning/survey.h"
 
 /* Fills the survey's ranked rows. Call it once, after survey_finish. */
-TBT_MUST_CHECK tbt_status chains_rank(struct survey *survey);
+TBT_MUST_CHECK tbt_status chains_rank(struct row_survey *survey);
 
 /* Keeps the rows from a rank on, and counts them. `verdicts` may be NULL. */
 uint64_t chains_keep(struct ranked_rows *rows, double least_rank, struct notes *verdicts);

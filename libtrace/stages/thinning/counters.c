@@ -25,7 +25,7 @@ static uint64_t keep_cell(const struct counter_cell *cell, struct notes *verdict
 }
 
 /* With UINT64_MAX cells, each value has its own. */
-static uint64_t keep_in_cells(struct survey *survey, uint64_t cells, struct notes *verdicts)
+static uint64_t keep_in_cells(struct row_survey *survey, uint64_t cells, struct notes *verdicts)
 {
     double cells_per_time = (double)cells / ((double)(survey->time.last - survey->time.first) + 1);
     struct counter_cell cell = {0};
@@ -48,7 +48,7 @@ static uint64_t keep_in_cells(struct survey *survey, uint64_t cells, struct note
     return kept + (number == ABSENT ? 0 : keep_cell(&cell, verdicts));
 }
 
-uint64_t counters_keep(struct survey *survey, uint64_t quota, struct notes *verdicts)
+uint64_t counters_keep(struct row_survey *survey, uint64_t quota, struct notes *verdicts)
 {
     if (quota >= survey->counter_rows) {
         keep_in_cells(survey, UINT64_MAX, verdicts);

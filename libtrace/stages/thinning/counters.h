@@ -5,6 +5,6 @@
 #include "libtrace/stages/thinning/survey.h"
 
 /* Keeps about `quota` rows, but at least one cell of each series. Gives about how many. */
-uint64_t counters_keep(struct survey *survey, uint64_t quota, struct notes *verdicts);
+uint64_t counters_keep(struct row_survey *survey, uint64_t quota, struct notes *verdicts);
 
 #endif

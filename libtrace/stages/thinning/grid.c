@@ -28,7 +28,7 @@ struct account {
 };
 
 struct grid {
-    struct survey *survey;
+    struct row_survey *survey;
     struct notes *verdicts;
     struct grid_result result;
     double threshold;
@@ -261,7 +261,7 @@ static void thin_threads(struct grid *grid)
     ARRAY_RELEASE(&grid->chosen);
 }
 
-tbt_status grid_thin(struct survey *survey, double threshold, struct notes *verdicts,
+tbt_status grid_thin(struct row_survey *survey, double threshold, struct notes *verdicts,
                      struct grid_result *result)
 {
     struct grid grid = {.survey = survey,

@@ -15,7 +15,7 @@ struct grid_result {
 };
 
 /* Spans are long from the rank `threshold` on. `verdicts` may be NULL, to get only the result. */
-TBT_MUST_CHECK tbt_status grid_thin(struct survey *survey, double threshold, struct notes *verdicts,
-                                    struct grid_result *result);
+TBT_MUST_CHECK tbt_status grid_thin(struct row_survey *survey, double threshold,
+                                    struct notes *verdicts, struct grid_result *result);
 
 #endif

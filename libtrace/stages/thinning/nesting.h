@@ -46,7 +46,7 @@ static inline bool nesting_ends_by(const struct nesting *nesting, uint64_t time)
 
 /* NULL when out of memory, which is recorded in the session. */
 static inline const struct nested_span *nesting_open(struct nesting *nesting,
-                                                     const struct survey *survey,
+                                                     const struct row_survey *survey,
                                                      const struct note *note, uint64_t start)
 {
     if (!ARRAY_RESERVE(&nesting->open, 1)) {

@@ -14,14 +14,14 @@ enum {
     STEEPNESS = 16,
 };
 
-static uint64_t share_of(const struct survey *survey, uint64_t quota, uint64_t rows)
+static uint64_t share_of(const struct row_survey *survey, uint64_t quota, uint64_t rows)
 {
     double share = (double)quota / (double)MAX(survey_thinnable_rows(survey), 1);
     return share >= 1 ? rows
                       : MIN(MAX((uint64_t)(share * (double)rows), quota / LEAST_SHARE), rows);
 }
 
-static uint64_t keep_share(struct survey *survey, uint64_t quota, struct ranked_rows *rows,
+static uint64_t keep_share(struct row_survey *survey, uint64_t quota, struct ranked_rows *rows,
                            struct notes *verdicts)
 {
     uint64_t share = share_of(survey, quota, rows->ranks.total);
@@ -29,7 +29,7 @@ static uint64_t keep_share(struct survey *survey, uint64_t quota, struct ranked_
 }
 
 /* `amount` is an estimate of how many rows of spans that keeps. */
-static tbt_status keep_spans(struct survey *survey, uint64_t amount, struct notes *verdicts,
+static tbt_status keep_spans(struct row_survey *survey, uint64_t amount, struct notes *verdicts,
                              struct grid_result *result)
 {
     /* The grid keeps about twice what the histogram expects, until nearly all spans are kept. */
@@ -41,7 +41,7 @@ static tbt_status keep_spans(struct survey *survey, uint64_t amount, struct note
     return TBT_OK;
 }
 
-static tbt_status find_amount(struct survey *survey, uint64_t quota, uint64_t *amount)
+static tbt_status find_amount(struct row_survey *survey, uint64_t quota, uint64_t *amount)
 {
     struct size_search search =
         size_search_begin(MAX(quota, 1), MAX(survey->span_ranks.total, 1), *amount);
@@ -56,7 +56,7 @@ static tbt_status find_amount(struct survey *survey, uint64_t quota, uint64_t *a
     return TBT_OK;
 }
 
-tbt_status plan_verdicts(struct survey *survey, uint64_t quota, bool is_strict,
+tbt_status plan_verdicts(struct row_survey *survey, uint64_t quota, bool is_strict,
                          struct notes *verdicts, struct grid_result *result)
 {
     uint64_t others = keep_share(survey, quota, &survey->instants, verdicts);

@@ -7,7 +7,7 @@
 
 /* `quota` is for the rows that are not exempt. Unless `is_strict`, the number kept only rises and
  * falls with it, which saves some passes. */
-TBT_MUST_CHECK tbt_status plan_verdicts(struct survey *survey, uint64_t quota, bool is_strict,
+TBT_MUST_CHECK tbt_status plan_verdicts(struct row_survey *survey, uint64_t quota, bool is_strict,
                                         struct notes *verdicts, struct grid_result *result);
 
 #endif

@@ -10,15 +10,15 @@
             &(survey)->asyncs.notes, &(survey)->flows.notes, &(survey)->halves, &(survey)->chains \
     }
 
-void survey_init(struct survey *survey, tbt_session *session)
+void survey_init(struct row_survey *survey, tbt_session *session)
 {
-    *survey = (struct survey){.session = session, .time = NO_TIME_RANGE};
+    *survey = (struct row_survey){.session = session, .time = NO_TIME_RANGE};
     struct notes *all[] = SURVEY_NOTES(survey);
     for (size_t i = 0; i < COUNT_OF(all); i++)
         all[i]->session = session;
 }
 
-void survey_release(struct survey *survey)
+void survey_release(struct row_survey *survey)
 {
     struct notes *all[] = SURVEY_NOTES(survey);
     for (size_t i = 0; i < COUNT_OF(all); i++)
@@ -33,7 +33,7 @@ bool survey_exempts(const tbt_batch *batch, const struct sample *row)
            json_is_profile(batch, row);
 }
 
-static void add_span(struct survey *survey, const struct note *span)
+static void add_span(struct row_survey *survey, const struct note *span)
 {
     uint64_t length = span->end - span->time;
     bool is_unfinished = note_is_unfinished(span);
@@ -46,7 +46,7 @@ static void add_span(struct survey *survey, const struct note *span)
 }
 
 /* Each series of a counter has peaks of its own. */
-static void add_counter(struct survey *survey, const tbt_batch *batch, const struct sample *row,
+static void add_counter(struct row_survey *survey, const tbt_batch *batch, const struct sample *row,
                         struct note note)
 {
     uint64_t chain = row_chain(batch, row);
@@ -71,7 +71,7 @@ static uint64_t async_chain(const tbt_batch *batch, const struct sample *row)
     return row_chain(batch, &nameless);
 }
 
-static void add_row(struct survey *survey, const tbt_batch *batch, const struct sample *row,
+static void add_row(struct row_survey *survey, const tbt_batch *batch, const struct sample *row,
                     struct note *note)
 {
     if (row->shape == SHAPE_SPAN) {
@@ -109,7 +109,7 @@ bool survey_sees_timeline(const tbt_batch *batch)
     return sees;
 }
 
-static void note_earlier_thinning(struct survey *survey, const tbt_batch *batch)
+static void note_earlier_thinning(struct row_survey *survey, const tbt_batch *batch)
 {
     ARRAY_EACH(record, &batch->records) {
         uint64_t exact_from = json_earlier_exact_from(batch, record);
@@ -123,7 +123,7 @@ static void note_earlier_thinning(struct survey *survey, const tbt_batch *batch)
     }
 }
 
-void survey_add(struct survey *survey, tbt_batch *batch)
+void survey_add(struct row_survey *survey, tbt_batch *batch)
 {
     survey->has_timeline = survey->has_timeline || survey_sees_timeline(batch);
     if (!survey->has_timeline) {
@@ -161,7 +161,7 @@ struct begins {
 };
 
 /* An end that matches no begin gets no note, and so is dropped. */
-static void pair_end(struct survey *survey, struct begins *begins, const struct note *end)
+static void pair_end(struct row_survey *survey, struct begins *begins, const struct note *end)
 {
     size_t deepest = begins->open.count - MIN(begins->open.count, (size_t)LIMIT_STACK_DEPTH);
     for (size_t depth = begins->open.count; depth-- > deepest;) {
@@ -177,7 +177,7 @@ static void pair_end(struct survey *survey, struct begins *begins, const struct 
 }
 
 /* A begin without an end lasts to the end of the timeline. */
-static void leave_unfinished(struct survey *survey, struct begins *begins)
+static void leave_unfinished(struct row_survey *survey, struct begins *begins)
 {
     ARRAY_EACH(span, &begins->open) {
         span->end = survey->time.last;
@@ -186,7 +186,7 @@ static void leave_unfinished(struct survey *survey, struct begins *begins)
     begins->open.count = 0;
 }
 
-tbt_status survey_finish(struct survey *survey)
+tbt_status survey_finish(struct row_survey *survey)
 {
     struct begins begins = {0};
     notes_rewind(&survey->halves);

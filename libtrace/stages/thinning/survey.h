@@ -17,7 +17,7 @@ struct ranked_rows {
     struct histogram ranks;
 };
 
-struct survey {
+struct row_survey {
     tbt_session *session;
     uint64_t rows;
     uint64_t exempt_rows;   /* those that are never thinned */
@@ -43,31 +43,31 @@ struct survey {
     struct notes chains; /* async rows by chain, and instants by name */
 };
 
-void survey_init(struct survey *survey, tbt_session *session);
+void survey_init(struct row_survey *survey, tbt_session *session);
 
 /* Also takes a zeroed survey. */
-void survey_release(struct survey *survey);
+void survey_release(struct row_survey *survey);
 
 /* Whether the batch has rows of a timeline, or announces some. */
 bool survey_sees_timeline(const tbt_batch *batch);
 
-static inline uint64_t survey_thinnable_rows(const struct survey *survey)
+static inline uint64_t survey_thinnable_rows(const struct row_survey *survey)
 {
     return survey->rows - survey->exempt_rows;
 }
 
 /* Failures mark the batch, or are recorded in the session. */
-void survey_add(struct survey *survey, tbt_batch *batch);
+void survey_add(struct row_survey *survey, tbt_batch *batch);
 
 /* Pairs begins with ends. After that, chains_rank completes the survey. */
-TBT_MUST_CHECK tbt_status survey_finish(struct survey *survey);
+TBT_MUST_CHECK tbt_status survey_finish(struct row_survey *survey);
 
 /* Whether the row stays without a verdict: names and other states, profile data and samples. */
 bool survey_exempts(const tbt_batch *batch, const struct sample *row);
 
 /* A span's rank is a little above its length, by a varying amount, so that a threshold can fall
  * among spans of one length. One that never ends shows where a program hung, and ranks highest. */
-static inline double survey_span_rank(const struct survey *survey, const struct note *span)
+static inline double survey_span_rank(const struct row_survey *survey, const struct note *span)
 {
     uint64_t length = span->end - (note_is_unfinished(span) ? survey->time.first : span->time);
     return ((double)length + 1) * (1 + notes_chance(&survey->threads, span->row) / 8);

@@ -10,7 +10,7 @@
 
 struct sieve {
     tbt_reader base;
-    struct survey *survey;
+    struct row_survey *survey;
     struct thinning_goal goal;
     struct notes verdicts;
     const struct note *verdict; /* the next one */
@@ -73,7 +73,7 @@ static void report(const struct sieve *sieve)
 static tbt_status sieve_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct sieve *sieve = (struct sieve *)reader;
-    const struct survey *survey = sieve->survey;
+    const struct row_survey *survey = sieve->survey;
     TRY(tbt_reader_next(reader->source, batch));
     if (*batch)
         sift(sieve, *batch);
@@ -104,8 +104,9 @@ static void note_factor(struct catalog *catalog, double factor)
     }
 }
 
-tbt_status thinning_open(struct tape *tape, struct survey *survey, const struct thinning_goal *goal,
-                         tbt_session *session, tbt_reader **reader)
+tbt_status thinning_open(struct tape *tape, struct row_survey *survey,
+                         const struct thinning_goal *goal, tbt_session *session,
+                         tbt_reader **reader)
 {
     static const struct reader_ops ops = {
         .size = sizeof(struct sieve), .next = sieve_next, .release = sieve_release};
@@ -129,7 +130,7 @@ tbt_status thinning_open(struct tape *tape, struct survey *survey, const struct 
     return tape->traits & STREAM_ORDERED ? stage_order(reader) : TBT_OK;
 }
 
-tbt_status thinning_prepare(struct survey *survey)
+tbt_status thinning_prepare(struct row_survey *survey)
 {
     TRY(survey_finish(survey));
     return chains_rank(survey);

@@ -18,11 +18,11 @@ struct thinning_goal {
 };
 
 /* Completes a survey that has been given all batches of a tape. */
-TBT_MUST_CHECK tbt_status thinning_prepare(struct survey *survey);
+TBT_MUST_CHECK tbt_status thinning_prepare(struct row_survey *survey);
 
 /* The reader borrows the tape and its survey, and works in `session`, which may be a scope. The
  * same goal always gives the same rows. Free the reader even after a failure. */
-TBT_MUST_CHECK tbt_status thinning_open(struct tape *tape, struct survey *survey,
+TBT_MUST_CHECK tbt_status thinning_open(struct tape *tape, struct row_survey *survey,
                                         const struct thinning_goal *goal, tbt_session *session,
                                         tbt_reader **reader);
 

@@ -13,7 +13,8 @@ static void put_total(struct buffer *out, const struct name_total *total)
 }
 
 /* False, with nothing added, if that would take the text past `room`. */
-static bool put_name(struct buffer *out, const struct survey *survey, uint32_t name, uint64_t room)
+static bool put_name(struct buffer *out, const struct row_survey *survey, uint32_t name,
+                     uint64_t room)
 {
     size_t before = out->length;
     buffer_put_text(out, bytes_end_with(buffer_bytes(out), "[") ? "{\"name\":" : ",{\"name\":");
@@ -26,7 +27,7 @@ static bool put_name(struct buffer *out, const struct survey *survey, uint32_t n
     return false;
 }
 
-void totals_add_piece(const struct survey *survey, uint64_t exact_from, uint64_t room,
+void totals_add_piece(const struct row_survey *survey, uint64_t exact_from, uint64_t room,
                       tbt_batch *batch)
 {
     struct ranking ranking = {0};

@@ -6,7 +6,7 @@
 
 /* Adds that value to the batch. The names with the most time take up to `room` bytes, and the
  * others are added up. Failures mark the batch. */
-void totals_add_piece(const struct survey *survey, uint64_t exact_from, uint64_t room,
+void totals_add_piece(const struct row_survey *survey, uint64_t exact_from, uint64_t room,
                       tbt_batch *batch);
 
 #endif
