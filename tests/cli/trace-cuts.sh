@@ -101,6 +101,16 @@ shift 5
 tbtool merge -qf some.trace.json - "$@" -o merged.trace.json <others.tb
 as_set merged.trace.json | same_files - whole.set
 
+check "a part that has been converted is still a part"
+set -- sized/*
+tbtool convert -q "$1" -o copy.trace.json
+tbtool convert -q "$2" -o copy.tb
+tbtool convert -q "$3" -o third.tb
+tbtool convert -q third.tb -o third.trace.json
+shift 3
+tbtool merge -qf copy.trace.json copy.tb third.trace.json "$@" -o merged.trace.json
+as_set merged.trace.json | same_files - whole.set
+
 check "parts by duration are no longer than that, and parts by thread know their page and profile"
 tbtool split -q --duration 3ms whole.json -o timed
 for part in timed/*; do
@@ -211,6 +221,17 @@ tbtool convert -qc --to trace-json job.tb | as_set - | same_files - job.set
 tbtool split -qf --by process --to trace-json job.tb -o parts
 tbtool merge -qf parts/* -o merged.trace.json
 as_set merged.trace.json | same_files - job.set
+
+check "traces that differ only in their last bytes are still two"
+for origin in 1000000 3000000; do
+    jq -c ".baseTimeNanoseconds = $origin" zero.json >"twin$origin.json"
+done
+tbtool convert -q twin3000000.json -o twin.tb
+for twin in twin3000000.json twin.tb; do
+    exits 0 tbtool merge -qf twin1000000.json "$twin" -o job.trace.json
+    is_empty err
+    says job.trace.json '[.traceEvents[] | select(.name == "parent") | [.pid, .ts]] == [[1, 0], [10000001, 2000]]'
+done
 
 check "a trace without an origin keeps its times, with a warning"
 rank '"x":0' 7 lone >lone.json

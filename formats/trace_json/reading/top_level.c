@@ -30,6 +30,7 @@ static void take_own_key(struct trace_reader *trace, struct bytes value)
     if (trace->events || !word_as_hex(json_unquoted(json_member(value, "run")), &id))
         return;
     catalog_run(catalog, trace->maker.run)->id = id;
+    trace->batch->flags |= BATCH_DETACHED; /* so that a copy names the run too */
     if (word_as_decimal(json_member(value, PROPERTY_TIME_BIAS), &bias) && bias < INT64_MAX) {
         trace->maker.bias = bias;
         run_set_number(catalog, trace->maker.run, PROPERTY_TIME_BIAS, bias);

@@ -33,10 +33,10 @@ static uint64_t digest_samples(const tbt_batch *batch)
             continue;
         const struct event *event = catalog_event(catalog, sample->event);
         const struct frame *leaf = batch_frame_of(batch, sample->stack);
-        uint64_t what = hash_pair(catalog_run(catalog, event->run)->id, event->name);
+        bool is_sample = sample->shape == SHAPE_SAMPLE;
+        uint64_t what =
+            hash_pair(is_sample ? catalog_run(catalog, event->run)->id : sample->pid, event->name);
         uint64_t where = leaf->form == FRAME_NAME ? leaf->symbol : leaf->address;
-        if (sample->shape != SHAPE_SAMPLE)
-            where = hash_pair(where, sample->pid);
         digest += hash_pair(hash_pair(what, sample->time + sample->tid),
                             hash_pair(where, sample->weight));
     }
@@ -60,7 +60,11 @@ static tbt_status warn_of_repeat(struct merge *merge, uint64_t digest)
 {
     tbt_session *session = merge->base.session;
     const char *name = merge->base.source->name;
-    struct map_entry *first = map_entry(&merge->contents, digest, 0);
+    uint64_t origin = merge->timelines.has_timeline
+                          ? run_number(session->catalog, (uint32_t)session->catalog->runs.count - 1,
+                                       PROPERTY_WALL_OFFSET)
+                          : 0;
+    struct map_entry *first = map_entry(&merge->contents, digest, origin);
     if (!first)
         return session_out_of_memory(session);
     const char *first_name = catalog_text(session->catalog, (uint32_t)first->value);

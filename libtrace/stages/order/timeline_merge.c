@@ -17,6 +17,7 @@ void timeline_merge_release(struct timeline_merge *merge)
     rejoiner_release(&merge->rejoiner);
     fragment_joiner_release(&merge->fragments);
     aligner_release(&merge->aligner);
+    map_release(&merge->wholes);
 }
 
 static tbt_status hold(void *context, tbt_batch *batch)
@@ -40,8 +41,34 @@ static void drop_empty_objects(tbt_batch *batch)
     batch->records.count = kept;
 }
 
+/* A run's id is a hash of its file's start, in which traces of like processes may agree. Two that
+ * are both whole are not parts of one. */
+static void tell_wholes_apart(struct timeline_merge *merge, const tbt_batch *batch)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    merge->has_timeline = true;
+    merge->is_of_part |= (batch->flags & BATCH_DETACHED) != 0;
+    for (uint32_t run = merge->first_run; run < catalog->runs.count && !merge->is_of_part; run++) {
+        uint64_t *id = &catalog_run(catalog, run)->id;
+        while (map_find(&merge->wholes, *id, 0))
+            *id = hash_pair(*id, merge->first_run);
+    }
+}
+
+static bool note_wholes(struct timeline_merge *merge, const struct catalog *catalog)
+{
+    bool has_room = true;
+    for (; merge->first_run < catalog->runs.count; merge->first_run++) {
+        if (merge->first_run && merge->has_timeline && !merge->is_of_part)
+            has_room &= map_set(&merge->wholes, catalog_run(catalog, merge->first_run)->id, 0, 1);
+    }
+    merge->has_timeline = merge->is_of_part = false;
+    return has_room;
+}
+
 tbt_status timeline_merge_put(struct timeline_merge *merge, tbt_batch *batch, const char *name)
 {
+    tell_wholes_apart(merge, batch);
     aligner_learn(&merge->aligner, batch, name);
     drop_empty_objects(batch);
     tbt_status status = fragment_joiner_take(&merge->fragments, batch);
@@ -58,6 +85,7 @@ tbt_status timeline_merge_end_input(struct timeline_merge *merge, bool is_last)
     tbt_batch *rejoined = tbt_batch_new(merge->held.session);
     if (!rejoined)
         return session_out_of_memory(merge->held.session);
+    rejoined->failed |= !note_wholes(merge, merge->held.session->catalog);
     rejoiner_end_input(&merge->rejoiner, is_last, rejoined);
     TRY(hold(merge, rejoined));
     return is_last ? fragment_joiner_finish(&merge->fragments, hold, merge) : TBT_OK;

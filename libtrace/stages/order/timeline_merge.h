@@ -13,6 +13,12 @@ struct timeline_merge {
     struct rejoiner rejoiner;
     struct fragment_joiner fragments;
     struct aligner aligner;
+    struct map wholes; /* the ids of the runs in earlier inputs that were no parts */
+
+    /* These are of the present input. */
+    uint32_t first_run;
+    bool has_timeline;
+    bool is_of_part;
 };
 
 void timeline_merge_init(struct timeline_merge *merge, tbt_session *session);
