@@ -61,7 +61,7 @@ static inline bool buffer_reserve(struct buffer *buffer, size_t more)
 
 static inline void buffer_put(struct buffer *buffer, struct bytes bytes)
 {
-    if (bytes.length == 0 || !buffer_reserve(buffer, bytes.length))
+    if (bytes.length == 0 || !buffer_reserve(buffer, bytes.length) || !buffer->data)
         return;
     memcpy(buffer->data + buffer->length, bytes.data, bytes.length);
     buffer->length += bytes.length;

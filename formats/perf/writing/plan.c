@@ -129,7 +129,6 @@ static void put_late_ids_in_header(struct plan *plan)
     for (size_t i = 0; i < plan->layout.events.count && plan->untold_ids.length; i++) {
         struct perf_event *event = &plan->layout.events.items[i];
         struct buffer ids = {.order = plan->layout.order};
-        buffer_grow(&ids, event->ids.length + WORD);
         buffer_put(&ids, event->ids);
         for (struct cursor entries = cursor_over(buffer_bytes(&plan->untold_ids), ids.order);
              cursor_left(&entries);) {
