@@ -178,6 +178,11 @@ thin --for speedscope overlap.json -o thin.json
 contains err "2 overlapping spans"
 says thin.json "$spans"'spans | map([.from, .to] | map(. / 1000)) == [[0, 6], [6, 106], [90, 106], [200, 210]]'
 
+check "a parent is written before the child that starts with it"
+calls X | jq '.traceEvents |= map(if .name == "hot" then .ts -= 1 else . end)' >together.json
+thin --factor 10 together.json -o thin.json
+says thin.json '[.traceEvents[] | select(.ph == "X")] | length > 1000, . == sort_by(.ts, -.dur)'
+
 check "a V8 profile stays whole, or goes whole"
 jq -c '.traceEvents += [{ph: "P", name: "Profile", id: 1, pid: 1, tid: 2, ts: 0, args: {data: {startTime: 0}}},
     (range(50) | {ph: "P", name: "ProfileChunk", id: 1, pid: 1, tid: 3, ts: (. * 1000),

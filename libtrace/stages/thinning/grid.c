@@ -219,6 +219,8 @@ static void take_span(struct grid *grid, const struct note *note)
     const struct nested_span *span = nesting_open(&grid->nesting, grid->survey, note, start);
     if (!span)
         return;
+    grid->result.needs_order |= grid->nesting.open.count > 1 && span[-1].time.first == start &&
+                                note->row < span[-1].note.row;
     if (span->rank >= grid->threshold) {
         end_cell(grid, start);
         grid->long_depth++;

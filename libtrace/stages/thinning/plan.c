@@ -41,19 +41,26 @@ static tbt_status keep_spans(struct row_survey *survey, uint64_t amount, struct 
     return TBT_OK;
 }
 
-static tbt_status find_amount(struct row_survey *survey, uint64_t quota, uint64_t *amount)
+/* Leaves the verdicts of the amount that comes nearest to `quota` rows in `trial`. */
+static tbt_status search_spans(struct row_survey *survey, uint64_t quota, uint64_t guess,
+                               struct notes *trial, struct grid_result *result)
 {
     struct size_search search =
-        size_search_begin(MAX(quota, 1), MAX(survey->span_ranks.total, 1), *amount);
+        size_search_begin(MAX(quota, 1), MAX(survey->span_ranks.total, 1), guess);
+    uint64_t tried = 0;
     while (search.amount && search.trials < MOST_TRIALS) {
-        struct grid_result result;
-        TRY(keep_spans(survey, search.amount, NULL, &result));
-        size_search_learn(&search, result.rows);
+        tried = search.amount;
+        notes_release(trial);
+        TRY(keep_spans(survey, tried, trial, result));
+        size_search_learn(&search, result->rows);
     }
     /* A quota that is smaller than one stack is better exceeded than left unused. */
     bool is_empty = search.fitting.size == 0 && search.excessive.amount;
-    *amount = is_empty ? search.excessive.amount : search.fitting.amount;
-    return TBT_OK;
+    uint64_t amount = is_empty ? search.excessive.amount : search.fitting.amount;
+    if (amount == tried)
+        return TBT_OK;
+    notes_release(trial);
+    return keep_spans(survey, amount, trial, result);
 }
 
 tbt_status plan_verdicts(struct row_survey *survey, uint64_t quota, bool is_strict,
@@ -65,11 +72,17 @@ tbt_status plan_verdicts(struct row_survey *survey, uint64_t quota, bool is_stri
 
     uint64_t spans = survey->span_ranks.total;
     uint64_t amount = share_of(survey, quota, spans);
-    if (is_strict) {
-        uint64_t own = share_of(survey, quota, spans + survey->flows.ranks.total);
-        bool is_minor = own <= quota / LEAST_SHARE;
-        TRY(find_amount(survey, MAX(quota - MIN(others, quota), is_minor ? own : own / 2),
-                        &amount));
-    }
-    return keep_spans(survey, amount, verdicts, result);
+    if (!is_strict)
+        return keep_spans(survey, amount, verdicts, result);
+
+    uint64_t own = share_of(survey, quota, spans + survey->flows.ranks.total);
+    uint64_t least = own <= quota / LEAST_SHARE ? own : own / 2;
+    struct notes trial = {.session = survey->session};
+    tbt_status status =
+        search_spans(survey, MAX(quota - MIN(others, quota), least), amount, &trial, result);
+    notes_rewind(&trial);
+    for (const struct note *verdict; (verdict = notes_next(&trial));)
+        notes_add(verdicts, verdict);
+    notes_release(&trial);
+    return status == TBT_OK ? session_check(survey->session) : status;
 }

@@ -1,5 +1,5 @@
 /* Thinning a timeline: it is recorded and surveyed once, and can then be replayed with any number
- * of its rows. Those stay in their order. doc/accuracy.md says what is kept. */
+ * of its rows. doc/accuracy.md says what is kept. */
 #ifndef LIBTRACE_STAGES_THINNING_THIN_H
 #define LIBTRACE_STAGES_THINNING_THIN_H
 
