@@ -198,3 +198,18 @@ contains err "profile data"
 says thin.json "$profile == []"
 says report .thinned.left_out.profile_data
 fills thin.json 30000
+
+check "a large value beside the events goes only if it crowds them out"
+jq -c '.systemTraceEvents = "t" * 100000 | .displayTimeUnit = "ns"' reversed.json >system.json
+thin --max-size 300000 system.json -o thin.json
+says thin.json '.systemTraceEvents | length == 100000'
+thin --max-size 90000 system.json -o thin.json
+contains err "large values"
+says thin.json '(has("systemTraceEvents") | not), .displayTimeUnit == "ns"'
+fills thin.json 90000
+
+check "sorting keeps an end before the span that starts there"
+jq -n '{traceEvents: [{ph: "B", name: "a", ts: 0}, {ph: "E", name: "a", ts: 5},
+    {ph: "X", name: "child", ts: 5, dur: 1}, {ph: "X", name: "parent", ts: 5, dur: 9} | .pid = 1]}' >tie.json
+thin --for perfetto tie.json -o thin.json
+says thin.json '[.traceEvents[].name] == ["a", "a", "parent", "child"]'

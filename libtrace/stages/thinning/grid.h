@@ -11,7 +11,7 @@ struct grid_result {
     uint64_t widened;    /* spans, as is the next */
     uint64_t trimmed;    /* long ones that overlapped another */
     uint64_t exact_from; /* the length from which on all other spans are as they were */
-    bool needs_order; /* a span comes before the parent that it starts with */
+    bool needs_order;    /* a span comes before the parent that it starts with */
     double misplaced;    /* the share of self time that is under a wrong name */
 };
 

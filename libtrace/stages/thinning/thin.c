@@ -125,8 +125,8 @@ tbt_status thinning_open(struct tape *tape, struct row_survey *survey,
     TRY(plan_verdicts(survey, goal->rows, goal->is_strict, &sieve->verdicts, &sieve->result));
     notes_rewind(&sieve->verdicts);
     sieve->verdict = notes_next(&sieve->verdicts);
-    /* Widening moves spans past the rows of other threads. And of spans that start together, Perfetto
-     * takes the first in the file as the outer one. */
+    /* Widening moves spans past the rows of other threads. And of spans that start together,
+     * Perfetto takes the first in the file as the outer one. */
     sieve->base.traits &= ~(unsigned)STREAM_ORDERED;
     bool needs_order = tape->traits & STREAM_ORDERED || sieve->result.needs_order;
     return needs_order ? stage_order(reader) : TBT_OK;
