@@ -18,7 +18,7 @@ static void fail(struct json *json, const uint8_t *at)
     json->fault = at < json->end ? JSON_BAD : JSON_SHORT;
 }
 
-static bool take(struct json *json, int byte)
+static inline bool take(struct json *json, int byte)
 {
     if (json_peek(json) != byte) {
         fail(json, json->at);
@@ -28,8 +28,8 @@ static bool take(struct json *json, int byte)
     return true;
 }
 
-/* Passes the plain ASCII of a string, eight bytes at a time. A byte's top bit flags it, and a borrow
- * can only flag bytes after one that is rightly flagged. */
+/* Passes the plain ASCII of a string, eight bytes at a time. A byte's top bit flags it, and a
+ * borrow can only flag bytes after one that is rightly flagged. */
 static inline const uint8_t *pass_plain(const uint8_t *at, const uint8_t *end)
 {
     const uint64_t ones = 0x0101010101010101U;
@@ -37,7 +37,8 @@ static inline const uint8_t *pass_plain(const uint8_t *at, const uint8_t *end)
         struct cursor cursor = cursor_over(bytes_of(at, 8), ORDER_LITTLE);
         uint64_t word = cursor_u64(&cursor);
         uint64_t flags = (word | (word - ones * ' ') | ((word ^ ones * '"') - ones) |
-                          ((word ^ ones * '\\') - ones)) & ones << 7;
+                          ((word ^ ones * '\\') - ones)) &
+                         ones << 7;
         if (flags)
             return at + __builtin_ctzll(flags) / 8;
     }
@@ -116,7 +117,7 @@ static void take_word(struct json *json, const char *word)
         fail(json, json->at);
 }
 
-static inline void take_scalar(struct json *json, int first)
+__attribute__((always_inline)) static inline void take_scalar(struct json *json, int first)
 {
     if (first == '"')
         take_string(json);

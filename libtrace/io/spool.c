@@ -4,6 +4,7 @@
 #include <fcntl.h>
 #include <unistd.h>
 
+#include "libtrace/base/workers.h"
 #include "libtrace/io/file.h"
 #include "libtrace/io/temporary.h"
 
@@ -22,6 +23,15 @@ struct stretches {
         void *data;
         size_t length;
     } of[STRETCH_COUNT];
+};
+
+/* Writes one batch while the caller makes the next. */
+struct spool_scribe {
+    struct workers *workers;
+    tbt_batch *batch;
+    int descriptor;
+    uint64_t offset;
+    int error;
 };
 
 static struct stretches stretches_of(const tbt_batch *batch)
@@ -60,31 +70,65 @@ void spool_release(struct spool *spool)
     ARRAY_EACH(entry, &spool->entries)
         tbt_batch_free(entry->batch);
     ARRAY_RELEASE(&spool->entries);
+    if (spool->scribe) {
+        workers_free(spool->scribe->workers);
+        tbt_batch_free(spool->scribe->batch);
+        free(spool->scribe);
+    }
     if (spool->has_file)
         close(spool->descriptor);
     spool_init(spool, spool->session, spool->budget);
 }
 
-static tbt_status append(struct spool *spool, struct bytes bytes)
+static void write_batch(void *job)
 {
-    if (!file_write_at(spool->descriptor, bytes, spool->file_size))
-        return temporary_fail(spool->session);
-    spool->file_size += bytes.length;
-    return TBT_OK;
+    struct spool_scribe *scribe = job;
+    struct batch_extent extent = extent_of(scribe->batch);
+    struct stretches stretches = stretches_of(scribe->batch);
+    bool is_written =
+        file_write_at(scribe->descriptor, bytes_of(&extent, sizeof extent), scribe->offset);
+    uint64_t offset = scribe->offset + sizeof extent;
+    for (size_t i = 0; i < STRETCH_COUNT && is_written; offset += stretches.of[i++].length)
+        is_written = file_write_at(scribe->descriptor,
+                                   bytes_of(stretches.of[i].data, stretches.of[i].length), offset);
+    scribe->error = is_written ? 0 : errno;
 }
 
-static tbt_status store(struct spool *spool, const tbt_batch *batch)
+static tbt_status await_scribe(struct spool *spool)
+{
+    struct spool_scribe *scribe = workers_collect(spool->scribe->workers);
+    if (!scribe)
+        return TBT_OK;
+    tbt_batch_free(scribe->batch);
+    scribe->batch = NULL;
+    errno = scribe->error;
+    return scribe->error ? temporary_fail(spool->session) : TBT_OK;
+}
+
+static tbt_status prepare_file(struct spool *spool)
 {
     if (!spool->has_file)
         TRY(temporary_open(spool->session, &spool->descriptor));
     spool->has_file = true;
-    spool->in_file++;
-    struct batch_extent extent = extent_of(batch);
-    TRY(append(spool, bytes_of(&extent, sizeof extent)));
+    if (!spool->scribe)
+        spool->scribe = calloc(1, sizeof *spool->scribe);
+    if (spool->scribe && !spool->scribe->workers)
+        spool->scribe->workers = workers_new(spool->session->settings.threads > 1, write_batch);
+    return spool->scribe && spool->scribe->workers ? await_scribe(spool)
+                                                   : session_out_of_memory(spool->session);
+}
+
+/* Takes over the batch. */
+static void store(struct spool *spool, tbt_batch *batch)
+{
+    struct spool_scribe *scribe = spool->scribe;
+    *scribe = (struct spool_scribe){scribe->workers, batch, spool->descriptor, spool->file_size, 0};
     struct stretches stretches = stretches_of(batch);
+    spool->file_size += sizeof(struct batch_extent);
     for (size_t i = 0; i < STRETCH_COUNT; i++)
-        TRY(append(spool, bytes_of(stretches.of[i].data, stretches.of[i].length)));
-    return TBT_OK;
+        spool->file_size += stretches.of[i].length;
+    spool->in_file++;
+    workers_submit(scribe->workers, scribe);
 }
 
 tbt_status spool_put(struct spool *spool, tbt_batch *batch)
@@ -102,14 +146,18 @@ tbt_status spool_put(struct spool *spool, tbt_batch *batch)
         spool->memory += entry->memory;
         return TBT_OK;
     }
-    tbt_status status = store(spool, batch);
+    tbt_status status = prepare_file(spool);
+    if (status == TBT_OK)
+        store(spool, batch);
+    else
+        tbt_batch_free(batch);
     entry->length = spool->file_size - entry->offset;
-    tbt_batch_free(batch);
     return status;
 }
 
 static tbt_status load(struct spool *spool, uint64_t offset, tbt_batch **batch)
 {
+    TRY(prepare_file(spool));
     struct batch_extent extent;
     if (!file_read_at(spool->descriptor, &extent, sizeof extent, offset))
         return temporary_fail(spool->session);

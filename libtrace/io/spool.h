@@ -23,6 +23,7 @@ struct spool {
     bool has_file;
     uint64_t file_size;
     size_t in_file;
+    struct spool_scribe *scribe;
 };
 
 void spool_init(struct spool *spool, tbt_session *session, size_t budget);

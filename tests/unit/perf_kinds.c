@@ -15,6 +15,11 @@ enum {
     bytes_of((const uint64_t[]){__VA_ARGS__}, sizeof((const uint64_t[]){__VA_ARGS__}))
 #define TASK(id) ((uint64_t)(id) << 32 | (id))
 
+static uint64_t next_time(struct perf_maker *maker)
+{
+    return maker->time++;
+}
+
 static void start_program(struct perf_maker *maker)
 {
     maker_start(maker);
@@ -117,14 +122,14 @@ static void put_deferred_sample(struct perf_maker *maker, uint32_t tid, uint64_t
                                 uint64_t period)
 {
     put_words(maker, TYPE_SAMPLE, IN_KERNEL,
-              WORDS(KERNEL_TEXT, (uint64_t)tid << 32 | PID, maker->time++, period, 4,
+              WORDS(KERNEL_TEXT, (uint64_t)tid << 32 | PID, next_time(maker), period, 4,
                     CONTEXT_KERNEL, KERNEL_TEXT, CONTEXT_USER_DEFERRED, cookie));
 }
 
 static void put_user_frames(struct perf_maker *maker, uint32_t tid, uint64_t cookie, uint64_t inner)
 {
     put_words(maker, TYPE_CALLCHAIN_DEFERRED, IN_USER,
-              WORDS(cookie, 2, inner, CODE + 0x100, (uint64_t)tid << 32 | PID, maker->time++));
+              WORDS(cookie, 2, inner, CODE + 0x100, (uint64_t)tid << 32 | PID, next_time(maker)));
 }
 
 TEST(deferred_frames_join_their_samples_wherever_they_stand)
@@ -138,7 +143,7 @@ TEST(deferred_frames_join_their_samples_wherever_they_stand)
     put_user_frames(&maker, PID + 1, 2, CODE + 0x400);
     put_deferred_sample(&maker, PID + 1, 2, 4);
     put_words(&maker, TYPE_SAMPLE, IN_USER,
-              WORDS(CODE + 0x500, TASK(PID) + (UINT64_C(1) << 32), maker.time++, 8, 2,
+              WORDS(CODE + 0x500, TASK(PID) + (UINT64_C(1) << 32), next_time(&maker), 8, 2,
                     CONTEXT_USER_DEFERRED, 3));
     put_user_frames(&maker, PID + 1, 3, CODE + 0x500);
     /* The first thread sleeps for several batches, and the second's last frames never come. */
@@ -222,7 +227,7 @@ TEST(an_old_kernels_short_mmap2_names_its_file)
     memcpy(name, path, sizeof name);
     put_words(&maker, TYPE_MMAP2, IN_USER,
               WORDS(TASK(PID), CODE, 0x1000, 0, 8, 4120, 7, le64toh(name[0]), le64toh(name[1]),
-                    TASK(PID), maker.time++));
+                    TASK(PID), next_time(&maker)));
     maker_sample(&maker, (struct made_sample){.pid = PID, .ip = CODE + 0x20, .period = 5});
     finish(&maker);
     require_run(NULL, "app;old+0x10;old+0x20 5\n");
@@ -303,9 +308,9 @@ TEST(counters_of_threads_become_one_for_older_perfs)
     maker_name(&maker, PID, PID + 1, "app", false);
     const uint64_t values[] = {100, 7, 200, 14};
     for (uint64_t i = 0; i < COUNT_OF(values); i++)
-        put_words(
-            &maker, TYPE_SAMPLE, IN_USER,
-            WORDS(CODE, TASK(PID) + (i % 2 << 32), maker.time++, 1, values[i], MAKER_FIRST_ID));
+        put_words(&maker, TYPE_SAMPLE, IN_USER,
+                  WORDS(CODE, TASK(PID) + (i % 2 << 32), next_time(&maker), 1, values[i],
+                        MAKER_FIRST_ID));
     finish(&maker);
     require_run(NULL, "app;app+0x0 214\n");
 

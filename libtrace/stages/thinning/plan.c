@@ -10,6 +10,7 @@
 enum {
     /* A kind that has few rows may take one in so many of all that are kept. */
     LEAST_SHARE = 32,
+    SLACK_SHARE = 16, /* to miss a quota by one row in so many is not worth another trial */
     MOST_TRIALS = 16,
     STEEPNESS = 16,
 };
@@ -52,6 +53,8 @@ static tbt_status search_spans(struct row_survey *survey, uint64_t quota, uint64
         tried = search.amount;
         notes_release(trial);
         TRY(keep_spans(survey, tried, trial, result));
+        if (MAX(result->rows, quota) - MIN(result->rows, quota) <= quota / SLACK_SHARE)
+            return TBT_OK;
         size_search_learn(&search, result->rows);
     }
     /* A quota that is smaller than one stack is better exceeded than left unused. */
