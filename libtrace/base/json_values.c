@@ -86,9 +86,9 @@ static bool read_exponent(struct bytes text, int64_t *exponent)
     uint64_t size = 0;
     bool is_negative = text.length > 1 && text.data[1] == '-';
     bool has_sign = is_negative || (text.length > 1 && text.data[1] == '+');
-    if (text.length && ((text.data[0] | ' ') != 'e' ||
-                        !word_as_decimal(bytes_after(text, has_sign ? 2 : 1), &size) ||
-                        size > LARGEST_EXPONENT))
+    if (text.length &&
+        ((text.data[0] | ' ') != 'e' ||
+         !word_as_decimal(bytes_after(text, has_sign ? 2 : 1), &size) || size > LARGEST_EXPONENT))
         return false;
     *exponent = is_negative ? -(int64_t)size : (int64_t)size;
     return true;
@@ -116,7 +116,9 @@ static enum json_precision read_digits(struct bytes digits, int64_t places, uint
 /* Nearly all numbers are plain digits that need no rounding. */
 static bool read_plain(struct bytes number, unsigned decimals, int64_t *value)
 {
-    enum { SAFE_DIGITS = 18 };
+    enum {
+        SAFE_DIGITS = 18
+    };
     uint64_t sum = 0;
     size_t i = 0;
     for (; i < number.length && byte_is_digit(number.data[i]); i++)

@@ -48,6 +48,7 @@ enum bid trace_json_bid(struct bytes head, const char *name)
     /* No other text has whole events in it, but a binary format may hold some. */
     if (!words_contain(head, "\"ph\"") || !holds_event(head))
         return BID_NONE;
-    return first == '[' || first == '{' || !words_count_controls(bytes_head(head, KIB)) ? BID_LIKELY
-                                                                                       : BID_REMAINS;
+    return first == '[' || first == '{' || !words_count_controls(bytes_head(head, KIB))
+               ? BID_LIKELY
+               : BID_REMAINS;
 }

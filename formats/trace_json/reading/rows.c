@@ -162,7 +162,8 @@ static void take_category(struct row_maker *maker, const struct trace_event *eve
         maker->category_key = catalog_intern_text(catalog, CATEGORY_LABEL);
     if (!bytes_equal(text, catalog_bytes(catalog, maker->category)))
         maker->category = catalog_intern(catalog, text);
-    batch_add_label(batch, row, (struct label){.key = maker->category_key, .text = maker->category});
+    batch_add_label(batch, row,
+                    (struct label){.key = maker->category_key, .text = maker->category});
 }
 
 /* A flow's plain id holds across processes, and an async event's within its own. */
@@ -226,8 +227,8 @@ static void take_marks(struct row_maker *maker, const struct trace_event *event,
 /* DevTools needs these in every part, to know which page the trace is of. */
 static bool describes_page(struct bytes name)
 {
-    return bytes_start_with(name, "TracingStartedIn") || words_equal(name, "FrameCommittedInBrowser") ||
-           words_equal(name, "SetLayerTreeId");
+    return bytes_start_with(name, "TracingStartedIn") ||
+           words_equal(name, "FrameCommittedInBrowser") || words_equal(name, "SetLayerTreeId");
 }
 
 static void take_details(struct row_maker *maker, const struct trace_event *event,

@@ -25,8 +25,8 @@ struct row_maker {
     /* The rest is private. */
     uint64_t batches;
     uint32_t events[KIND_COUNT];
-    uint32_t category_key; /* string */
-    uint32_t category;     /* string: the last */
+    uint32_t category_key;         /* string */
+    uint32_t category;             /* string: the last */
     ARRAY(struct name_node) nodes; /* by string */
     struct buffer scratch;
 };

@@ -30,12 +30,12 @@ enum separator {
 /* The stretch that is being skipped. */
 struct trace_gap {
     uint64_t offset;
-    uint64_t phases;   /* keys "ph" that were seen in it */
-    uint64_t zeros;    /* bytes */
-    uint64_t clutter;  /* bytes that are neither zero nor white space */
-    const char *cause; /* if it is known */
+    uint64_t phases;        /* keys "ph" that were seen in it */
+    uint64_t zeros;         /* bytes */
+    uint64_t clutter;       /* bytes that are neither zero nor white space */
+    const char *cause;      /* if it is known */
     enum trace_place place; /* where it began */
-    bool is_short;     /* it began with something that the input's end cut off */
+    bool is_short;          /* it began with something that the input's end cut off */
 };
 
 struct trace_reader {
@@ -67,7 +67,8 @@ struct trace_reader {
 /* Skips white space, and gives the next byte; -1 at the end. */
 static inline int trace_peek(struct trace_reader *trace)
 {
-    for (struct bytes text; (text = input_peek(trace->input, 1)).length; input_take(trace->input, 1)) {
+    for (struct bytes text; (text = input_peek(trace->input, 1)).length;
+         input_take(trace->input, 1)) {
         if (!json_is_space(text.data[0]))
             return text.data[0];
     }

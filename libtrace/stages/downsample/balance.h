@@ -47,7 +47,8 @@ bool balance_describe(struct balance *balance, const tbt_batch *batch, const str
 void balance_end_window(struct balance *balance);
 
 /* Accounts are independent of each other. Rows with one value use the account 0. */
-static inline float balance_owed(const struct balance *balance, struct span features, uint16_t account)
+static inline float balance_owed(const struct balance *balance, struct span features,
+                                 uint16_t account)
 {
     const uint16_t *feature = balance->features.items + features.offset;
     float owed = 0;
@@ -58,7 +59,8 @@ static inline float balance_owed(const struct balance *balance, struct span feat
     return owed;
 }
 
-static inline void balance_owe(struct balance *balance, struct span features, uint16_t account, float amount)
+static inline void balance_owe(struct balance *balance, struct span features, uint16_t account,
+                               float amount)
 {
     const uint16_t *feature = balance->features.items + features.offset;
     for (uint32_t i = 0; i < features.length; i++)

@@ -216,7 +216,9 @@ static struct pooled_row *choose(struct picker *picker, const struct pool *pool,
         while (point < 0)
             point += spacing;
         /* Where little is owed, the heavier row has the better chance. */
-        double owed = pool->mass > 0 ? values_owed(&picker->balance, &pool->totals, &picker->counted, row->features) * COLUMN_EMPHASIS / stratum.mass
+        double owed = pool->mass > 0 ? values_owed(&picker->balance, &pool->totals,
+                                                   &picker->counted, row->features) *
+                                           COLUMN_EMPHASIS / stratum.mass
                                      : (double)balance_owed(&picker->balance, row->features, 0);
         double claim = owed + mass / stratum.mass + draw(picker);
         if (!best || claim > best_claim) {
@@ -242,10 +244,12 @@ static void bequeath_values(struct picker *picker, const struct pool *pool, stru
 {
     for (size_t rank = stratum.first; rank < stratum.end; rank++) {
         const struct pooled_row *row = row_at(pool, rank);
-        values_owe(&picker->balance, &pool->totals, row->batch, row->sample, row->features, 1 / step);
+        values_owe(&picker->balance, &pool->totals, row->batch, row->sample, row->features,
+                   1 / step);
     }
     values_replace(&picker->counted, heir->batch, heir->sample);
-    values_owe(&picker->balance, &pool->totals, heir->batch, heir->sample, heir->features, -1 / step);
+    values_owe(&picker->balance, &pool->totals, heir->batch, heir->sample, heir->features,
+               -1 / step);
 }
 
 /* Afterwards each row's weight is what it has gained, modulo 2^64. */
