@@ -56,13 +56,17 @@ static inline struct bytes buffer_bytes(const struct buffer *buffer)
 /* Makes room for `more` bytes at data + length. */
 static inline bool buffer_reserve(struct buffer *buffer, size_t more)
 {
-    return buffer->capacity - buffer->length >= more || buffer_grow(buffer, more);
+    if (buffer->capacity - buffer->length < more && !buffer_grow(buffer, more))
+        return false;
+    INVARIANT(buffer->data || more == 0);
+    return true;
 }
 
 static inline void buffer_put(struct buffer *buffer, struct bytes bytes)
 {
-    if (bytes.length == 0 || !buffer_reserve(buffer, bytes.length) || !buffer->data)
+    if (bytes.length == 0 || !buffer_reserve(buffer, bytes.length))
         return;
+    INVARIANT(bytes.data);
     memcpy(buffer->data + buffer->length, bytes.data, bytes.length);
     buffer->length += bytes.length;
 }

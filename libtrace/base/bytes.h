@@ -12,6 +12,10 @@ struct bytes {
     size_t length;
 };
 
+/* States what always holds, such as that bytes with a length have memory. The analyzer takes it as
+ * given, and a build with sanitizers checks it. */
+#define INVARIANT(condition) ((condition) ? (void)0 : __builtin_unreachable())
+
 static inline struct bytes bytes_of(const void *data, size_t length)
 {
     return (struct bytes){data, length};
@@ -24,8 +28,10 @@ static inline struct bytes bytes_of_text(const char *text)
 
 static inline bool bytes_equal(struct bytes left, struct bytes right)
 {
-    return left.length == right.length &&
-           (left.length == 0 || memcmp(left.data, right.data, left.length) == 0);
+    if (left.length != right.length || left.length == 0)
+        return left.length == right.length;
+    INVARIANT(left.data && right.data);
+    return memcmp(left.data, right.data, left.length) == 0;
 }
 
 /* At most the first `length` bytes. */

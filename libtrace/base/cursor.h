@@ -84,6 +84,7 @@ static inline void cursor_copy(struct cursor *cursor, void *value, size_t size)
         cursor_fail(cursor);
         return;
     }
+    INVARIANT(cursor->data);
     memcpy(value, cursor->data + cursor->position, size);
     cursor->position += size;
 }

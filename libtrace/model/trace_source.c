@@ -26,7 +26,7 @@ struct trace_source trace_source_of(const tbt_batch *batch, const struct sample 
     /* JSON has no zero byte, so one can end the members. */
     source.members = rest_of(&cursor, all);
     const uint8_t *end =
-        cursor.failed ? NULL : memchr(source.members.data, 0, source.members.length);
+        source.members.data ? memchr(source.members.data, 0, source.members.length) : NULL;
     if (end) {
         size_t length = (size_t)(end - source.members.data);
         source.arguments = bytes_after(source.members, length + 1);

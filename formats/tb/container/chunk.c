@@ -77,8 +77,10 @@ struct bytes chunk_copy_payload(struct bytes bytes, const struct chunk_header *h
 
 size_t chunk_find_marker(struct bytes bytes)
 {
-    const uint8_t *found =
-        bytes.length ? memmem(bytes.data, bytes.length, CHUNK_MARKER, MARKER_SIZE) : NULL;
+    if (bytes.length == 0)
+        return 0;
+    INVARIANT(bytes.data);
+    const uint8_t *found = memmem(bytes.data, bytes.length, CHUNK_MARKER, MARKER_SIZE);
     if (found)
         return (size_t)(found - bytes.data);
     size_t start = bytes.length - MIN(bytes.length, (size_t)MARKER_SIZE - 1);
