@@ -112,3 +112,24 @@ void buffer_put_fixed(struct buffer *buffer, uint64_t value, uint64_t one)
     for (uint64_t digit = one / 10; fraction; fraction %= digit, digit /= 10)
         buffer_put_u8(buffer, (uint8_t)('0' + fraction / digit));
 }
+
+static const char hex_digits[] = "0123456789abcdef";
+
+void buffer_put_hex_bytes(struct buffer *buffer, struct bytes bytes)
+{
+    for (size_t i = 0; i < bytes.length; i++) {
+        buffer_put_u8(buffer, (uint8_t)hex_digits[bytes.data[i] >> 4]);
+        buffer_put_u8(buffer, (uint8_t)hex_digits[bytes.data[i] & 15]);
+    }
+}
+
+void buffer_put_unhexed(struct buffer *buffer, struct bytes digits)
+{
+    for (size_t i = 0; i + 1 < digits.length; i += 2) {
+        const char *high = memchr(hex_digits, digits.data[i], sizeof hex_digits - 1);
+        const char *low = memchr(hex_digits, digits.data[i + 1], sizeof hex_digits - 1);
+        if (!high || !low)
+            return;
+        buffer_put_u8(buffer, (uint8_t)((high - hex_digits) << 4 | (low - hex_digits)));
+    }
+}

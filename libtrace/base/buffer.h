@@ -34,6 +34,10 @@ void buffer_vprintf(struct buffer *buffer, const char *format, va_list arguments
 void buffer_put_decimal(struct buffer *buffer, uint64_t value);
 void buffer_put_hex(struct buffer *buffer, uint64_t value);
 
+/* Two hexadecimal digits for each byte; and the bytes of such digits, up to any other character. */
+void buffer_put_hex_bytes(struct buffer *buffer, struct bytes bytes);
+void buffer_put_unhexed(struct buffer *buffer, struct bytes digits);
+
 /* Appends `value` divided by `one`, a power of ten, exactly and without needless zeros. */
 void buffer_put_fixed(struct buffer *buffer, uint64_t value, uint64_t one);
 

@@ -2,25 +2,38 @@
 #include "libtrace/base/wire.h"
 
 enum {
-    TYPE_BITS = 3,
-    WIRE_VARINT = 0,
-    WIRE_NESTED = 2,
-    HIGHEST_FIELD = 2047,
+    HIGHEST_LOW_FIELD = 2047
 };
+
+struct wire_field wire_find(struct bytes message, unsigned number)
+{
+    struct wire_field found = {0};
+    WIRE_EACH(field, message) {
+        if (field->number == number)
+            found = *field;
+    }
+    return found;
+}
+
+bool wire_take_value(struct wire_field *field, uint64_t *value)
+{
+    if (!field->is_nested) {
+        *value = field->value;
+        field->is_nested = true;
+        return true;
+    }
+    struct cursor cursor = cursor_over(field->bytes, ORDER_LITTLE);
+    *value = cursor_varint(&cursor);
+    field->bytes = bytes_after(field->bytes, cursor.position);
+    return !cursor.failed;
+}
 
 bool wire_next(struct cursor *cursor, struct wire_field *field)
 {
-    if (cursor_left(cursor) == 0)
+    if (!wire_take(cursor, field))
         return false;
-    uint32_t tag = cursor_varint_below(cursor, (HIGHEST_FIELD + 1) << TYPE_BITS);
-    unsigned type = tag & ((1U << TYPE_BITS) - 1);
-    *field = (struct wire_field){.number = tag >> TYPE_BITS, .is_nested = type == WIRE_NESTED};
-    if (field->number == 0 || (type != WIRE_VARINT && type != WIRE_NESTED))
+    if (field->number > HIGHEST_LOW_FIELD || (field->type != WIRE_VARINT && !field->is_nested))
         cursor_fail(cursor);
-    else if (field->is_nested)
-        field->bytes = cursor_blob(cursor);
-    else
-        field->value = cursor_varint(cursor);
     return !cursor->failed;
 }
 
@@ -37,15 +50,25 @@ struct wire_numbers wire_numbers_of(struct bytes message)
 
 void wire_put_number(struct buffer *out, unsigned field, uint64_t value)
 {
-    if (value == 0)
-        return;
-    buffer_put_varint(out, field << TYPE_BITS | WIRE_VARINT);
-    buffer_put_varint(out, value);
+    if (value)
+        wire_put_varint(out, field, value);
+}
+
+void wire_put_fixed64(struct buffer *out, unsigned field, uint64_t value)
+{
+    buffer_put_varint(out, field << WIRE_TYPE_BITS | WIRE_FIXED64);
+    buffer_put_u64(out, value);
+}
+
+void wire_put_double(struct buffer *out, unsigned field, double value)
+{
+    buffer_put_varint(out, field << WIRE_TYPE_BITS | WIRE_FIXED64);
+    buffer_put_double(out, value);
 }
 
 void wire_put_bytes(struct buffer *out, unsigned field, struct bytes bytes)
 {
-    buffer_put_varint(out, field << TYPE_BITS | WIRE_NESTED);
+    buffer_put_varint(out, field << WIRE_TYPE_BITS | WIRE_NESTED);
     buffer_put_blob(out, bytes);
 }
 
@@ -54,4 +77,27 @@ void wire_put_message(struct buffer *out, unsigned field, struct buffer *message
     wire_put_bytes(out, field, buffer_bytes(message));
     out->failed |= message->failed;
     message->length = 0;
+}
+
+size_t wire_open(struct buffer *out, unsigned field)
+{
+    buffer_put_varint(out, field << WIRE_TYPE_BITS | WIRE_NESTED);
+    buffer_put_u8(out, 0);
+    return out->length;
+}
+
+/* One byte has been left for the length, and the content moves up if that is too little. */
+void wire_close(struct buffer *out, size_t start)
+{
+    size_t length = out->length - start;
+    size_t more = 0;
+    for (size_t rest = length >> 7; rest; rest >>= 7)
+        more++;
+    if (!buffer_reserve(out, VARINT_MAX_SIZE) || out->failed)
+        return;
+    if (more)
+        memmove(out->data + start + more, out->data + start, length);
+    out->length = start - 1;
+    buffer_put_varint(out, length);
+    out->length += length;
 }

@@ -9,12 +9,14 @@
 #include "libtrace/stages/symbols/unwind.h"
 #include "libtrace/stages/thinning/by_factor.h"
 #include "libtrace/stages/thinning/peek.h"
+#include "libtrace/jobs/prepare.h"
 
 /* Binds the stream, and unwinds it if the session asks for that, so that picking sees the stacks
  * that the user will. */
 static tbt_status prepare_for_picking(tbt_reader **reader)
 {
     TRY(stage_bind(reader));
+    TRY(prepare_tracks_for_thinning(reader));
     return (*reader)->session->settings.unwind ? stage_unwind(reader) : TBT_OK;
 }
 

@@ -216,6 +216,7 @@ tbt_status fit_to_size(tbt_reader **reader, const tbt_format *format, uint64_t s
     static const struct reader_ops ops = {
         .size = sizeof(struct fit), .next = fit_next, .release = fit_release};
     TRY(stage_bind(reader));
+    TRY(prepare_tracks_for_thinning(reader));
     TRY(prepare_for_thinning(reader, format));
     struct fit *fit = stage_new(reader, &ops, 0);
     if (!fit)

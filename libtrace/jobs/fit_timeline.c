@@ -30,6 +30,7 @@ struct choice {
     struct row_survey *survey;
     struct thinning_goal goal; /* the last that was tried, and in the end the one that is chosen */
     uint64_t size;             /* of that */
+    enum row_kind kind;        /* that is being restored */
 };
 
 /* Samples that stand beside the timeline are thinned by the same factor. */
@@ -175,9 +176,77 @@ static tbt_status omit_crowding(struct choice *choice, struct omissions *omissio
     return TBT_OK;
 }
 
+/* The smallest kind of data that there is, and that is not among those in `tried`, which it joins;
+ * KIND_SPAN if there is none. */
+static enum row_kind next_kind(const struct choice *choice, unsigned *tried)
+{
+    const uint64_t *bytes = choice->survey->bulk.kind_bytes;
+    enum row_kind smallest = KIND_SPAN;
+    for (enum row_kind kind = KIND_SCHEDULING; kind < KIND_COUNT; kind++) {
+        if (bytes[kind] && !(*tried & 1U << kind) && (!smallest || bytes[kind] < bytes[smallest]))
+            smallest = kind;
+    }
+    *tried |= 1U << smallest;
+    return smallest;
+}
+
+/* Where even the fewest spans do not fit beside the other kinds of data, only those stay that leave
+ * the spans room. */
+static tbt_status omit_kinds(struct choice *choice, struct omissions *omissions)
+{
+    if (!next_kind(choice, &(unsigned){0}))
+        return TBT_OK;
+    TRY(try_goal(choice, 1, *omissions));
+    if (fits(choice))
+        return TBT_OK;
+    for (enum row_kind kind = KIND_SCHEDULING; kind < KIND_COUNT; kind++)
+        omissions->kind_before[kind] = ABSENT;
+    unsigned tried = 0;
+    for (enum row_kind kind; (kind = next_kind(choice, &tried));) {
+        omissions->kind_before[kind] = 0;
+        TRY(try_goal(choice, 1, *omissions));
+        omissions->kind_before[kind] =
+            choice->size > choice->trials->limit / CROWDING_SHARE ? ABSENT : 0;
+    }
+    return TBT_OK;
+}
+
+static tbt_status try_last_rows(struct choice *choice, uint64_t rows)
+{
+    struct omissions omissions = choice->goal.omissions;
+    omissions.kind_before[choice->kind] = choice->survey->rows - rows;
+    return try_goal(choice, choice->goal.rows, omissions);
+}
+
+/* Room that the spans leave goes back to the kinds. One that does not fit whole keeps its end,
+ * where nothing seems to go on for longer than it did. KIND_OTHER may build on its start. */
+static tbt_status restore_kinds(struct choice *choice)
+{
+    unsigned tried = 0;
+    for (enum row_kind kind; fits(choice) && (kind = next_kind(choice, &tried));) {
+        struct choice fuller = *choice;
+        fuller.kind = kind;
+        if (choice->goal.omissions.kind_before[kind])
+            TRY(try_last_rows(&fuller, fuller.survey->rows));
+        *choice = fits(&fuller) ? fuller : *choice;
+    }
+    tried = 1U << KIND_OTHER;
+    for (enum row_kind kind;
+         fits(choice) && !fills(choice, well_filled) && (kind = next_kind(choice, &tried));) {
+        struct choice fuller = *choice;
+        fuller.kind = kind;
+        if (choice->goal.omissions.kind_before[kind])
+            TRY(search(&fuller, try_last_rows, fuller.survey->rows,
+                       (double)fuller.survey->rows / 2));
+        *choice = fits(&fuller) ? fuller : *choice;
+    }
+    return TBT_OK;
+}
+
 static tbt_status choose(struct choice *choice)
 {
-    const struct omissions lean = {.sources = true, .arguments_from = BULKY_ARGUMENTS};
+    struct omissions lean = {.sources = true, .arguments_from = BULKY_ARGUMENTS};
+    TRY(omit_kinds(choice, &lean));
     struct omissions leanest = lean;
     TRY(omit_crowding(choice, &leanest));
     TRY(choose_with(choice, leanest));
@@ -198,6 +267,7 @@ tbt_status fit_timeline(const struct trials *trials, struct tape *tape, struct r
     struct choice choice = {.trials = trials, .tape = tape, .survey = survey};
     TRY(thinning_prepare(survey));
     TRY(choose(&choice));
+    TRY(restore_kinds(&choice));
     if (!fits(&choice))
         return session_fail(survey->session, TBT_BAD_REQUEST,
                             "%s: does not fit in %" PRIu64 " bytes, since as %s it takes %" PRIu64

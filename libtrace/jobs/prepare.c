@@ -9,6 +9,7 @@
 #include "libtrace/stages/symbols/name.h"
 #include "libtrace/stages/symbols/unwind.h"
 #include "libtrace/stages/timeline/detour.h"
+#include "libtrace/stages/timeline/endless.h"
 #include "libtrace/stages/timeline/flatten.h"
 #include "libtrace/stages/timeline/nest.h"
 #include "libtrace/stages/timeline/pare.h"
@@ -20,6 +21,17 @@ static tbt_status add_timeline_selection(tbt_reader **reader)
     return selection_judges_spans(&(*reader)->session->settings.selection)
                ? stage_filter_spans(reader)
                : TBT_OK;
+}
+
+static tbt_status add_foresight(tbt_reader **reader)
+{
+    TRY(stage_order(reader));
+    return stage_find_endless(reader);
+}
+
+tbt_status prepare_for_cutting(tbt_reader **reader)
+{
+    return stage_detour_by_origin(reader, true, add_foresight, 0);
 }
 
 static bool selects_more_than_spans(const tbt_session *session)
@@ -42,6 +54,8 @@ tbt_status prepare_selection(tbt_reader **reader)
         ((selection_has_window(selection) || selection->tids.count) &&
          !((*reader)->traits & STREAM_ORDERED)))
         TRY(stage_detour(reader, add_timeline_selection, 0));
+    if (selection_has_window(selection))
+        TRY(prepare_for_cutting(reader));
     return stage_select(reader);
 }
 
@@ -87,6 +101,12 @@ static tbt_status add_nesting(tbt_reader **reader)
     return stage_order(reader);
 }
 
+static tbt_status add_tracking(tbt_reader **reader)
+{
+    TRY(stage_order(reader));
+    return stage_detour_for_samples(reader, add_nesting, STREAM_NESTED);
+}
+
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)
 {
     if (traits & STREAM_BOUND)
@@ -99,6 +119,8 @@ static tbt_status add_stages(tbt_reader **reader, unsigned traits)
         TRY(tbt_reader_flatten(reader));
     if (traits & ~(*reader)->traits & STREAM_NESTED)
         TRY(stage_detour_for_samples(reader, add_nesting, STREAM_NESTED));
+    if (traits & ~(*reader)->traits & STREAM_TRACKED)
+        TRY(stage_detour_by_origin(reader, false, add_tracking, STREAM_TRACKED));
     return traits & STREAM_ORDERED ? stage_order(reader) : TBT_OK;
 }
 
@@ -122,5 +144,11 @@ tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format)
 
 tbt_status prepare_for_thinning(tbt_reader **reader, const tbt_format *format)
 {
-    return add_stages_for(reader, format, STREAM_NESTED);
+    return add_stages_for(reader, format, STREAM_NESTED | STREAM_TRACKED);
+}
+
+/* A thread's atrace spans are scattered over the bundles of all CPUs. */
+tbt_status prepare_tracks_for_thinning(tbt_reader **reader)
+{
+    return stage_detour_by_origin(reader, true, stage_order, 0);
 }

@@ -16,4 +16,11 @@ TBT_MUST_CHECK tbt_status prepare_for_counting(tbt_reader **reader);
 /* Adds the stages that keep what the session selects. */
 TBT_MUST_CHECK tbt_status prepare_selection(tbt_reader **reader);
 
+/* Thinning makes spans start and end together, and then only the order of their rows says how they
+ * nest. This puts the rows of a Perfetto trace in that order. */
+TBT_MUST_CHECK tbt_status prepare_tracks_for_thinning(tbt_reader **reader);
+
+/* For a stream that a window or a split will cut. */
+TBT_MUST_CHECK tbt_status prepare_for_cutting(tbt_reader **reader);
+
 #endif

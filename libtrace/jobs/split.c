@@ -15,8 +15,10 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
         return session_fail(session, TBT_BAD_REQUEST,
                             "parts can be made only by event, process, thread or cpu");
     TRY(stage_order_promptly(reader));
+    if (size || duration_ns)
+        TRY(prepare_for_cutting(reader));
     /* Spans that are made of samples have to be cut like any others. */
-    if (format && format->writer_needs & STREAM_NESTED)
+    if (format && format->writer_needs & (STREAM_NESTED | STREAM_TRACKED))
         TRY(prepare_for_format(reader, format));
     if (duration_ns)
         TRY(stage_cut_periods(reader, duration_ns, split_room(format, size)));

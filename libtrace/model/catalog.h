@@ -176,6 +176,12 @@ static inline struct run *catalog_run(const struct catalog *catalog, uint32_t ru
     return &catalog->runs.items[run];
 }
 
+static inline bool run_is_of(const struct catalog *catalog, uint32_t run, const char *format)
+{
+    return bytes_equal(catalog_bytes(catalog, catalog_run(catalog, run)->format),
+                       bytes_of_text(format));
+}
+
 /* An empty value is the same as none. A number that is absent or malformed reads as 0. */
 void run_set(struct catalog *catalog, uint32_t run, const char *key, struct bytes value);
 void run_set_number(struct catalog *catalog, uint32_t run, const char *key, uint64_t value);

@@ -106,6 +106,10 @@ enum row_mark {
     MARK_CUT_END = 1 << 1,   /* it goes on in a later part, and this end is supplied */
     MARK_WIDENED = 1 << 2,   /* thinning has made it stand for shorter spans around it */
     MARK_GLOBAL_ID = 1 << 3, /* its id means the same in all processes */
+    /* It stands on a track, where an end closes the innermost begin whatever their names, and rows
+     * of one time keep their order. */
+    MARK_ON_TRACK = 1 << 4,
+    MARK_ENDLESS = 1 << 5, /* a begin on a track that never ends: see stages/timeline/endless.h */
     MARK_TRUE_TIMES = MARK_CUT_START | MARK_CUT_END | MARK_WIDENED,
 };
 

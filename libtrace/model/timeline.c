@@ -23,6 +23,8 @@ uint64_t row_chain(const tbt_batch *batch, const struct sample *row)
                      : row->marks & MARK_GLOBAL_ID ? row_recording(batch, row)
                                                    : hash_pair(row_recording(batch, row), row->pid);
     const struct row_detail *detail = row_detail(batch, row);
+    if (row->marks & MARK_ON_TRACK && !shape_is_flow(row->shape))
+        return hash_pair(hash_pair(scope, detail->id), kind);
     uint64_t hash =
         hash_pair(hash_pair(scope, detail->id), (uint64_t)row_name(batch, row) << 8 | kind);
     for (size_t i = 0; i < detail->labels.length; i++) {

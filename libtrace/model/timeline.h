@@ -53,7 +53,7 @@ uint64_t row_thread(const tbt_batch *batch, const struct sample *row);
 
 /* A hash that is equal for the rows of one chain. The spans of a thread are one. Other chains have
  * a recording, a kind of shape, a name, labels, an id and, unless that is global, a process in
- * common; states also a thread. */
+ * common; states also a thread. On a track, only flows need equal names and labels. */
 uint64_t row_chain(const tbt_batch *batch, const struct sample *row);
 
 /* The row's start and end before any cut. */

@@ -2,12 +2,7 @@
 #include "libtrace/model/trace_source.h"
 
 #include "libtrace/base/cursor.h"
-
-static bool is_trace_json(const struct catalog *catalog, uint32_t run)
-{
-    return bytes_equal(catalog_bytes(catalog, catalog_run(catalog, run)->format),
-                       bytes_of_text(TRACE_JSON_FORMAT));
-}
+#include "libtrace/base/json.h"
 
 static struct bytes rest_of(const struct cursor *cursor, struct bytes all)
 {
@@ -18,7 +13,7 @@ struct trace_source trace_source_of(const tbt_batch *batch, const struct sample 
 {
     const struct catalog *catalog = batch->session->catalog;
     struct bytes all = batch_bytes(batch, row->source);
-    if (!is_trace_json(catalog, catalog_event(catalog, row->event)->run))
+    if (!run_is_of(catalog, catalog_event(catalog, row->event)->run, TRACE_JSON_FORMAT))
         return (struct trace_source){0};
     struct cursor cursor = cursor_over(all, ORDER_LITTLE);
     struct trace_source source = {.phase = cursor_u8(&cursor)};
@@ -48,11 +43,8 @@ struct span trace_source_add(tbt_batch *batch, const struct trace_source *source
     return (struct span){(uint32_t)start, (uint32_t)(batch->bytes.length - start)};
 }
 
-struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record)
+struct trace_piece trace_piece_unpack(struct bytes all)
 {
-    if (record->kind != RECORD_NATIVE || !is_trace_json(batch->session->catalog, record->run))
-        return (struct trace_piece){0};
-    struct bytes all = batch_bytes(batch, record->source);
     struct cursor cursor = cursor_over(all, ORDER_LITTLE);
     struct trace_piece piece = {.kind = cursor_u8(&cursor)};
     piece.document = cursor_varint(&cursor);
@@ -60,6 +52,22 @@ struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *r
     piece.key = cursor_blob(&cursor);
     piece.text = rest_of(&cursor, all);
     return cursor.failed ? (struct trace_piece){0} : piece;
+}
+
+struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record)
+{
+    if (record->kind != RECORD_NATIVE || !run_is_trace(batch->session->catalog, record->run))
+        return (struct trace_piece){0};
+    return trace_piece_unpack(batch_bytes(batch, record->source));
+}
+
+bool trace_piece_is_sound(const struct trace_piece *piece)
+{
+    struct json key = json_over(piece->key);
+    struct json text = json_over(piece->text);
+    json_take_characters(&key);
+    json_value(&text);
+    return (piece->kind == PIECE_VALUE || piece->kind == PIECE_ELEMENTS) && key.at == key.end && !text.fault && text.at == text.end;
 }
 
 struct span trace_piece_add_bytes(tbt_batch *batch, const struct trace_piece *piece)
@@ -105,4 +113,31 @@ void trace_piece_put_frames(struct trace_piece piece, struct buffer *out)
         buffer_put(out, piece.text);
         buffer_put_u8(out, '}');
     }
+}
+
+/* An object's life and a context have the shape of an async event. */
+enum row_shape shape_of_phase(uint8_t phase)
+{
+    static const uint8_t shapes[UINT8_MAX + 1] = {
+        ['X'] = SHAPE_SPAN,        ['B'] = SHAPE_BEGIN,      ['E'] = SHAPE_END,
+        ['C'] = SHAPE_COUNTER,     ['M'] = SHAPE_STATE,      ['b'] = SHAPE_ASYNC_BEGIN,
+        ['n'] = SHAPE_ASYNC_STEP,  ['e'] = SHAPE_ASYNC_END,  ['S'] = SHAPE_ASYNC_BEGIN,
+        ['T'] = SHAPE_ASYNC_STEP,  ['p'] = SHAPE_ASYNC_STEP, ['F'] = SHAPE_ASYNC_END,
+        ['N'] = SHAPE_ASYNC_BEGIN, ['O'] = SHAPE_ASYNC_STEP, ['D'] = SHAPE_ASYNC_END,
+        ['('] = SHAPE_ASYNC_BEGIN, [')'] = SHAPE_ASYNC_END,  ['s'] = SHAPE_FLOW_START,
+        ['t'] = SHAPE_FLOW_STEP,   ['f'] = SHAPE_FLOW_END,
+    };
+    return shapes[phase] ? shapes[phase] : SHAPE_INSTANT;
+}
+
+uint8_t phase_of_row(const struct sample *row, uint8_t phase)
+{
+    static const char by_shape[SHAPE_COUNT + 1] = "iXBEiCbnestfM";
+    static const char begins_and_ends[] = "BEbeSFND()";
+    enum row_shape shape = shape_of_phase(phase);
+    if (phase && (shape == row->shape || row->shape == SHAPE_STATE))
+        return phase;
+    if (shape == SHAPE_ASYNC_BEGIN && row->shape == SHAPE_ASYNC_END)
+        return (uint8_t)strchr(begins_and_ends, phase)[1];
+    return (uint8_t)by_shape[row->shape];
 }

@@ -6,6 +6,7 @@
 #include "libtrace/model/batch.h"
 
 #define TRACE_JSON_FORMAT "trace-json"
+#define PERFETTO_FORMAT "perfetto"
 #define CATEGORY_LABEL "cat"
 #define STACK_FRAMES_KEY "stackFrames"
 #define FRAGMENTS_KEY "tbtool.fragments" /* see stages/timeline/fragments.h */
@@ -30,11 +31,23 @@ struct trace_source {
     struct bytes arguments; /* the value of `args`; empty if there is none */
 };
 
+enum row_shape shape_of_phase(uint8_t phase);
+
+/* The phase to write for a row that was read with `phase`, which may be 0. They differ for an end
+ * that tbtool made from its begin. */
+uint8_t phase_of_row(const struct sample *row, uint8_t phase);
+
 /* Zeroed for a row of another origin. It points into the batch. */
 struct trace_source trace_source_of(const tbt_batch *batch, const struct sample *row);
 
 /* Appends source bytes to the batch. They must not point into it. */
 struct span trace_source_add(tbt_batch *batch, const struct trace_source *source);
+
+/* Whether the run came from a trace, in JSON or from Perfetto. Both have the pieces below. */
+static inline bool run_is_trace(const struct catalog *catalog, uint32_t run)
+{
+    return run_is_of(catalog, run, TRACE_JSON_FORMAT) || run_is_of(catalog, run, PERFETTO_FORMAT);
+}
 
 /* All else in a trace is native records. A value at the top level comes in pieces that make sense
  * alone. The elements of `samples` have a piece each, with their time; the other records have none.
@@ -45,6 +58,7 @@ enum piece_kind {
     PIECE_VALUE = 'v',      /* a whole value */
     PIECE_MEMBERS = '{',    /* some members of an object, with commas between them */
     PIECE_ELEMENTS = '[',   /* likewise of an array */
+    PIECE_ORIGINAL = 'o',   /* no JSON: see packet_source.h */
     PIECE_CHARACTERS = '"', /* some of a string, still escaped */
 };
 
@@ -60,6 +74,11 @@ struct trace_piece {
 struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *record);
 void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time,
                      const struct trace_piece *piece);
+
+/* A piece from the source bytes of such a record. Where a file gives those, the second function says
+ * whether the piece is one value or one element, and is JSON. */
+struct trace_piece trace_piece_unpack(struct bytes all);
+bool trace_piece_is_sound(const struct trace_piece *piece);
 
 /* Only the source bytes of such a record. The piece may point into the batch. */
 struct span trace_piece_add_bytes(tbt_batch *batch, const struct trace_piece *piece);

@@ -6,7 +6,6 @@
 #include <unistd.h>
 
 #include "libtrace/base/limits.h"
-#include "libtrace/base/wire.h"
 #include "libtrace/base/words.h"
 
 #define AT(offset, bytes)                      \
@@ -23,7 +22,6 @@
 enum {
     SEARCHED_SIZE = 64 * KIB,
     MOST_SIGNS = 4,
-    CONVINCING_PACKETS = 3,
 };
 
 struct sign {
@@ -39,18 +37,6 @@ struct known_format {
     const char *extensions[2];
     bool (*looks_like)(struct bytes head); /* optional, and too weak to turn a reader away */
 };
-
-/* A trace is nothing but packets, each of which is the field 1. */
-static bool looks_like_perfetto(struct bytes head)
-{
-    struct cursor cursor = cursor_over(head, ORDER_LITTLE);
-    struct wire_field field;
-    for (unsigned i = 0; i < CONVINCING_PACKETS; i++) {
-        if (!wire_next(&cursor, &field) || field.number != 1 || !field.is_nested)
-            return false;
-    }
-    return words_count_controls(bytes_head(head, cursor.position)) > 0;
-}
 
 /* The first event of a log names its logger and its file, in UTF-16. */
 static bool looks_like_etl(struct bytes head)
@@ -130,9 +116,6 @@ static const struct known_format known[] = {
     {{"an ELF program, library or core dump", "to profile a program, run 'perf record -g PROGRAM'"},
      .signs = {STARTS("\x7f"
                       "ELF")}},
-    {{"a Perfetto trace", "take its samples out with 'traceconv profile'"},
-     .extensions = {".pftrace", ".perfetto-trace"},
-     .looks_like = looks_like_perfetto},
 };
 
 static bool has_sign(struct bytes head, const struct sign *sign)

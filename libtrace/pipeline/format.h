@@ -44,6 +44,10 @@ struct tbt_format {
     bool (*are_copies)(struct input *one, struct input *other);
     tbt_status (*open_copies)(struct input *const *inputs, size_t count, tbt_reader **reader);
 
+    /* For a writer of JSON: appends the arguments in a row's source bytes, each as a member after a
+     * comma. Gives whether the row has more than that to say. */
+    bool (*put_arguments)(const tbt_batch *batch, const struct sample *row, struct buffer *out);
+
     const struct writer_ops *writer;
     unsigned writer_needs; /* stream traits */
 

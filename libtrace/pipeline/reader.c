@@ -1,6 +1,8 @@
 /* What all readers and stages share. */
 #include "libtrace/pipeline/reader.h"
 
+#include "libtrace/model/packet_source.h"
+
 void *reader_new(tbt_session *session, const struct reader_ops *ops, tbt_reader **reader)
 {
     *reader = calloc(1, ops->size);
@@ -54,6 +56,8 @@ tbt_status tbt_reader_next(tbt_reader *reader, tbt_batch **batch)
         tbt_batch_free(*batch);
         *batch = NULL;
     }
+    if (*batch && reader->source && !reader->keeps_rows)
+        batch_drop_originals(*batch);
     reader->ended = !*batch;
     return status;
 }

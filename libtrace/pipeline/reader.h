@@ -44,6 +44,8 @@ enum stream_trait {
     STREAM_WEIGHED = 1 << 4, /* stages/weigh.h; a single output has seen all when it is finished */
     STREAM_FLAT = 1 << 5,    /* stages/timeline/flatten.h */
     STREAM_NESTED = 1 << 6,  /* stages/timeline/nest.h; it needs STREAM_NAMED */
+    /* Either all is from Perfetto, or it is ordered and nested: what that format's writer needs. */
+    STREAM_TRACKED = 1 << 7,
 };
 
 struct tbt_reader {
@@ -53,6 +55,8 @@ struct tbt_reader {
     const char *name;   /* of the input, for messages */
     tbt_reader *source; /* what a stage reads, and owns */
     unsigned traits;
+    bool keeps_rows; /* a stage passes all on, in order, with their times: see model/packet_source.h
+                      */
     bool ended;
 };
 

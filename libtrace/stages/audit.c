@@ -243,6 +243,7 @@ tbt_status stage_audit(tbt_reader **reader, struct input_set *inputs)
     struct audit *audit = stage_new(reader, &ops, 0);
     if (!audit)
         return session_out_of_memory((*reader)->session);
+    audit->base.keeps_rows = !audit->base.session->settings.salvage;
     audit->input_date = date_of(inputs, audit->base.name);
     audit->inputs = *inputs;
     *inputs = (struct input_set){0};

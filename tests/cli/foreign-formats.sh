@@ -30,7 +30,6 @@ Flight Recorder|FLR\0\0\0002
 Go execution|go 1.22 trace\0\0\0
 goroutines|goroutine 1 [running]:\nmain.main()\n
 cpuprofile|{"nodes":[{"id":1,"callFrame":{}}]}
-Perfetto|\n\0002\0100\0001\n\0002\0100\0002\n\0002\0100\0003
 zip|PK\0003\0004\0
 xz|\03757zXZ\0\0
 bzip2|BZh91AY&SY\0

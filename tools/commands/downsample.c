@@ -13,18 +13,19 @@ struct viewer {
     const char *name;
     const char *format; /* and the budget, for samples */
     uint64_t budget;
-    uint64_t timeline_budget; /* 0 if it shows none */
+    const char *timeline_format; /* NULL if it shows none */
+    uint64_t timeline_budget;
 };
 
 static const struct viewer viewers[] = {
-    {"perf", "perf", 16 * MIB, 0},
-    {"hotspot", "perf", 64 * MIB, 0},
-    {"perfetto", "perf", 128 * MIB, 256 * MIB},
-    {"chrome", TIMELINE_FORMAT, 128 * MIB, 128 * MIB},
-    {"devtools", TIMELINE_FORMAT, 128 * MIB, 128 * MIB},
-    {"speedscope", "speedscope", 16 * MIB, 16 * MIB},
-    {"firefox", "firefox", 32 * MIB, 0},
-    {"pprof", "pprof", 3 * MIB, 0},
+    {"perf", "perf", 16 * MIB, NULL, 0},
+    {"hotspot", "perf", 64 * MIB, NULL, 0},
+    {"perfetto", "perf", 128 * MIB, "perfetto", 256 * MIB},
+    {"chrome", TIMELINE_FORMAT, 128 * MIB, TIMELINE_FORMAT, 128 * MIB},
+    {"devtools", TIMELINE_FORMAT, 128 * MIB, TIMELINE_FORMAT, 128 * MIB},
+    {"speedscope", "speedscope", 16 * MIB, TIMELINE_FORMAT, 16 * MIB},
+    {"firefox", "firefox", 32 * MIB, NULL, 0},
+    {"pprof", "pprof", 3 * MIB, NULL, 0},
 };
 
 static tbt_status find_viewer(const char *name, struct viewer *viewer)
@@ -105,7 +106,7 @@ static tbt_status suit_input(struct job *job, struct viewer *viewer)
     if (viewer->timeline_budget)
         TRY(tbt_reader_is_timeline(&job->reader, &is_timeline));
     if (is_timeline) {
-        viewer->format = TIMELINE_FORMAT;
+        viewer->format = viewer->timeline_format;
         viewer->budget = viewer->timeline_budget;
     }
     return TBT_OK;
@@ -121,9 +122,12 @@ static tbt_status add_stage(struct job *job, const tbt_format *format, uint64_t 
         return tbt_reader_downsample_to_rate(&job->reader, request->rate);
     if (request->max_size)
         return tbt_reader_downsample_to_size(&job->reader, format, request->max_size);
-    /* A viewer's limit is on the text of a trace, however well that compresses. */
-    if (strncmp(tbt_format_name(format), TIMELINE_FORMAT, strlen(TIMELINE_FORMAT)) == 0)
-        format = tbt_format_named(TIMELINE_FORMAT);
+    /* A viewer's limit is on the plain trace, however well that compresses. */
+    static const char *const traces[] = {TIMELINE_FORMAT, "perfetto"};
+    for (size_t i = 0; i < COUNT_OF(traces); i++) {
+        if (strncmp(tbt_format_name(format), traces[i], strlen(traces[i])) == 0)
+            format = tbt_format_named(traces[i]);
+    }
     return tbt_reader_downsample_to_size(&job->reader, format, budget);
 }
 

@@ -71,6 +71,8 @@ PIN(MARK_CUT_START, 1);
 PIN(MARK_CUT_END, 2);
 PIN(MARK_WIDENED, 4);
 PIN(MARK_GLOBAL_ID, 8);
+PIN(MARK_ON_TRACK, 16);
+PIN(MARK_ENDLESS, 32);
 
 /* Shapes, which the public header also gives out. */
 PIN_SHAPE(SHAPE_SAMPLE, 0);

@@ -16,7 +16,7 @@ enum {
 
 static void add_loss(struct trace_reader *trace, struct record loss, const char *cause)
 {
-    loss.run = trace->maker.run;
+    loss.run = trace->maker.names.run;
     batch_add_loss(trace->batch, loss, "%s", cause);
 }
 

@@ -40,7 +40,7 @@ static void begin_document(struct trace_reader *trace)
     else
         input_take(trace->input, 1);
     if (first == '[' && trace->documents == 1)
-        run_set_number(trace->base.session->catalog, trace->maker.run, PROPERTY_BARE, 1);
+        run_set_number(trace->base.session->catalog, trace->maker.names.run, PROPERTY_BARE, 1);
     trace_enter(trace, trace->is_bare ? PLACE_EVENTS : PLACE_KEYS, NEEDS_NO_COMMA);
 }
 
@@ -80,7 +80,7 @@ static void keep_stray(struct trace_reader *trace, struct bytes text)
 {
     trace->scratch.length = 0;
     json_put_compact(&trace->scratch, text);
-    trace_piece_add(trace->batch, trace->maker.run, ABSENT,
+    trace_piece_add(trace->batch, trace->maker.names.run, ABSENT,
                     &(struct trace_piece){PIECE_STRAY, .text = buffer_bytes(&trace->scratch)});
 }
 
@@ -161,10 +161,11 @@ static void note_origin(struct trace_reader *trace)
 {
     struct catalog *catalog = trace->base.session->catalog;
     uint64_t offset = trace->origin - trace->maker.bias;
-    if (!trace->origin || run_number(catalog, trace->maker.run, PROPERTY_WALL_OFFSET) == offset)
+    if (!trace->origin ||
+        run_number(catalog, trace->maker.names.run, PROPERTY_WALL_OFFSET) == offset)
         return;
-    run_set_number(catalog, trace->maker.run, PROPERTY_WALL_OFFSET, offset);
-    batch_announce_run(trace->batch, trace->maker.run);
+    run_set_number(catalog, trace->maker.names.run, PROPERTY_WALL_OFFSET, offset);
+    batch_announce_run(trace->batch, trace->maker.names.run);
 }
 
 static tbt_status trace_next(tbt_reader *reader, tbt_batch **batch)
@@ -174,8 +175,8 @@ static tbt_status trace_next(tbt_reader *reader, tbt_batch **batch)
         return TBT_OK;
     TRY(reader_new_batch(reader, BATCH_TIMELINE, batch));
     trace->batch = *batch;
-    if (trace->maker.batches == 0)
-        batch_announce_run(*batch, trace->maker.run);
+    if (trace->maker.names.batches == 0)
+        batch_announce_run(*batch, trace->maker.names.run);
     row_maker_begin_batch(&trace->maker);
     while (trace->place != PLACE_END && !batch_is_full(*batch)) {
         if (trace->input->is_pipe && stalls(trace)) {
@@ -230,9 +231,9 @@ tbt_status trace_json_open(struct input *input, tbt_reader **reader)
     input_take(input, head.length - utf8_without_mark(head).length);
     trace->input = input;
     trace->maker.name = input->name;
-    trace->maker.run = catalog_add_run(session->catalog, TRACE_JSON_FORMAT);
-    if (trace->maker.run)
-        catalog_run(session->catalog, trace->maker.run)->id =
+    trace->maker.names.run = catalog_add_run(session->catalog, TRACE_JSON_FORMAT);
+    if (trace->maker.names.run)
+        catalog_run(session->catalog, trace->maker.names.run)->id =
             hash_bytes(0, bytes_head(head, LOOKAHEAD_SIZE));
     return session_check(session);
 }

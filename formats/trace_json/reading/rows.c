@@ -7,41 +7,11 @@
 /* About 11 days. A round number keeps the times recognisable. */
 #define TIME_BIAS UINT64_C(1000000000000000)
 
-struct name_node {
-    uint64_t batch; /* in which `node` is that name's */
-    uint32_t node;
-    uint32_t symbol;
-};
-
 void row_maker_release(struct row_maker *maker)
 {
     buffer_release(&maker->others);
     buffer_release(&maker->scratch);
-    ARRAY_RELEASE(&maker->nodes);
-}
-
-static uint32_t event_of(struct row_maker *maker, enum row_shape shape, tbt_batch *batch)
-{
-    static const char *const names[KIND_COUNT] = {SPAN_EVENT, "instant", "counter",
-                                                  "async",    "flow",    "metadata"};
-    enum row_kind kind = shape_is_on_thread(shape) ? KIND_SPAN
-                         : shape_is_async(shape)   ? KIND_ASYNC
-                         : shape_is_flow(shape)    ? KIND_FLOW
-                         : shape == SHAPE_COUNTER  ? KIND_COUNTER
-                         : shape == SHAPE_STATE    ? KIND_METADATA
-                                                   : KIND_INSTANT;
-    if (maker->events[kind])
-        return maker->events[kind];
-    struct catalog *catalog = batch->session->catalog;
-    struct event event = {
-        .run = maker->run,
-        .name = catalog_intern_text(catalog, names[kind]),
-        .unit = kind == KIND_SPAN ? catalog_intern_text(catalog, "nanoseconds") : 0,
-        .flags = EVENT_TIMELINE,
-    };
-    maker->events[kind] = catalog_add_event(catalog, event);
-    batch_announce_run(batch, maker->run);
-    return maker->events[kind];
+    timeline_names_release(&maker->names);
 }
 
 /* Rows have no negative times. Until the first batch has left, all can still be moved on. */
@@ -49,14 +19,14 @@ static void make_room_before_zero(struct row_maker *maker, tbt_batch *batch)
 {
     if (maker->bias)
         return;
-    if (maker->batches > 1) {
+    if (maker->names.batches > 1) {
         session_warn(batch->session,
                      "%s: negative times come late in the file, so reports and cuts take them as 0",
                      maker->name);
         return;
     }
     maker->bias = TIME_BIAS;
-    run_set_number(batch->session->catalog, maker->run, PROPERTY_TIME_BIAS, TIME_BIAS);
+    run_set_number(batch->session->catalog, maker->names.run, PROPERTY_TIME_BIAS, TIME_BIAS);
     ARRAY_EACH(row, &batch->samples)
         row->time += row->time == ABSENT ? 0 : TIME_BIAS;
     ARRAY_EACH(record, &batch->records)
@@ -119,32 +89,12 @@ static struct bytes text_of(struct row_maker *maker, struct bytes value, bool ha
     return bytes_head(text, LIMIT_NAME_LENGTH);
 }
 
-static uint32_t node_of(struct row_maker *maker, uint32_t name, tbt_batch *batch)
-{
-    if (!name)
-        return 0;
-    if (name >= maker->nodes.count && !ARRAY_EXTEND_TO(&maker->nodes, (size_t)name + 1)) {
-        batch->failed = true;
-        return 0;
-    }
-    struct name_node *known = &maker->nodes.items[name];
-    if (known->batch == maker->batches)
-        return known->node;
-    if (!known->symbol)
-        known->symbol = catalog_intern_symbol(batch->session->catalog,
-                                              (struct symbol){.start = ABSENT, .name = name});
-    struct frame frame = {.symbol = known->symbol, .form = FRAME_NAME};
-    known->batch = maker->batches;
-    known->node = batch_push_node(batch, 0, batch_add_frame(batch, &frame));
-    return known->node;
-}
-
 static uint8_t take_name(struct row_maker *maker, const struct trace_event *event,
                          struct sample *row, tbt_batch *batch)
 {
     bool is_exact;
     struct bytes name = text_of(maker, event_value(event, KEY_NAME), event->has_escapes, &is_exact);
-    row->stack = node_of(maker, catalog_intern(batch->session->catalog, name), batch);
+    row->stack = timeline_node(&maker->names, catalog_intern(batch->session->catalog, name), batch);
     return place_member(maker, event, KEY_NAME, (struct column_value){ABSENT, is_exact});
 }
 
@@ -258,7 +208,7 @@ void row_maker_add(struct row_maker *maker, const struct trace_event *event, tbt
     row.shape = (uint16_t)shape_of_phase(event->phase);
     if (row.shape == SHAPE_INSTANT && describes_page(name))
         row.shape = SHAPE_STATE;
-    row.event = event_of(maker, row.shape, batch);
+    row.event = timeline_event(&maker->names, kind_of_shape(row.shape), batch);
     struct trace_source source = {event->phase, take_times(maker, event, &row, batch),
                                   .arguments = event_value(event, KEY_ARGUMENTS)};
     if (!maker->only_counts) {

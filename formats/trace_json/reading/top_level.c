@@ -18,7 +18,7 @@ static void add_piece(struct trace_reader *trace, uint64_t time)
 {
     trace->piece.key = buffer_bytes(&trace->key);
     trace->piece.text = buffer_bytes(&trace->scratch);
-    trace_piece_add(trace->batch, trace->maker.run, time, &trace->piece);
+    trace_piece_add(trace->batch, trace->maker.names.run, time, &trace->piece);
     trace->piece.number++;
 }
 
@@ -29,21 +29,18 @@ static void take_own_key(struct trace_reader *trace, struct bytes value)
     uint64_t id, bias;
     if (trace->events || !word_as_hex(json_unquoted(json_member(value, "run")), &id))
         return;
-    catalog_run(catalog, trace->maker.run)->id = id;
+    catalog_run(catalog, trace->maker.names.run)->id = id;
     trace->batch->flags |= BATCH_DETACHED; /* so that a copy names the run too */
     if (word_as_decimal(json_member(value, PROPERTY_TIME_BIAS), &bias) && bias < INT64_MAX) {
         trace->maker.bias = bias;
-        run_set_number(catalog, trace->maker.run, PROPERTY_TIME_BIAS, bias);
+        run_set_number(catalog, trace->maker.names.run, PROPERTY_TIME_BIAS, bias);
     }
 }
 
 static void recall_losses(struct trace_reader *trace, struct bytes value)
 {
     trace->scratch.length = 0;
-    uint64_t byte;
-    for (struct bytes digits = json_unquoted(value); word_as_hex(bytes_head(digits, 2), &byte);
-         digits = bytes_after(digits, 2))
-        buffer_put_u8(&trace->scratch, (uint8_t)byte);
+    buffer_put_unhexed(&trace->scratch, json_unquoted(value));
     loss_notes_recall(buffer_bytes(&trace->scratch), trace->batch);
 }
 
@@ -57,8 +54,8 @@ static void note_value(struct trace_reader *trace, struct bytes value)
         origin > 0)
         trace->origin = (uint64_t)origin;
     if (is_key(trace, "host_name") && json_is_string(value)) {
-        run_set(catalog, trace->maker.run, PROPERTY_HOST, json_unquoted(value));
-        batch_announce_run(trace->batch, trace->maker.run);
+        run_set(catalog, trace->maker.names.run, PROPERTY_HOST, json_unquoted(value));
+        batch_announce_run(trace->batch, trace->maker.names.run);
     }
 }
 

@@ -42,30 +42,3 @@ uint64_t member_as_id(struct bytes value)
                                                   : word_as_decimal(text, &id);
     return is_number || text.length == 0 ? id : hash_bytes(0, text);
 }
-
-/* An object's life and a context have the shape of an async event. */
-enum row_shape shape_of_phase(uint8_t phase)
-{
-    static const uint8_t shapes[UINT8_MAX + 1] = {
-        ['X'] = SHAPE_SPAN,        ['B'] = SHAPE_BEGIN,      ['E'] = SHAPE_END,
-        ['C'] = SHAPE_COUNTER,     ['M'] = SHAPE_STATE,      ['b'] = SHAPE_ASYNC_BEGIN,
-        ['n'] = SHAPE_ASYNC_STEP,  ['e'] = SHAPE_ASYNC_END,  ['S'] = SHAPE_ASYNC_BEGIN,
-        ['T'] = SHAPE_ASYNC_STEP,  ['p'] = SHAPE_ASYNC_STEP, ['F'] = SHAPE_ASYNC_END,
-        ['N'] = SHAPE_ASYNC_BEGIN, ['O'] = SHAPE_ASYNC_STEP, ['D'] = SHAPE_ASYNC_END,
-        ['('] = SHAPE_ASYNC_BEGIN, [')'] = SHAPE_ASYNC_END,  ['s'] = SHAPE_FLOW_START,
-        ['t'] = SHAPE_FLOW_STEP,   ['f'] = SHAPE_FLOW_END,
-    };
-    return shapes[phase] ? shapes[phase] : SHAPE_INSTANT;
-}
-
-uint8_t phase_of_row(const struct sample *row, uint8_t phase)
-{
-    static const char by_shape[SHAPE_COUNT + 1] = "iXBEiCbnestfM";
-    static const char begins_and_ends[] = "BEbeSFND()";
-    enum row_shape shape = shape_of_phase(phase);
-    if (phase && (shape == row->shape || row->shape == SHAPE_STATE))
-        return phase;
-    if (shape == SHAPE_ASYNC_BEGIN && row->shape == SHAPE_ASYNC_END)
-        return (uint8_t)strchr(begins_and_ends, phase)[1];
-    return (uint8_t)by_shape[row->shape];
-}

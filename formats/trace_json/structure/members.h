@@ -30,12 +30,6 @@ struct column_value member_as_task(struct bytes value);
 /* The `id` of a chain, which may be a number or any text. */
 uint64_t member_as_id(struct bytes value);
 
-enum row_shape shape_of_phase(uint8_t phase);
-
-/* The phase to write for a row that was read with `phase`, which may be 0. They differ for an end
- * that tbtool made from its begin. */
-uint8_t phase_of_row(const struct sample *row, uint8_t phase);
-
 /* The keys of OWN_KEY in an event, for each of MARK_TRUE_TIMES. */
 struct mark_key {
     enum row_mark mark;

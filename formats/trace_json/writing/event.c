@@ -4,6 +4,7 @@
 
 #include <inttypes.h>
 
+#include "formats/registry.h"
 #include "libtrace/base/escape.h"
 #include "libtrace/base/words.h"
 #include "libtrace/model/timeline.h"
@@ -230,6 +231,9 @@ static void put_other_origin(const struct printing *printing)
         else
             buffer_printf(out, "%" PRId64, label->number);
     }
+    if (row->marks & MARK_ON_TRACK && !shape_holds(row->shape) && !row_is_supplied_end(row) &&
+        perfetto_format.put_arguments(printing->batch, row, out))
+        printing->printer->has_left_out = true;
     if (out->length == first || out->failed) {
         out->length = start;
         return;

@@ -6,6 +6,7 @@
 
 /* Zeroed is ready. */
 struct event_printer {
+    bool has_left_out;          /* something of an event from Perfetto */
     uint64_t bias;              /* of the row's run; the caller sets it */
     struct strings escaped;     /* since the same few names fill millions of events */
     ARRAY(uint32_t) escaped_of; /* by string in the catalog */

@@ -8,14 +8,17 @@
 #include "libtrace/base/escape.h"
 #include "libtrace/model/copier.h"
 #include "libtrace/model/loss_notes.h"
+#include "libtrace/model/packet_source.h"
+#include "libtrace/model/timeline_names.h"
 
 struct trace_writer {
     tbt_writer base;
     struct event_printer printer;
     struct top_keys keys;
     struct loss_notes losses;
-    struct map names; /* by pid and tid: what rows of other formats have called them */
-    uint32_t event;   /* of the last row */
+    struct map names;          /* by pid and tid: what rows of other formats have called them */
+    uint32_t event;            /* of the last row */
+    bool left_out[KIND_COUNT]; /* from KIND_SCHEDULING on */
     bool has_begun;
     bool has_elements;
     bool is_bare;
@@ -79,6 +82,12 @@ static void put_name(struct trace_writer *trace, uint32_t pid, uint32_t tid, uin
 static void put_row(struct trace_writer *trace, const tbt_batch *batch, const struct sample *row)
 {
     const struct catalog *catalog = batch->session->catalog;
+    enum row_kind kind = row_carried_kind(batch, row);
+    trace->left_out[kind] = true;
+    bool is_nameless_state = row->marks & MARK_ON_TRACK && row->shape == SHAPE_STATE &&
+                             !row->thread_name && !row->process_name;
+    if (kind || is_nameless_state)
+        return;
     if (row->event != trace->event) {
         trace->event = row->event;
         trace->printer.bias =
@@ -102,7 +111,13 @@ static tbt_status put_record(struct trace_writer *trace, const tbt_batch *batch,
         buffer_put(next_element(trace), piece.text);
     else if (piece.kind == PIECE_STRAY && piece.text.length > strlen("{}"))
         session_note(session, "objects without a phase are left out, as some viewers refuse them");
-    if (piece.kind == PIECE_NONE || piece.kind == PIECE_STRAY)
+    bool is_packet = bytes_start_with(piece.key, PACKET_KEY_PREFIX) &&
+                     run_is_of(session->catalog, record->run, PERFETTO_FORMAT);
+    if (is_packet)
+        session_note(session, "JSON has no place for the trace's configuration and system "
+                              "information, which are left out");
+    if (piece.kind == PIECE_NONE || piece.kind == PIECE_STRAY || piece.kind == PIECE_ORIGINAL ||
+        is_packet)
         return TBT_OK;
     return top_keys_add(&trace->keys, session, catalog_run(session->catalog, record->run)->id,
                         piece, record->time != ABSENT);
@@ -136,15 +151,30 @@ static void put_losses(struct trace_writer *trace, struct buffer *out)
     if (trace->losses.listed.length == 0)
         return;
     buffer_put_text(out, ",\n\"" LOSSES_KEY "\":\"");
-    for (size_t i = 0; i < trace->losses.listed.length; i++)
-        buffer_printf(out, "%02x", trace->losses.listed.data[i]);
+    buffer_put_hex_bytes(out, buffer_bytes(&trace->losses.listed));
     buffer_put_u8(out, '"');
+}
+
+static void say_left_out(const struct trace_writer *trace)
+{
+    tbt_session *session = trace->base.session;
+    for (enum row_kind kind = KIND_SCHEDULING; kind < KIND_COUNT; kind++) {
+        if (trace->left_out[kind])
+            session_note(session,
+                         "JSON has no place for the events of the kind '%s', which are left out",
+                         kind_name(kind));
+    }
+    if (trace->printer.has_left_out)
+        session_note(
+            session,
+            "flows between slices, and arguments other than debug annotations, are left out");
 }
 
 static tbt_status trace_finish(tbt_writer *base)
 {
     struct trace_writer *trace = (struct trace_writer *)base;
     struct buffer *out = &base->output->pending;
+    say_left_out(trace);
     if (!trace->has_begun)
         begin(trace, 0, false);
     bool as_events = trace->is_bare && trace->has_elements;

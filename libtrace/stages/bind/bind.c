@@ -307,6 +307,7 @@ tbt_status stage_bind_next_input(tbt_reader **reader, struct bequest *bequest)
     struct bind_stage *stage = stage_new(reader, &ops, STREAM_BOUND);
     if (!stage)
         return session_out_of_memory((*reader)->session);
+    stage->base.keeps_rows = true;
     stage->bequest = bequest;
     stage->samples = NO_TIME_RANGE;
     spool_init(&stage->held, stage->base.session, MEMORY_BUDGET);

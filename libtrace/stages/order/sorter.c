@@ -3,6 +3,8 @@
  * pieces that do not overlap, and those go back to the spool. */
 #include "libtrace/stages/order/sorter.h"
 
+#include "libtrace/base/heap.h"
+#include "libtrace/model/packet_source.h"
 #include "libtrace/session/session.h"
 #include "libtrace/stages/order/turn.h"
 #include "libtrace/stages/watermarks.h"
@@ -29,38 +31,24 @@ struct piece {
     struct span arrivals;
 };
 
+#define PIECE_PRECEDES(one, other) turn_comes_before((one).next, (other).next)
+
 static bool heap_push(struct piece_heap *heap, struct piece piece)
 {
-    if (!ARRAY_RESERVE(&heap->of, 1))
+    if (!ARRAY_PUSH(&heap->of, piece))
         return false;
-    struct piece *pieces = heap->of.items;
-    size_t place = heap->of.count++;
-    for (; place && turn_comes_before(piece.next, pieces[(place - 1) / 2].next);
-         place = (place - 1) / 2)
-        pieces[place] = pieces[(place - 1) / 2];
-    pieces[place] = piece;
+    HEAP_RISE(&heap->of, PIECE_PRECEDES);
     return true;
 }
 
 static void heap_sink(struct piece_heap *heap, size_t place)
 {
-    struct piece *pieces = heap->of.items;
-    struct piece piece = pieces[place];
-    for (size_t child; (child = 2 * place + 1) < heap->of.count; place = child) {
-        if (child + 1 < heap->of.count &&
-            turn_comes_before(pieces[child + 1].next, pieces[child].next))
-            child++;
-        if (!turn_comes_before(pieces[child].next, piece.next))
-            break;
-        pieces[place] = pieces[child];
-    }
-    pieces[place] = piece;
+    HEAP_SINK(&heap->of, place, PIECE_PRECEDES);
 }
 
 static void heap_pop(struct piece_heap *heap)
 {
-    heap->of.items[0] = heap->of.items[--heap->of.count];
-    heap_sink(heap, 0);
+    HEAP_POP(&heap->of, PIECE_PRECEDES);
 }
 
 /* Whether an item of the top piece comes before all that the other pieces hold. */
@@ -173,6 +161,7 @@ tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
 {
     batch->flags &= BATCH_INHERITED;
     drop_watermarks(batch);
+    batch_drop_originals(batch);
     bool has_timed_samples = batch_time_range(batch).first != ABSENT;
     sorter->has_timed_samples |= has_timed_samples;
     /* Context that has no time loses its place among samples that have one. */

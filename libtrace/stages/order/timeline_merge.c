@@ -1,6 +1,8 @@
 /* Passes each batch through the rejoiner to the spool, and from there through the aligner. */
 #include "libtrace/stages/order/timeline_merge.h"
 
+#include "libtrace/model/packet_source.h"
+
 enum {
     HOLDING_BUDGET = 16 * MIB
 };
@@ -68,6 +70,7 @@ static bool note_wholes(struct timeline_merge *merge, const struct catalog *cata
 
 tbt_status timeline_merge_put(struct timeline_merge *merge, tbt_batch *batch, const char *name)
 {
+    batch_drop_originals(batch);
     tell_wholes_apart(merge, batch);
     aligner_learn(&merge->aligner, batch, name);
     drop_empty_objects(batch);

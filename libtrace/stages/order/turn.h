@@ -35,6 +35,8 @@ static inline uint64_t row_precedence(const struct sample *row)
         return PRECEDENCE_RESTATED;
     if (row->shape == SHAPE_SPAN)
         return MAX(UINT64_MAX - 1 - MIN(row->weight, UINT64_MAX - 1), PRECEDENCE_LONGEST_SPAN);
+    if (row->marks & MARK_ON_TRACK)
+        return PRECEDENCE_ROW;
     return row->shape == SHAPE_INSTANT || shape_is_flow(row->shape) ? UINT64_MAX : PRECEDENCE_ROW;
 }
 

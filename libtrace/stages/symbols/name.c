@@ -373,6 +373,7 @@ tbt_status stage_name(tbt_reader **reader)
     struct namer *namer = stage_new(reader, &ops, STREAM_NAMED);
     if (!namer)
         return session_out_of_memory(session);
+    namer->base.keeps_rows = true;
     TRY(locator_init(&namer->locator, *reader));
     return kernels_init(&namer->kernels, &namer->locator);
 }

@@ -194,6 +194,7 @@ tbt_status stage_unwind(tbt_reader **reader)
     struct unwinder *unwinder = stage_new(reader, &ops, STREAM_UNWOUND);
     if (!unwinder)
         return session_out_of_memory(session);
+    unwinder->base.keeps_rows = true;
     /* The frames that are added have no names yet. */
     unwinder->base.traits &= ~(unsigned)STREAM_NAMED;
     TRY(locator_init(&unwinder->locator, *reader));

@@ -22,7 +22,10 @@ tbt_status stage_unwind(tbt_reader **reader)
         return session_fail(session, TBT_BAD_REQUEST,
                             "this build cannot unwind; configure it with libdw");
     TRY(stage_bind(reader));
-    if ((*reader)->traits & STREAM_UNWOUND || stage_new(reader, &ops, STREAM_UNWOUND))
+    if ((*reader)->traits & STREAM_UNWOUND)
         return TBT_OK;
-    return session_out_of_memory(session);
+    if (!stage_new(reader, &ops, STREAM_UNWOUND))
+        return session_out_of_memory(session);
+    (*reader)->keeps_rows = true;
+    return TBT_OK;
 }

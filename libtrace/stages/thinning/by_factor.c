@@ -50,6 +50,10 @@ static tbt_status record_and_plan(struct by_factor *stage, tbt_batch *first)
                          (struct tape_visitor){survey_batch, &stage->survey}));
     TRY(thinning_prepare(&stage->survey));
     struct thinning_goal goal = goal_of(stage);
+    if (stage->survey.bulk.kind_bytes[KIND_SCHEDULING] && goal.rows != ABSENT)
+        session_note(
+            session,
+            "scheduling cannot be thinned, and is kept whole; --max-size leaves it out if it must");
     return thinning_open(&stage->tape, &stage->survey, &goal, session, &stage->result);
 }
 

@@ -41,7 +41,7 @@ uint64_t json_earlier_exact_from(const tbt_batch *batch, const struct record *re
 
 uint32_t json_run_of(const tbt_batch *batch, const struct sample *row)
 {
-    return trace_source_of(batch, row).phase
+    return trace_source_of(batch, row).phase || row->marks & MARK_ON_TRACK
                ? catalog_event(batch->session->catalog, row->event)->run
                : 0;
 }

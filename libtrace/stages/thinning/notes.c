@@ -3,6 +3,7 @@
 
 #include <unistd.h>
 
+#include "libtrace/base/heap.h"
 #include "libtrace/io/file.h"
 #include "libtrace/io/temporary.h"
 
@@ -128,18 +129,14 @@ static bool load(struct notes *notes, struct note_run *run)
            temporary_fail(notes->session) == TBT_OK;
 }
 
+static bool run_precedes(const struct note_run *one, const struct note_run *other)
+{
+    return precedes(one->next, other->next);
+}
+
 static void sink(struct notes *notes, size_t place)
 {
-    struct note_run **heap = notes->heap.items;
-    for (size_t child; (child = 2 * place + 1) < notes->heap.count; place = child) {
-        if (child + 1 < notes->heap.count && precedes(heap[child + 1]->next, heap[child]->next))
-            child++;
-        struct note_run *run = heap[place];
-        if (!precedes(heap[child]->next, run->next))
-            break;
-        heap[place] = heap[child];
-        heap[child] = run;
-    }
+    HEAP_SINK(&notes->heap, place, run_precedes);
 }
 
 void notes_rewind(struct notes *notes)

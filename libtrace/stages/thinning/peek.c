@@ -36,6 +36,7 @@ tbt_status stage_peek(tbt_reader **reader, bool *is_timeline)
     struct peek *peek = stage_new(reader, &ops, 0);
     if (!peek)
         return session_out_of_memory((*reader)->session);
+    peek->base.keeps_rows = true;
     spool_init(&peek->held, peek->base.session, HOLDING_BUDGET);
     for (bool has_rows = false; !has_rows && !*is_timeline;) {
         tbt_batch *batch;

@@ -30,7 +30,7 @@ void survey_release(struct row_survey *survey)
 bool survey_exempts(const tbt_batch *batch, const struct sample *row)
 {
     return row->shape == SHAPE_SAMPLE || row->shape == SHAPE_STATE || row->time == ABSENT ||
-           json_is_profile(batch, row);
+           json_is_profile(batch, row) || row_carried_kind(batch, row);
 }
 
 static void add_span(struct row_survey *survey, const struct note *span)

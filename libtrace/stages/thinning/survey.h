@@ -24,7 +24,7 @@ struct row_survey {
     uint64_t sample_rows;   /* among those, the ones that are no part of a timeline */
     uint64_t counter_rows;  /* which have a note for each of their series */
     uint64_t inexact_below; /* an earlier thinning has left only spans of this length exact */
-    uint32_t json_run;      /* the first that came from trace-event JSON; 0 if none did */
+    uint32_t json_run;      /* the first that came from a trace; 0 if none did */
     bool has_timeline;
     bool has_flows;
     struct time_range time;
@@ -62,7 +62,8 @@ void survey_add(struct row_survey *survey, tbt_batch *batch);
 /* Pairs begins with ends. After that, chains_rank completes the survey. */
 TBT_MUST_CHECK tbt_status survey_finish(struct row_survey *survey);
 
-/* Whether the row stays without a verdict: names and other states, profile data and samples. */
+/* Whether the row stays without a verdict: names and other states, profile data, samples,
+ * and kinds of data such as scheduling. */
 bool survey_exempts(const tbt_batch *batch, const struct sample *row);
 
 /* A span's rank is a little above its length, by a varying amount, so that a threshold can fall

@@ -48,7 +48,8 @@ static void sift(struct sieve *sieve, tbt_batch *batch)
             sieve->verdict = notes_next(&sieve->verdicts);
         }
         if (stays)
-            bulk_omit_from_row(&sieve->goal.omissions, batch, row, number, &sieve->omitted);
+            bulk_omit_from_row(&sieve->survey->bulk, &sieve->goal.omissions, batch, row, number,
+                               &sieve->omitted);
         else
             row->count = 0;
         sieve->kept += row->count && row->shape != SHAPE_SAMPLE;
@@ -99,7 +100,7 @@ static void sieve_release(tbt_reader *reader)
 static void note_factor(struct catalog *catalog, double factor)
 {
     ARRAY_EACH(event, &catalog->events) {
-        if (event->flags & EVENT_TIMELINE && factor > 1)
+        if (event->flags & EVENT_TIMELINE && !(event->flags & EVENT_TRACE) && factor > 1)
             event->factor = MAX(event->factor, 1.0) * factor;
     }
 }

@@ -191,7 +191,8 @@ void cutter_close(struct cutter *cutter, uint64_t time, tbt_batch *out)
     copier_begin(&cutter->copier, cutter->open, out);
     for (size_t i = cutter->open->samples.count; i-- > 0;) {
         const struct sample *begun = &cutter->open->samples.items[i];
-        struct sample *end = is_beginning(begun->shape) ? copy_row(cutter, begun) : NULL;
+        bool needs_end = is_beginning(begun->shape) && !(begun->marks & MARK_ENDLESS);
+        struct sample *end = needs_end ? copy_row(cutter, begun) : NULL;
         if (!end)
             continue;
         row_mark(out, end, MARK_CUT_END);

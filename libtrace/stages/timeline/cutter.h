@@ -42,8 +42,8 @@ bool cutter_has_spans_after(const struct cutter *cutter, uint64_t time);
 /* Leaves open only the counters and states. */
 void cutter_forget_spans(struct cutter *cutter);
 
-/* Adds an end at `time` for all that has begun, the innermost first. Rows that are whole spans are
- * ended with row_clip_end instead. */
+/* Adds an end at `time` for all that has begun and is not endless, the innermost first. Rows that
+ * are whole spans are ended with row_clip_end instead. */
 void cutter_close(struct cutter *cutter, uint64_t time, tbt_batch *out);
 
 /* Adds a row at `time` for all that is open then, and with `untimed` also the states without a

@@ -97,6 +97,7 @@ static tbt_status add_detour(tbt_reader **reader, detour_sign *is_needed, detour
     struct detour *detour = stage_new(reader, &ops, traits);
     if (!detour)
         return session_out_of_memory((*reader)->session);
+    detour->base.keeps_rows = true;
     detour->is_needed = is_needed;
     detour->build = build;
     return TBT_OK;
@@ -107,9 +108,7 @@ static bool shows_timeline(const tbt_batch *batch)
 {
     const struct catalog *catalog = batch->session->catalog;
     ARRAY_EACH(record, &batch->records) {
-        if (record->kind == RECORD_RUN &&
-            strcmp(catalog_text(catalog, catalog_run(catalog, record->run)->format),
-                   TRACE_JSON_FORMAT) == 0)
+        if (record->kind == RECORD_RUN && run_is_trace(catalog, record->run))
             return true;
     }
     return batch->flags & BATCH_TIMELINE;
@@ -122,6 +121,33 @@ static bool shows_samples(const tbt_batch *batch)
             return true;
     }
     return false;
+}
+
+static bool shows_perfetto(const tbt_batch *batch)
+{
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind == RECORD_RUN &&
+            run_is_of(batch->session->catalog, record->run, PERFETTO_FORMAT))
+            return true;
+    }
+    return false;
+}
+
+static bool shows_other_than_perfetto(const tbt_batch *batch)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind == RECORD_RUN && !run_is_of(catalog, record->run, PERFETTO_FORMAT))
+            return true;
+    }
+    return false;
+}
+
+tbt_status stage_detour_by_origin(tbt_reader **reader, bool is_perfetto, detour_builder *build,
+                                  unsigned traits)
+{
+    return add_detour(reader, is_perfetto ? shows_perfetto : shows_other_than_perfetto, build,
+                      traits);
 }
 
 tbt_status stage_detour(tbt_reader **reader, detour_builder *build, unsigned traits)

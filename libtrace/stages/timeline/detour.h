@@ -15,4 +15,8 @@ TBT_MUST_CHECK tbt_status stage_detour(tbt_reader **reader, detour_builder *buil
 TBT_MUST_CHECK tbt_status stage_detour_for_samples(tbt_reader **reader, detour_builder *build,
                                                    unsigned traits);
 
+/* The same, once a run shows that came from Perfetto; or one that did not. */
+TBT_MUST_CHECK tbt_status stage_detour_by_origin(tbt_reader **reader, bool is_perfetto,
+                                                 detour_builder *build, unsigned traits);
+
 #endif

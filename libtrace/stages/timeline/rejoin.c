@@ -32,6 +32,9 @@ static bool is_cut(const struct sample *row)
  */
 static uint64_t restated_chain(const tbt_batch *batch, const struct sample *row)
 {
+    if (row->marks & MARK_ENDLESS)
+        return hash_pair(hash_pair(row_chain(batch, row), row_name(batch, row)),
+                         row_uncut(batch, row).first);
     return v8_kind_of(batch, row) != V8_NONE ? v8_profile_of(batch, row)
                                              : row_holding_chain(batch, row);
 }
@@ -168,7 +171,9 @@ static void join_all(struct rejoiner *rejoiner)
     ARRAY(struct cut_piece) pieces = {0};
     ARRAY_EACH(row, &batch->samples) {
         const struct row_detail *detail = row_detail(batch, row);
-        uint64_t what = (uint64_t)row_name(batch, row) << 1 | (row->shape == SHAPE_SPAN);
+        /* On a track, an end need not have a name. */
+        uint32_t name = row->marks & MARK_ON_TRACK ? 0 : row_name(batch, row);
+        uint64_t what = (uint64_t)name << 1 | (row->shape == SHAPE_SPAN);
         uint64_t whole = hash_pair(hash_pair(what, detail->true_start), detail->true_end);
         uint64_t chain = restated_chain(batch, row);
         batch->failed |=

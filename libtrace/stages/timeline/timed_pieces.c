@@ -22,8 +22,7 @@ bool batch_is_of_timeline(const tbt_batch *batch)
         if (catalog_event(catalog, *event)->flags & EVENT_TIMELINE)
             return true;
     }
-    return words_equal(catalog_bytes(catalog, catalog_run(catalog, record->run)->format),
-                       TRACE_JSON_FORMAT);
+    return run_is_trace(catalog, record->run);
 }
 
 void thread_owners_release(struct thread_owners *owners)

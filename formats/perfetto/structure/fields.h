@@ -1,0 +1,274 @@
+/* The numbers that Perfetto's .proto files give, for one message after another. */
+#ifndef FORMATS_PERFETTO_STRUCTURE_FIELDS_H
+#define FORMATS_PERFETTO_STRUCTURE_FIELDS_H
+
+enum packet_field {
+    TRACE_PACKET = 1, /* the only field of a file */
+
+    PACKET_FTRACE = 1,
+    PACKET_PROCESS_TREE = 2,
+    PACKET_TRUSTED_UID = 3,
+    PACKET_CHROME_EVENTS = 5,
+    PACKET_SNAPSHOT = 6,
+    PACKET_SYSTEM_STATISTICS = 7,
+    PACKET_TIMESTAMP = 8,
+    PACKET_PROCESS_STATISTICS = 9,
+    PACKET_SEQUENCE = 10,
+    PACKET_TRACK_EVENT = 11,
+    PACKET_INTERNED = 12,
+    PACKET_FLAGS = 13,
+    PACKET_SYNC_MARKER = 36,
+    PACKET_HEAP_PROFILE = 37,
+    PACKET_BATTERY = 38,
+    PACKET_LOG = 39,
+    PACKET_OLD_RESET = 41,
+    PACKET_FOLLOWS_LOSS = 42,
+    PACKET_OLD_PROCESS = 43,
+    PACKET_OLD_THREAD = 44,
+    PACKET_ZLIB = 50,
+    PACKET_CHROME_METADATA = 51,
+    PACKET_CHROME_SAMPLES = 54,
+    PACKET_CLOCK = 58,
+    PACKET_DEFAULTS = 59,
+    PACKET_DESCRIPTOR = 60,
+    PACKET_PERF_SAMPLE = 66,
+    PACKET_SERVICE_EVENT = 69,
+    PACKET_FRAME_TIMELINE = 76,
+    PACKET_TRUSTED_PID = 79,
+    PACKET_IS_FIRST = 87,
+    PACKET_MACHINE = 98,
+    PACKET_ZSTD = 133,
+    PACKET_OWN = 8803, /* tbtool's, which other readers pass over: see own.h */
+};
+
+enum sequence_flag {
+    SEQUENCE_RESET = 1,
+    SEQUENCE_NEEDS_STATE = 2,
+};
+
+enum defaults_field {
+    DEFAULTS_TRACK_EVENT = 11, /* which has EVENT_TRACK and the lists of extra tracks */
+    DEFAULTS_PERF = 12,
+    DEFAULTS_CLOCK = 58,
+};
+
+enum snapshot_field {
+    SNAPSHOT_READING = 1,
+    SNAPSHOT_TRACE_CLOCK = 2,
+
+    READING_CLOCK = 1,
+    READING_VALUE = 2,
+    READING_IS_INCREMENTAL = 3,
+    READING_UNIT = 4,
+};
+
+enum trace_clock_id {
+    TRACE_CLOCK_WALL = 1,
+    TRACE_CLOCK_COARSE_WALL = 2,
+    TRACE_CLOCK_MONOTONIC = 3,
+    TRACE_CLOCK_BOOT = 6,
+    TRACE_CLOCK_FIRST_SCOPED = 64, /* these belong to one sequence */
+    TRACE_CLOCK_LAST_SCOPED = 127,
+};
+
+/* The fields of InternedData. */
+enum interned_table {
+    TABLE_CATEGORIES = 1,
+    TABLE_EVENT_NAMES = 2,
+    TABLE_ARGUMENT_NAMES = 3,
+    TABLE_SOURCE_LOCATIONS = 4,
+    TABLE_FUNCTION_NAMES = 5,
+    TABLE_FRAMES = 6,
+    TABLE_STACKS = 7,
+    TABLE_BUILD_IDS = 16,
+    TABLE_PATHS = 17,
+    TABLE_MAPPINGS = 19,
+    TABLE_LOG_TEXTS = 20,
+    TABLE_HISTOGRAM_NAMES = 25,
+    TABLE_TYPE_NAMES = 27,
+    TABLE_RAW_LOCATIONS = 28,
+    TABLE_ARGUMENT_STRINGS = 29,
+};
+
+enum entry_field {
+    ENTRY_ID = 1,
+    ENTRY_TEXT = 2,
+
+    STACK_FRAMES = 2,
+
+    STACK_FRAME_NAME = 2,
+    STACK_FRAME_MAPPING = 3,
+    STACK_FRAME_OFFSET = 4,
+
+    MAPPED_BUILD_ID = 2,
+    MAPPED_PATH = 7,
+};
+
+enum descriptor_field {
+    TRACK_UUID = 1,
+    TRACK_NAME = 2,
+    TRACK_PROCESS = 3,
+    TRACK_THREAD = 4,
+    TRACK_PARENT = 5,
+    TRACK_COUNTER = 8,
+    TRACK_STATIC_NAME = 10,
+
+    TASK_PID = 1, /* in the descriptors of both a process and a thread */
+    PROCESS_NAME = 6,
+    THREAD_TID = 2,
+    THREAD_NAME = 5,
+    THREAD_TIME_US = 6,
+    THREAD_CPU_TIME_US = 7,
+    THREAD_INSTRUCTIONS = 8,
+
+    COUNTER_UNIT = 4,
+    COUNTER_IS_INCREMENTAL = 5,
+};
+
+enum track_event_field {
+    EVENT_TIME_DELTA_US = 1,
+    EVENT_CPU_TIME_DELTA_US = 2,
+    EVENT_CATEGORY_IDS = 3,
+    EVENT_ANNOTATION = 4,
+    EVENT_LEGACY = 6,
+    EVENT_INSTRUCTIONS_DELTA = 8,
+    EVENT_TYPE = 9,
+    EVENT_NAME_ID = 10,
+    EVENT_TRACK = 11,
+    EVENT_EXTRA_VALUES = 12,
+    EVENT_TIME_US = 16,
+    EVENT_CPU_TIME_US = 17,
+    EVENT_INSTRUCTIONS = 20,
+    EVENT_CATEGORY = 22,
+    EVENT_NAME = 23,
+    EVENT_VALUE = 30,
+    EVENT_EXTRA_TRACKS = 31,
+    EVENT_OLD_FLOWS = 36,
+    EVENT_OLD_ENDING_FLOWS = 42,
+    EVENT_REAL_VALUE = 44,
+    EVENT_EXTRA_REAL_TRACKS = 45,
+    EVENT_EXTRA_REAL_VALUES = 46,
+    EVENT_FLOWS = 47,
+    EVENT_ENDING_FLOWS = 48,
+    EVENT_FIRST_EXTENSION = 1000,
+};
+
+enum track_event_type {
+    SLICE_BEGIN = 1,
+    SLICE_END = 2,
+    SLICE_INSTANT = 3,
+    SLICE_COUNTER = 4,
+};
+
+/* An event with a phase of JSON. */
+enum legacy_field {
+    LEGACY_NAME_ID = 1,
+    LEGACY_PHASE = 2,
+    LEGACY_DURATION_US = 3,
+    LEGACY_CPU_DURATION_US = 4,
+    LEGACY_ID = 6,
+    LEGACY_ID_SCOPE = 7,
+    LEGACY_BIND_ID = 8,
+    LEGACY_LOCAL_ID = 10,
+    LEGACY_GLOBAL_ID = 11,
+    LEGACY_BINDS_TO_ENCLOSING = 12,
+    LEGACY_FLOW_DIRECTION = 13,
+    LEGACY_INSTANT_SCOPE = 14,
+    LEGACY_PID = 18,
+    LEGACY_TID = 19,
+};
+
+enum annotation_field {
+    ANNOTATION_NAME_ID = 1,
+    ANNOTATION_BOOLEAN = 2,
+    ANNOTATION_UNSIGNED = 3,
+    ANNOTATION_SIGNED = 4,
+    ANNOTATION_REAL = 5,
+    ANNOTATION_STRING = 6,
+    ANNOTATION_POINTER = 7,
+    ANNOTATION_JSON = 9,
+    ANNOTATION_NAME = 10,
+    ANNOTATION_MEMBER = 11,
+    ANNOTATION_ELEMENT = 12,
+    ANNOTATION_TYPE_NAME_ID = 13,
+    ANNOTATION_STRING_ID = 17,
+};
+
+enum bundle_field {
+    BUNDLE_CPU = 1,
+    BUNDLE_EVENT = 2,
+    BUNDLE_HAS_LOSS = 3,
+    BUNDLE_COMPACT = 4,
+    BUNDLE_CLOCK = 5,
+    BUNDLE_CLOCK_READING = 6,
+    BUNDLE_BOOT_READING = 7,
+    BUNDLE_LAST_READ = 9,
+    BUNDLE_PREVIOUS_END = 10,
+};
+
+enum ftrace_field {
+    FTRACE_TIME = 1,
+    FTRACE_TID = 2,
+    FTRACE_PRINT = 3,
+    FTRACE_SWITCH = 4,
+    FTRACE_FREQUENCY = 11,
+    FTRACE_IDLE = 13,
+    FTRACE_WAKEUP = 17,
+    FTRACE_BLOCKED = 18,
+    FTRACE_WAKING = 20,
+
+    PRINT_TEXT = 2,
+    SWITCH_NEXT_NAME = 5,
+    SWITCH_NEXT_TID = 6,
+    POWER_STATE = 1, /* of a frequency, and of idling */
+    POWER_CPU = 2,
+};
+
+/* The packed columns of compact scheduling. Times are deltas, and names index the strings. */
+enum compact_field {
+    COMPACT_SWITCH_TIME = 1,
+    COMPACT_SWITCH_TID = 3,
+    COMPACT_STRING = 5,
+    COMPACT_SWITCH_NAME = 6,
+    COMPACT_WAKING_TIME = 7,
+    COMPACT_WAKING_NAME = 11,
+    COMPACT_FIELDS = 13,
+};
+
+enum tree_field {
+    TREE_PROCESS = 1,
+    TREE_THREAD = 2,
+
+    TREE_ID = 1, /* of either */
+    TREE_PROCESS_COMMAND = 3,
+    TREE_THREAD_NAME = 2,
+    TREE_THREAD_PID = 3,
+};
+
+enum perf_sample_field {
+    PERF_SAMPLE_CPU_FIELD = 1,
+    PERF_SAMPLE_PID_FIELD = 2,
+    PERF_SAMPLE_TID_FIELD = 3,
+    PERF_SAMPLE_STACK_FIELD = 4,
+    PERF_SAMPLE_LOST_FIELD = 17,
+    PERF_SAMPLE_SKIPPED_FIELD = 18,
+    PERF_SAMPLE_NOTICE_FIELD = 19,
+};
+
+/* Starts have the fields before the end's. */
+enum frame_timeline_field {
+    FRAMES_EXPECTED_DISPLAY = 1,
+    FRAMES_ACTUAL_DISPLAY = 2,
+    FRAMES_EXPECTED_SURFACE = 3,
+    FRAMES_END = 5,
+
+    FRAMES_COOKIE = 1,
+    FRAMES_DISPLAY_PID = 3,
+    FRAMES_SURFACE_PID = 4,
+};
+
+enum {
+    NANOSECONDS_IN_US = 1000
+};
+
+#endif
