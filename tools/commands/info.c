@@ -333,6 +333,9 @@ static void print_kinds(const tbt_report *events)
  * size of the same events in JSON without white space. */
 static void print_size_advice(const tbt_report *info)
 {
+    enum {
+        LARGE_PERFETTO_TRACE = 256 * 1024 * 1024
+    };
     const tbt_report *content = tbt_report_get(info, "content");
     uint64_t size = number_at(content, "sample_fields") + number_at(content, "other_records") +
                     number_at(content, "call_chains");
@@ -340,11 +343,17 @@ static void print_size_advice(const tbt_report *info)
     if (number_at(info, "bytes_per_hour"))
         printf("\n  At this rate, the file grows by %s an hour.\n",
                say_size(number_at(info, "bytes_per_hour")).text);
-    if (size > LONGEST_BROWSER_STRING / 2)
+    if (strcmp(text_at(info, "format"), "perfetto") == 0) {
+        if (number_at(info, "size") > LARGE_PERFETTO_TRACE)
+            printf("\nPerfetto may run out of memory on this in a browser.\n"
+                   "  tbtool downsample --for perfetto  thins it, and keeps the long spans exact\n"
+                   "  tbtool split --size 200M          cuts it into parts that open alone\n");
+    } else if (size > LONGEST_BROWSER_STRING / 2) {
         printf("\nAs JSON this is roughly %s, and chrome://tracing opens at most %s.\n"
                "  tbtool downsample --for chrome    thins it, and keeps the long spans exact\n"
                "  tbtool split --size 200M          cuts it into parts that open alone\n",
                say_size(size).text, say_size(LONGEST_BROWSER_STRING).text);
+    }
 }
 
 static void print_info(const struct job *job, const tbt_report *info)

@@ -43,7 +43,8 @@ TBT_MUST_CHECK static inline tbt_status worse(tbt_status one, tbt_status other)
 /* Whether the open input is a JSON trace. Those are mostly called .json, which names no format. */
 static inline bool job_reads_trace(const struct job *job)
 {
-    return job->reader && tbt_reader_format(job->reader) == tbt_format_named("trace-json");
+    const tbt_format *format = job->reader ? tbt_reader_format(job->reader) : NULL;
+    return format == tbt_format_named("trace-json") || format == tbt_format_named("perfetto");
 }
 
 #endif

@@ -18,12 +18,22 @@ static struct sample state_row(struct perfetto_reader *reader, const char *name,
     return row;
 }
 
+/* Chromium gives its whole command line as a name. */
+static struct bytes without_options(struct bytes command)
+{
+    const uint8_t *options = command.length ? memmem(command.data, command.length, " --", 3) : NULL;
+    return options ? bytes_head(command, (size_t)(options - command.data)) : command;
+}
+
 /* A state of a thread, or of a process if there is no tid. */
-static struct sample task_row(struct perfetto_reader *reader, uint64_t subject, struct track_place place, struct bytes name)
+static struct sample task_row(struct perfetto_reader *reader, uint64_t subject,
+                              struct track_place place, struct bytes name)
 {
     bool is_thread = place.tid != ABSENT_ID;
     struct sample row = state_row(reader, is_thread ? "thread_name" : "process_name", subject);
-    uint32_t text = catalog_intern(catalog_of(reader), bytes_head(name, LIMIT_NAME_LENGTH));
+    uint32_t text =
+        catalog_intern(catalog_of(reader),
+                       bytes_head(is_thread ? name : without_options(name), LIMIT_NAME_LENGTH));
     row.pid = place.pid;
     row.tid = place.tid;
     row.thread_name = is_thread ? text : 0;
@@ -36,9 +46,11 @@ static void note_wall_clock(struct perfetto_reader *reader, struct bytes snapsho
     struct catalog *catalog = catalog_of(reader);
     uint32_t run = reader->names.run;
     uint64_t wall = snapshot_reading(snapshot, TRACE_CLOCK_WALL);
-    if (!wall || reader->sequence->scope.machine || run_bytes(catalog, run, PROPERTY_WALL_OFFSET).length)
+    if (!wall || reader->sequence->scope.machine ||
+        run_bytes(catalog, run, PROPERTY_WALL_OFFSET).length)
         return;
-    uint64_t time = clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_WALL, wall);
+    uint64_t time =
+        clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_WALL, wall);
     if (time == ABSENT)
         return;
     run_set_number(catalog, run, PROPERTY_WALL_OFFSET, wall - time);
@@ -69,8 +81,9 @@ void take_descriptor(struct perfetto_reader *reader, struct bytes descriptor)
     if (!track || !track_is_lasting(track))
         return;
     struct track_place place = tracks_place(tracks, track);
-    struct sample row = track->is_counter ? state_row(reader, "counter_track", track->uuid)
-                                          : task_row(reader, track->uuid, place, tracks_name(tracks, track));
+    struct sample row = track->is_counter
+                            ? state_row(reader, "counter_track", track->uuid)
+                            : task_row(reader, track->uuid, place, tracks_name(tracks, track));
     row.pid = place.pid;
     row.tid = place.tid;
     reader->lineage.length = 0;
@@ -78,7 +91,8 @@ void take_descriptor(struct perfetto_reader *reader, struct bytes descriptor)
         wire_put_bytes(&reader->lineage, PACKET_DESCRIPTOR, tracks_descriptor(tracks, track));
     else
         tracks_put_lineage(tracks, track, &reader->lineage);
-    row_add(reader, &row, &(struct packet_source){HOLDS_DESCRIPTOR, .tracks = buffer_bytes(&reader->lineage)});
+    row_add(reader, &row,
+            &(struct packet_source){HOLDS_DESCRIPTOR, .tracks = buffer_bytes(&reader->lineage)});
 }
 
 void take_old_process(struct perfetto_reader *reader, struct bytes descriptor)
@@ -90,7 +104,8 @@ void take_old_process(struct perfetto_reader *reader, struct bytes descriptor)
     struct sample row = task_row(reader, subject, place, wire_find(descriptor, PROCESS_NAME).bytes);
     reader->scratch.length = 0;
     wire_put_bytes(&reader->scratch, PACKET_OLD_PROCESS, descriptor);
-    row_add(reader, &row, &(struct packet_source){HOLDS_DESCRIPTOR, .content = buffer_bytes(&reader->scratch)});
+    row_add(reader, &row,
+            &(struct packet_source){HOLDS_DESCRIPTOR, .content = buffer_bytes(&reader->scratch)});
 }
 
 void take_old_thread(struct perfetto_reader *reader, struct bytes descriptor)
@@ -100,8 +115,11 @@ void take_old_thread(struct perfetto_reader *reader, struct bytes descriptor)
     uint64_t subject = hash_pair(PACKET_OLD_THREAD, thread->tid);
     if (!reader_is_news(reader, subject, buffer_bytes(&thread->descriptor)))
         return;
-    struct sample row = task_row(reader, subject, (struct track_place){thread->pid, thread->tid, true}, wire_find(descriptor, THREAD_NAME).bytes);
-    row_add(reader, &row, &(struct packet_source){HOLDS_DESCRIPTOR, .thread = buffer_bytes(&thread->descriptor)});
+    struct sample row =
+        task_row(reader, subject, (struct track_place){thread->pid, thread->tid, true},
+                 wire_find(descriptor, THREAD_NAME).bytes);
+    row_add(reader, &row,
+            &(struct packet_source){HOLDS_DESCRIPTOR, .thread = buffer_bytes(&thread->descriptor)});
 }
 
 /* A command line has an entry for each word. */
@@ -120,21 +138,29 @@ void take_process_tree(struct perfetto_reader *reader, struct bytes tree, uint64
         bool is_thread = entry->number == TREE_THREAD;
         uint32_t id = (uint32_t)wire_find(entry->bytes, TREE_ID).value;
         uint64_t subject = hash_pair(entry->number, id);
-        if ((!is_thread && entry->number != TREE_PROCESS) || !reader_is_news(reader, subject, entry->bytes))
+        if ((!is_thread && entry->number != TREE_PROCESS) ||
+            !reader_is_news(reader, subject, entry->bytes))
             continue;
-        struct track_place place = {is_thread ? (uint32_t)wire_find(entry->bytes, TREE_THREAD_PID).value : id, is_thread ? id : ABSENT_ID, true};
+        struct track_place place = {
+            is_thread ? (uint32_t)wire_find(entry->bytes, TREE_THREAD_PID).value : id,
+            is_thread ? id : ABSENT_ID, true};
         struct kernel_thread *thread = reader_thread(reader, id);
         if (thread && !thread->open)
             thread->pid = place.pid;
-        struct sample row = task_row(reader, subject, place, first_of(entry->bytes, is_thread ? TREE_THREAD_NAME : TREE_PROCESS_COMMAND));
-        row_add(reader, &row, &(struct packet_source){HOLDS_TREE_ENTRY, time == ABSENT ? 0 : PACKET_HAS_TIME, .skew = time, .content = entry->whole});
+        struct sample row =
+            task_row(reader, subject, place,
+                     first_of(entry->bytes, is_thread ? TREE_THREAD_NAME : TREE_PROCESS_COMMAND));
+        row_add(reader, &row,
+                &(struct packet_source){HOLDS_TREE_ENTRY, time == ABSENT ? 0 : PACKET_HAS_TIME,
+                                        .skew = time, .content = entry->whole});
     }
 }
 
 /* Nobody knows which rows need it, so it is a state. One that replaces another holds from now. */
 static void take_unfollowed_entry(struct perfetto_reader *reader, const struct wire_field *entry)
 {
-    uint64_t subject = hash_pair((uint64_t)reader->sequence->scope.sequence << 32 | entry->number, wire_find(entry->bytes, ENTRY_ID).value);
+    uint64_t subject = hash_pair((uint64_t)reader->sequence->scope.sequence << 32 | entry->number,
+                                 wire_find(entry->bytes, ENTRY_ID).value);
     size_t known = reader->stated.entries.count;
     if (!reader_is_news(reader, subject, entry->whole))
         return;
@@ -159,9 +185,11 @@ static const char *global_name(unsigned field, struct bytes payload)
     static const struct {
         unsigned field;
         const char *name;
-    } globals[] = {{33, "trace_config"}, {45, "system_info"}, {47, "packages_list"}, {PACKET_CHROME_METADATA, "chrome_metadata"},
-        {61, "module_symbols"}, {64, "deobfuscation_mapping"}, {67, "cpu_info"}, {72, "extension_descriptor"}, {89, "trace_uuid"},
-        {107, "remote_clock_sync"}};
+    } globals[] = {{33, "trace_config"},   {45, "system_info"},
+                   {47, "packages_list"},  {PACKET_CHROME_METADATA, "chrome_metadata"},
+                   {61, "module_symbols"}, {64, "deobfuscation_mapping"},
+                   {67, "cpu_info"},       {72, "extension_descriptor"},
+                   {89, "trace_uuid"},     {107, "remote_clock_sync"}};
     if (field == PACKET_CHROME_EVENTS)
         return wire_find(payload, CHROME_TRACE_EVENT).number ? NULL : "chrome_events";
     if (field == PACKET_SERVICE_EVENT)
@@ -180,7 +208,8 @@ bool take_global(struct perfetto_reader *reader, uint64_t time)
     if (!name || reader->only_counts)
         return name != NULL;
     struct packet_source source = {HOLDS_PACKET, time == ABSENT ? 0 : PACKET_HAS_TIME, .skew = time,
-                                   .content = wire_find(packet->fields, packet->payload_field).whole};
+                                   .content =
+                                       wire_find(packet->fields, packet->payload_field).whole};
     struct buffer *text = &reader->text;
     reader->scratch.length = text->length = 0;
     source_complete(reader, &source, &reader->scratch);
@@ -189,7 +218,8 @@ bool take_global(struct perfetto_reader *reader, uint64_t time)
     buffer_put_u8(text, '"');
     buffer_put_hex_bytes(text, buffer_bytes(&reader->scratch));
     buffer_put_u8(text, '"');
-    struct trace_piece piece = {PIECE_VALUE, .key = bytes_head(buffer_bytes(text), key_length), .text = bytes_after(buffer_bytes(text), key_length)};
+    struct trace_piece piece = {PIECE_VALUE, .key = bytes_head(buffer_bytes(text), key_length),
+                                .text = bytes_after(buffer_bytes(text), key_length)};
     trace_piece_add(reader->batch, reader->names.run, ABSENT, &piece);
     return true;
 }

@@ -6,7 +6,8 @@
 
 enum {
     /* A further track of a thread has spans that overlap the thread's own, and so needs a tid. */
-    FIRST_TRACK_TID = 1 << 30
+    FIRST_TRACK_TID = 1 << 30,
+    MOST_EXTRA_VALUES = 64,
 };
 
 struct event_fields {
@@ -57,7 +58,8 @@ static uint64_t old_time(struct perfetto_reader *reader, const struct event_fiel
         time = thread->time_us += wire_find(event->all, EVENT_TIME_DELTA_US).value;
     }
     time *= NANOSECONDS_IN_US;
-    uint64_t converted = clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_MONOTONIC, time);
+    uint64_t converted =
+        clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_MONOTONIC, time);
     return converted == ABSENT && time <= INT64_MAX ? time : converted;
 }
 
@@ -72,12 +74,14 @@ static uint64_t summed(struct perfetto_reader *reader, const struct track *track
 }
 
 /* The track of the event's extra value with that index. */
-static uint64_t extra_track(const struct sequence *sequence, const struct event_fields *event, size_t index)
+static uint64_t extra_track(const struct sequence *sequence, const struct event_fields *event,
+                            size_t index)
 {
     if (!has(event, EVENT_EXTRA_TRACKS))
         return index < sequence->extra_tracks.count ? sequence->extra_tracks.items[index] : 0;
     WIRE_EACH(field, event->all) {
-        for (uint64_t track; field->number == EVENT_EXTRA_TRACKS && wire_take_value(field, &track);) {
+        for (uint64_t track;
+             field->number == EVENT_EXTRA_TRACKS && wire_take_value(field, &track);) {
             if (index-- == 0)
                 return track;
         }
@@ -88,12 +92,14 @@ static uint64_t extra_track(const struct sequence *sequence, const struct event_
 /* Values whose track is unknown are left out, since Perfetto would drop the event for them. */
 static void put_extra_values(struct perfetto_reader *reader, const struct event_fields *event)
 {
-    enum { MOST_EXTRA_VALUES = 64 };
     size_t start = reader->absolutes.length;
     size_t index = 0;
     WIRE_EACH(field, event->all) {
-        for (uint64_t value; field->number == EVENT_EXTRA_VALUES && index < MOST_EXTRA_VALUES && wire_take_value(field, &value); index++) {
-            const struct track *track = tracks_find(&reader->tracks, reader->packet.machine, extra_track(reader->sequence, event, index));
+        for (uint64_t value; field->number == EVENT_EXTRA_VALUES && index < MOST_EXTRA_VALUES &&
+                             wire_take_value(field, &value);
+             index++) {
+            const struct track *track = tracks_find(&reader->tracks, reader->packet.machine,
+                                                    extra_track(reader->sequence, event, index));
             if (!track || !track->is_counter) {
                 reader->absolutes.length = start;
                 return;
@@ -109,9 +115,13 @@ static void put_absolutes(struct perfetto_reader *reader, const struct event_fie
     struct buffer *out = &reader->absolutes;
     out->length = 0;
     if (has(event, EVENT_CPU_TIME_DELTA_US))
-        wire_put_varint(out, EVENT_CPU_TIME_US, thread->cpu_time_us += wire_find(event->all, EVENT_CPU_TIME_DELTA_US).value);
+        wire_put_varint(out, EVENT_CPU_TIME_US,
+                        thread->cpu_time_us +=
+                        wire_find(event->all, EVENT_CPU_TIME_DELTA_US).value);
     if (has(event, EVENT_INSTRUCTIONS_DELTA))
-        wire_put_varint(out, EVENT_INSTRUCTIONS, thread->instructions += wire_find(event->all, EVENT_INSTRUCTIONS_DELTA).value);
+        wire_put_varint(out, EVENT_INSTRUCTIONS,
+                        thread->instructions +=
+                        wire_find(event->all, EVENT_INSTRUCTIONS_DELTA).value);
     if (has(event, EVENT_EXTRA_VALUES))
         put_extra_values(reader, event);
 }
@@ -142,7 +152,9 @@ static uint32_t name_of(struct perfetto_reader *reader, const struct event_field
     uint64_t id = event->name_id ? event->name_id : wire_find(event->legacy, LEGACY_NAME_ID).value;
     if (id)
         return sequence_string(reader->sequence, catalog_of(reader), TABLE_EVENT_NAMES, id);
-    return event->name.length ? catalog_intern(catalog_of(reader), bytes_head(event->name, LIMIT_NAME_LENGTH)) : 0;
+    return event->name.length
+               ? catalog_intern(catalog_of(reader), bytes_head(event->name, LIMIT_NAME_LENGTH))
+               : 0;
 }
 
 static void join_category(struct buffer *text, struct bytes category)
@@ -167,35 +179,46 @@ static uint32_t category_of(struct perfetto_reader *reader, const struct event_f
         }
     }
     bool is_single = last && catalog_bytes(catalog, last).length == reader->text.length;
-    return is_single ? last : catalog_intern(catalog, bytes_head(buffer_bytes(&reader->text), LIMIT_NAME_LENGTH));
+    return is_single ? last
+                     : catalog_intern(catalog,
+                                      bytes_head(buffer_bytes(&reader->text), LIMIT_NAME_LENGTH));
 }
 
 static enum row_shape shape_of(const struct event_fields *event, uint8_t phase, bool is_on_thread)
 {
-    enum row_shape shape = phase ? shape_of_phase(phase) : event->type == SLICE_BEGIN ? SHAPE_BEGIN : event->type == SLICE_END ? SHAPE_END
-                           : event->type == SLICE_COUNTER ? SHAPE_COUNTER : SHAPE_INSTANT;
+    enum row_shape shape = phase                          ? shape_of_phase(phase)
+                           : event->type == SLICE_BEGIN   ? SHAPE_BEGIN
+                           : event->type == SLICE_END     ? SHAPE_END
+                           : event->type == SLICE_COUNTER ? SHAPE_COUNTER
+                                                          : SHAPE_INSTANT;
     if (is_on_thread || (shape != SHAPE_BEGIN && shape != SHAPE_END))
         return shape;
     return shape == SHAPE_BEGIN ? SHAPE_ASYNC_BEGIN : SHAPE_ASYNC_END;
 }
 
 /* As in JSON, a plain id of an async event holds within its process. */
-static uint64_t legacy_id(const struct event_fields *event, const struct sample *row, uint32_t category)
+static uint64_t legacy_id(const struct event_fields *event, const struct sample *row,
+                          uint32_t category)
 {
     uint64_t id = 0;
     uint32_t pid = row->pid;
     WIRE_EACH(field, event->legacy) {
-        if (field->number == LEGACY_ID || field->number == LEGACY_LOCAL_ID || field->number == LEGACY_GLOBAL_ID)
+        if (field->number == LEGACY_ID || field->number == LEGACY_LOCAL_ID ||
+            field->number == LEGACY_GLOBAL_ID)
             id ^= field->value;
         if (field->number == LEGACY_ID_SCOPE)
             id ^= hash_bytes(0, field->bytes);
-        if (field->number == LEGACY_GLOBAL_ID || (field->number == LEGACY_ID && shape_is_flow(row->shape)))
+        if (field->number == LEGACY_GLOBAL_ID ||
+            (field->number == LEGACY_ID && shape_is_flow(row->shape)))
             pid = ABSENT_ID;
     }
-    return shape_is_flow(row->shape) && pid == ABSENT_ID ? id : hash_pair(id, (uint64_t)pid << 32 | category);
+    return shape_is_flow(row->shape) && pid == ABSENT_ID
+               ? id
+               : hash_pair(id, (uint64_t)pid << 32 | category);
 }
 
-static struct track_place place_of(struct perfetto_reader *reader, const struct event_fields *event, const struct track *track)
+static struct track_place place_of(struct perfetto_reader *reader, const struct event_fields *event,
+                                   const struct track *track)
 {
     const struct old_thread *thread = &reader->sequence->thread;
     struct track_place place = {ABSENT_ID, ABSENT_ID, true};
@@ -212,7 +235,8 @@ static struct track_place place_of(struct perfetto_reader *reader, const struct 
     return place;
 }
 
-static void take_counter(struct perfetto_reader *reader, const struct event_fields *event, struct track *track, struct sample *row)
+static void take_counter(struct perfetto_reader *reader, const struct event_fields *event,
+                         struct track *track, struct sample *row)
 {
     uint64_t bits = wire_find(event->all, EVENT_REAL_VALUE).value;
     double value;
@@ -226,7 +250,8 @@ static void take_counter(struct perfetto_reader *reader, const struct event_fiel
     row->stack = timeline_node(&reader->names, name_of_track(reader, track), reader->batch);
 }
 
-static void describe(struct perfetto_reader *reader, const struct event_fields *event, struct track *track, uint8_t phase, struct sample *row)
+static void describe(struct perfetto_reader *reader, const struct event_fields *event,
+                     struct track *track, uint8_t phase, struct sample *row)
 {
     uint32_t name = name_of(reader, event);
     uint32_t category = category_of(reader, event);
@@ -234,16 +259,39 @@ static void describe(struct perfetto_reader *reader, const struct event_fields *
     put_absolutes(reader, event);
     if (row->shape == SHAPE_COUNTER && track && !phase)
         take_counter(reader, event, track, row);
-    if (shape_is_on_thread(row->shape) && track && track->tid == ABSENT_ID && !wire_find(event->legacy, LEGACY_TID).number) {
+    if (shape_is_on_thread(row->shape) && track && track->tid == ABSENT_ID &&
+        !wire_find(event->legacy, LEGACY_TID).number) {
         row->tid = FIRST_TRACK_TID + (uint32_t)(hash_pair(track->uuid, 0) % FIRST_TRACK_TID);
         row->thread_name = name_of_track(reader, track);
     }
     if (shape_has_id(row->shape)) {
         bool has_own_id = phase && shape_has_id(shape_of_phase(phase));
-        struct bytes scope = catalog_bytes(catalog_of(reader), shape_holds(row->shape) ? name : category);
-        row_set_id(reader, row, has_own_id ? legacy_id(event, row, (uint32_t)hash_bytes(0, scope)) : track ? track->uuid : 0);
+        struct bytes scope =
+            catalog_bytes(catalog_of(reader), shape_holds(row->shape) ? name : category);
+        row_set_id(reader, row,
+                   has_own_id ? legacy_id(event, row, (uint32_t)hash_bytes(0, scope))
+                   : track    ? track->uuid
+                              : 0);
     }
-    row_set_category(reader, row, shape_is_async(row->shape) ? row_pair(reader, row, category) : category);
+    row_set_category(reader, row,
+                     shape_is_async(row->shape) ? row_pair(reader, row, category) : category);
+}
+
+/* An event's extra values count for the thread that wrote it, wherever the event itself stands. A
+ * selection may keep the event without that thread, so the row takes their tracks along. */
+static void put_foreign_counters(struct perfetto_reader *reader, const struct event_fields *event,
+                                 const struct sample *row)
+{
+    for (size_t index = 0; has(event, EVENT_EXTRA_VALUES) && index < MOST_EXTRA_VALUES; index++) {
+        uint64_t uuid = extra_track(reader->sequence, event, index);
+        const struct track *track =
+            uuid ? tracks_find(&reader->tracks, reader->packet.machine, uuid) : NULL;
+        if (!track)
+            return;
+        struct track_place place = tracks_place(&reader->tracks, track);
+        if (place.pid != row->pid || place.tid != row->tid)
+            tracks_put_lineage(&reader->tracks, track, &reader->lineage);
+    }
 }
 
 bool take_track_event(struct perfetto_reader *reader, uint64_t time)
@@ -258,11 +306,14 @@ bool take_track_event(struct perfetto_reader *reader, uint64_t time)
     uint8_t phase = event.legacy.length ? (uint8_t)wire_find(event.legacy, LEGACY_PHASE).value : 0;
     enum row_shape shape = shape_of(&event, phase, place.tid != ABSENT_ID);
     /* Each chunk of a V8 profile builds on those before it. */
-    struct sample row = row_begin(reader, shape, phase == 'P' ? KIND_OTHER : kind_of_shape(shape), time);
+    struct sample row =
+        row_begin(reader, shape, phase == 'P' ? KIND_OTHER : kind_of_shape(shape), time);
     row.pid = place.pid;
     row.tid = place.tid;
     if (shape == SHAPE_SPAN)
-        row.weight = MIN(wire_find(event.legacy, LEGACY_DURATION_US).value, (uint64_t)INT64_MAX / NANOSECONDS_IN_US) * NANOSECONDS_IN_US;
+        row.weight = MIN(wire_find(event.legacy, LEGACY_DURATION_US).value,
+                         (uint64_t)INT64_MAX / NANOSECONDS_IN_US) *
+                     NANOSECONDS_IN_US;
     if (reader->only_counts) {
         reader->latest = MAX(reader->latest, time);
         batch_add_sample(reader->batch, &row);
@@ -270,9 +321,15 @@ bool take_track_event(struct perfetto_reader *reader, uint64_t time)
     }
     describe(reader, &event, track, phase, &row);
     reader->lineage.length = 0;
+    put_foreign_counters(reader, &event, &row);
     if (track && !place.is_lasting)
         tracks_put_lineage(&reader->tracks, track, &reader->lineage);
-    row_add_packet(reader, &row, &(struct packet_source){.flags = PACKET_HAS_TIME, .arguments_size = event.annotations_size,
-                   .thread = buffer_bytes(&reader->sequence->thread.descriptor), .tracks = buffer_bytes(&reader->lineage), .absolutes = buffer_bytes(&reader->absolutes)});
+    row_add_packet(
+        reader, &row,
+        &(struct packet_source){.flags = PACKET_HAS_TIME,
+                                .arguments_size = event.annotations_size,
+                                .thread = buffer_bytes(&reader->sequence->thread.descriptor),
+                                .tracks = buffer_bytes(&reader->lineage),
+                                .absolutes = buffer_bytes(&reader->absolutes)});
     return true;
 }

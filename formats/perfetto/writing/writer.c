@@ -121,6 +121,20 @@ static void put_row(struct perfetto_writer *writer, const tbt_batch *batch,
     }
 }
 
+/* Perfetto drops the ftrace events from before the start of tracing, whichever machine they are of.
+ * So one recording's start would cost an earlier one all of them. */
+static bool hides_other_recordings(const struct catalog *catalog, uint32_t run, struct bytes key)
+{
+    if (!bytes_start_with(key, PACKET_KEY_PREFIX "tracing_started"))
+        return false;
+    for (uint32_t other = 1; other < catalog->runs.count; other++) {
+        if (run_is_of(catalog, other, PERFETTO_FORMAT) &&
+            catalog_run(catalog, other)->id != catalog_run(catalog, run)->id)
+            return true;
+    }
+    return false;
+}
+
 static void put_piece(struct perfetto_writer *writer, const tbt_batch *batch,
                       const struct record *record)
 {
@@ -138,7 +152,8 @@ static void put_piece(struct perfetto_writer *writer, const tbt_batch *batch,
     if (bytes_start_with(piece.key, PACKET_KEY_PREFIX)) {
         buffer_put_unhexed(&writer->scratch, json_unquoted(piece.text));
         struct packet_source source = packet_source_unpack(buffer_bytes(&writer->scratch));
-        if (source.holds == HOLDS_PACKET)
+        if (source.holds == HOLDS_PACKET &&
+            !hides_other_recordings(batch->session->catalog, record->run, piece.key))
             rebuild_global(&writer->rebuilder, &writer->envelopes, placement, &source);
         writer->scratch.length = 0;
     } else if (bytes_start_with(piece.key, "tbtool") && trace_piece_is_sound(&piece)) {

@@ -29,6 +29,10 @@ uint32_t group_label(const tbt_reader *reader, tbt_grouping grouping, const stru
     if (id == ABSENT_ID) {
         session_warn(reader->session, "%s: samples that have no %s are in a part of their own",
                      reader->name, prefixes[grouping]);
+        /* In a trace, each process has such a part. */
+        if (grouping == TBT_BY_THREAD && sample->pid != ABSENT_ID &&
+            catalog_event(catalog, sample->event)->flags & EVENT_TIMELINE)
+            return group_label(reader, TBT_BY_PROCESS, sample);
         return catalog_intern_text(catalog, "unknown");
     }
     struct buffer text = {0};
