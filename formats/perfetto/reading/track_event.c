@@ -26,7 +26,7 @@ static bool has(const struct event_fields *event, enum track_event_field field)
     return event->present & UINT64_C(1) << field;
 }
 
-static inline struct event_fields parse(struct bytes all)
+static inline __attribute__((always_inline)) struct event_fields parse(struct bytes all)
 {
     struct event_fields event = {.all = all};
     WIRE_EACH(field, all) {
@@ -306,26 +306,27 @@ bool take_track_event(struct perfetto_reader *reader, uint64_t time)
     uint8_t phase = event.legacy.length ? (uint8_t)wire_find(event.legacy, LEGACY_PHASE).value : 0;
     enum row_shape shape = shape_of(&event, phase, place.tid != ABSENT_ID);
     /* Each chunk of a V8 profile builds on those before it. */
-    struct sample row =
-        row_begin(reader, shape, phase == 'P' ? KIND_OTHER : kind_of_shape(shape), time);
-    row.pid = place.pid;
-    row.tid = place.tid;
-    if (shape == SHAPE_SPAN)
-        row.weight = MIN(wire_find(event.legacy, LEGACY_DURATION_US).value,
-                         (uint64_t)INT64_MAX / NANOSECONDS_IN_US) *
-                     NANOSECONDS_IN_US;
-    if (reader->only_counts) {
-        reader->latest = MAX(reader->latest, time);
-        batch_add_sample(reader->batch, &row);
+    enum row_kind kind = phase == 'P' ? KIND_OTHER : kind_of_shape(shape);
+    struct sample own;
+    struct sample *row = reader->only_counts ? row_add_blank(reader, time) : &own;
+    if (!row)
         return true;
-    }
-    describe(reader, &event, track, phase, &row);
+    row_fill(reader, row, shape, kind, time);
+    row->pid = place.pid;
+    row->tid = place.tid;
+    if (shape == SHAPE_SPAN)
+        row->weight = MIN(wire_find(event.legacy, LEGACY_DURATION_US).value,
+                          (uint64_t)INT64_MAX / NANOSECONDS_IN_US) *
+                      NANOSECONDS_IN_US;
+    if (reader->only_counts)
+        return true;
+    describe(reader, &event, track, phase, row);
     reader->lineage.length = 0;
-    put_foreign_counters(reader, &event, &row);
+    put_foreign_counters(reader, &event, row);
     if (track && !place.is_lasting)
         tracks_put_lineage(&reader->tracks, track, &reader->lineage);
     row_add_packet(
-        reader, &row,
+        reader, row,
         &(struct packet_source){.flags = PACKET_HAS_TIME,
                                 .arguments_size = event.annotations_size,
                                 .thread = buffer_bytes(&reader->sequence->thread.descriptor),
