@@ -6,7 +6,9 @@
 #include "libtrace/base/hash.h"
 
 enum {
-    COUNTING_CLOCK = TRACE_CLOCK_FIRST_SCOPED,
+    /* Deltas are shorter in microseconds, and a clock may never change its unit. */
+    MICROSECOND_CLOCK = TRACE_CLOCK_FIRST_SCOPED,
+    NANOSECOND_CLOCK,
     PACKETS_BETWEEN_SNAPSHOTS = 512,
     PACKETS_BETWEEN_RESETS = 1 << 16,
     MOST_ENTRIES = 1 << 16,
@@ -72,8 +74,11 @@ static void put_reading(struct buffer *out, uint32_t clock, uint64_t time)
 {
     size_t start = wire_open(out, SNAPSHOT_READING);
     wire_put_varint(out, READING_CLOCK, clock);
-    wire_put_varint(out, READING_VALUE, time);
-    wire_put_number(out, READING_IS_INCREMENTAL, clock == COUNTING_CLOCK);
+    wire_put_varint(out, READING_VALUE,
+                    clock == MICROSECOND_CLOCK ? time / NANOSECONDS_IN_US : time);
+    wire_put_number(out, READING_IS_INCREMENTAL,
+                    clock == MICROSECOND_CLOCK || clock == NANOSECOND_CLOCK);
+    wire_put_number(out, READING_UNIT, clock == MICROSECOND_CLOCK ? NANOSECONDS_IN_US : 0);
     wire_close(out, start);
 }
 
@@ -91,11 +96,16 @@ void envelopes_name_clock(struct envelopes *envelopes, struct written_sequence *
     outlet_close(&envelopes->outlet);
 }
 
+static uint32_t counting_clock(const struct written_sequence *sequence)
+{
+    return sequence->counts_nanoseconds ? NANOSECOND_CLOCK : MICROSECOND_CLOCK;
+}
+
 static void put_defaults(const struct written_sequence *sequence, struct buffer *out)
 {
     size_t start = wire_open(out, PACKET_DEFAULTS);
     buffer_put(out, buffer_bytes(&sequence->defaults));
-    wire_put_number(out, DEFAULTS_CLOCK, sequence->counts_time ? COUNTING_CLOCK : 0);
+    wire_put_number(out, DEFAULTS_CLOCK, sequence->counts_time ? counting_clock(sequence) : 0);
     wire_close(out, start);
 }
 
@@ -194,14 +204,22 @@ struct buffer *envelope_open(struct envelopes *envelopes, struct written_sequenc
                              uint64_t time)
 {
     bool counts_on = sequence->counts_time && time != ABSENT && time >= sequence->now;
+    if (counts_on && !sequence->counts_nanoseconds && time % NANOSECONDS_IN_US) {
+        sequence->counts_nanoseconds = true;
+        sequence->since_snapshot = PACKETS_BETWEEN_SNAPSHOTS;
+        put_defaults(sequence, envelope_open_plain(envelopes, sequence, ABSENT));
+        outlet_close(&envelopes->outlet);
+    }
     if (counts_on && sequence->since_snapshot++ >= PACKETS_BETWEEN_SNAPSHOTS) {
-        envelopes_tie_clock(envelopes, sequence, COUNTING_CLOCK, time, time);
+        envelopes_tie_clock(envelopes, sequence, counting_clock(sequence), time, time);
         sequence->now = time;
         sequence->since_snapshot = 0;
     }
     struct buffer *out = envelope_open_plain(envelopes, sequence, counts_on ? ABSENT : time);
     if (counts_on) {
-        wire_put_varint(out, PACKET_TIMESTAMP, time - sequence->now);
+        wire_put_varint(out, PACKET_TIMESTAMP,
+                        (time - sequence->now) /
+                            (sequence->counts_nanoseconds ? 1 : NANOSECONDS_IN_US));
         sequence->now = time;
     }
     wire_put_varint(out, PACKET_FLAGS, SEQUENCE_NEEDS_STATE);

@@ -13,8 +13,9 @@ struct written_sequence {
     uint32_t machine;
     uint32_t id;
     bool has_begun;
-    bool counts_time; /* its default clock is the incremental one */
-    uint64_t now;     /* on that clock */
+    bool counts_time;        /* its default clock is the incremental one */
+    bool counts_nanoseconds; /* since the first time that was no whole microsecond */
+    uint64_t now;            /* on that clock */
     uint32_t since_snapshot;
     uint32_t since_reset;
     struct buffer defaults;
