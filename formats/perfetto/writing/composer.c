@@ -7,6 +7,7 @@
 enum {
     UUID_MASK = (1 << 28) - 1, /* four bytes */
     COUNT_KEY = 0,             /* in place of a table, in the sequence's entries */
+    SEEN_KEY = 1 << 16, /* likewise, for names that have been used once */
     FIRST_STREAK = 8,
     MOST_NESTING = 8, /* deeper values stay JSON */
 };
@@ -80,6 +81,17 @@ static uint64_t intern_escaped(struct composer *composer, enum interned_table ta
     return intern(composer, table, hash_bytes(0, text) | UINT64_C(1) << 63, text, true);
 }
 
+/* A name is interned at its second use, so that the short ids go to those that repeat. */
+static void put_name(struct composer *composer, uint32_t name)
+{
+    struct map_entry *seen = map_entry(&composer->sequence->entries, SEEN_KEY, name);
+    composer->envelopes->failed |= !seen;
+    if (seen && seen->value++ == 0)
+        wire_put_bytes(&composer->event, EVENT_NAME, catalog_bytes(composer->catalog, name));
+    else
+        wire_put_varint(&composer->event, EVENT_NAME_ID, intern_string(composer, TABLE_EVENT_NAMES, name));
+}
+
 void composer_begin(struct composer *composer, uint64_t track, enum track_event_type type,
                     uint32_t name, uint32_t category)
 {
@@ -100,7 +112,7 @@ void composer_begin(struct composer *composer, uint64_t track, enum track_event_
     if (track != composer->default_track)
         wire_put_varint(out, EVENT_TRACK, track);
     if (name)
-        wire_put_varint(out, EVENT_NAME_ID, intern_string(composer, TABLE_EVENT_NAMES, name));
+        put_name(composer, name);
     if (category)
         wire_put_varint(out, EVENT_CATEGORY_IDS,
                         intern_string(composer, TABLE_CATEGORIES, category));
