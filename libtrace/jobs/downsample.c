@@ -2,6 +2,7 @@
 #include <math.h>
 
 #include "libtrace/jobs/fit_samples.h"
+#include "libtrace/jobs/prepare.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/downsample.h"
@@ -9,7 +10,6 @@
 #include "libtrace/stages/symbols/unwind.h"
 #include "libtrace/stages/thinning/by_factor.h"
 #include "libtrace/stages/thinning/peek.h"
-#include "libtrace/jobs/prepare.h"
 
 /* Binds the stream, and unwinds it if the session asks for that, so that picking sees the stacks
  * that the user will. */

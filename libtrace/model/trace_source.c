@@ -67,7 +67,8 @@ bool trace_piece_is_sound(const struct trace_piece *piece)
     struct json text = json_over(piece->text);
     json_take_characters(&key);
     json_value(&text);
-    return (piece->kind == PIECE_VALUE || piece->kind == PIECE_ELEMENTS) && key.at == key.end && !text.fault && text.at == text.end;
+    return (piece->kind == PIECE_VALUE || piece->kind == PIECE_ELEMENTS) && key.at == key.end &&
+           !text.fault && text.at == text.end;
 }
 
 struct span trace_piece_add_bytes(tbt_batch *batch, const struct trace_piece *piece)

@@ -75,8 +75,8 @@ struct trace_piece trace_piece_of(const tbt_batch *batch, const struct record *r
 void trace_piece_add(tbt_batch *batch, uint32_t run, uint64_t time,
                      const struct trace_piece *piece);
 
-/* A piece from the source bytes of such a record. Where a file gives those, the second function says
- * whether the piece is one value or one element, and is JSON. */
+/* A piece from the source bytes of such a record. Where a file gives those, the second function
+ * says whether the piece is one value or one element, and is JSON. */
 struct trace_piece trace_piece_unpack(struct bytes all);
 bool trace_piece_is_sound(const struct trace_piece *piece);
 

@@ -23,8 +23,10 @@ static const struct carried_kind {
 static uint64_t time_of_log(struct perfetto_reader *reader, struct bytes log)
 {
     WIRE_EACH(field, log) {
-        if (field->number == LOG_EVENT && clocks_are_settled(&reader->clocks, reader->packet.machine))
-            return clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_WALL, wire_find(field->bytes, LOG_EVENT_TIME).value);
+        if (field->number == LOG_EVENT &&
+            clocks_are_settled(&reader->clocks, reader->packet.machine))
+            return clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_WALL,
+                                  wire_find(field->bytes, LOG_EVENT_TIME).value);
     }
     return ABSENT;
 }
@@ -40,7 +42,8 @@ static uint64_t take_chrome_samples(struct perfetto_reader *reader, struct packe
     source->thread = buffer_bytes(&reader->scratch);
     uint64_t start = thread->time_us * NANOSECONDS_IN_US;
     WIRE_EACH(field, reader->packet.parts[PART_PAYLOAD]) {
-        for (uint64_t delta; field->number == CHROME_SAMPLES_DELTA_US && wire_take_value(field, &delta);)
+        for (uint64_t delta;
+             field->number == CHROME_SAMPLES_DELTA_US && wire_take_value(field, &delta);)
             thread->time_us += delta;
     }
     return clocks_convert(&reader->clocks, reader->sequence->scope, TRACE_CLOCK_MONOTONIC, start);
@@ -56,11 +59,15 @@ void take_carried(struct perfetto_reader *reader, uint64_t time)
     uint64_t inner = ABSENT;
     if (packet->payload_field == PACKET_LOG)
         inner = time_of_log(reader, packet->parts[PART_PAYLOAD]);
-    if (packet->payload_field == PACKET_CHROME_SAMPLES && reader->sequence->thread.descriptor.length)
+    if (packet->payload_field == PACKET_CHROME_SAMPLES &&
+        reader->sequence->thread.descriptor.length)
         inner = take_chrome_samples(reader, &source);
-    uint64_t shown = inner != ABSENT ? inner : time != ABSENT || !reader->latest ? time : reader->latest;
+    uint64_t shown = inner != ABSENT                     ? inner
+                     : time != ABSENT || !reader->latest ? time
+                                                         : reader->latest;
     source.skew = time == ABSENT ? 0 : time - shown;
-    struct sample row = row_begin(reader, shown == ABSENT ? SHAPE_STATE : carried->shape, carried->kind, shown);
+    struct sample row =
+        row_begin(reader, shown == ABSENT ? SHAPE_STATE : carried->shape, carried->kind, shown);
     row_set_name(reader, &row, bytes_of_text(carried->name));
     if (row.shape != SHAPE_INSTANT)
         row_set_id(reader, &row, packet->payload_field);
@@ -75,13 +82,19 @@ void take_frame_timeline(struct perfetto_reader *reader, uint64_t time)
         take_carried(reader, time);
         return;
     }
-    struct sample row = row_begin(reader, step.number == FRAMES_END ? SHAPE_ASYNC_END : SHAPE_ASYNC_BEGIN, KIND_ASYNC, time);
+    struct sample row = row_begin(
+        reader, step.number == FRAMES_END ? SHAPE_ASYNC_END : SHAPE_ASYNC_BEGIN, KIND_ASYNC, time);
     if (step.number != FRAMES_END) {
-        bool is_expected = step.number == FRAMES_EXPECTED_DISPLAY || step.number == FRAMES_EXPECTED_SURFACE;
-        row.pid = (uint32_t)wire_find(step.bytes, step.number <= FRAMES_ACTUAL_DISPLAY ? FRAMES_DISPLAY_PID : FRAMES_SURFACE_PID).value;
+        bool is_expected =
+            step.number == FRAMES_EXPECTED_DISPLAY || step.number == FRAMES_EXPECTED_SURFACE;
+        row.pid = (uint32_t)wire_find(step.bytes, step.number <= FRAMES_ACTUAL_DISPLAY
+                                                      ? FRAMES_DISPLAY_PID
+                                                      : FRAMES_SURFACE_PID)
+                      .value;
         row_set_name(reader, &row, bytes_of_text(is_expected ? "Expected frame" : "Actual frame"));
     }
-    row_set_id(reader, &row, hash_pair(PACKET_FRAME_TIMELINE, wire_find(step.bytes, FRAMES_COOKIE).value));
+    row_set_id(reader, &row,
+               hash_pair(PACKET_FRAME_TIMELINE, wire_find(step.bytes, FRAMES_COOKIE).value));
     row_pair(reader, &row, 0);
     row_add_packet(reader, &row, &(struct packet_source){0});
 }

@@ -15,7 +15,8 @@ struct bundle {
 };
 
 /* Gives the row its time, and the source what it takes to get back to the boot clock. */
-static bool place(struct bundle *bundle, uint64_t timestamp, struct sample *row, struct packet_source *source)
+static bool place(struct bundle *bundle, uint64_t timestamp, struct sample *row,
+                  struct packet_source *source)
 {
     struct perfetto_reader *reader = bundle->reader;
     uint64_t boot = timestamp + bundle->to_boot;
@@ -27,7 +28,8 @@ static bool place(struct bundle *bundle, uint64_t timestamp, struct sample *row,
     return row->time != ABSENT;
 }
 
-static struct sample holding_row(struct perfetto_reader *reader, const char *name, uint64_t cpu, uint64_t value)
+static struct sample holding_row(struct perfetto_reader *reader, const char *name, uint64_t cpu,
+                                 uint64_t value)
 {
     struct sample row = row_begin(reader, SHAPE_COUNTER, KIND_SCHEDULING, ABSENT);
     if (reader->only_counts)
@@ -41,14 +43,16 @@ static struct sample holding_row(struct perfetto_reader *reader, const char *nam
 static struct sample switch_row(struct bundle *bundle, uint64_t tid, struct bytes name)
 {
     struct perfetto_reader *reader = bundle->reader;
-    struct kernel_thread *thread = reader->only_counts ? NULL : reader_thread(reader, (uint32_t)tid);
+    struct kernel_thread *thread =
+        reader->only_counts ? NULL : reader_thread(reader, (uint32_t)tid);
     if (thread && !bytes_equal(name, catalog_bytes(catalog_of(reader), thread->name)))
         thread->name = catalog_intern(catalog_of(reader), bytes_head(name, LIMIT_NAME_LENGTH));
     return holding_row(reader, "sched_switch", bundle->cpu, tid);
 }
 
 /* Perfetto pairs by the tid alone, so a thread keeps its process while it has spans open. */
-static struct sample atrace_row(struct perfetto_reader *reader, const struct atrace_mark *mark, uint32_t tid)
+static struct sample atrace_row(struct perfetto_reader *reader, const struct atrace_mark *mark,
+                                uint32_t tid)
 {
     struct sample row = row_begin(reader, mark->shape, kind_of_shape(mark->shape), ABSENT);
     struct kernel_thread *thread = reader->only_counts ? NULL : reader_thread(reader, tid);
@@ -74,8 +78,10 @@ static struct sample atrace_row(struct perfetto_reader *reader, const struct atr
 
 static struct sample carried_row(struct perfetto_reader *reader, unsigned field, uint32_t tid)
 {
-    bool is_scheduling = field == FTRACE_WAKING || field == FTRACE_WAKEUP || field == FTRACE_BLOCKED;
-    struct sample row = row_begin(reader, SHAPE_INSTANT, is_scheduling ? KIND_SCHEDULING : KIND_KERNEL, ABSENT);
+    bool is_scheduling =
+        field == FTRACE_WAKING || field == FTRACE_WAKEUP || field == FTRACE_BLOCKED;
+    struct sample row =
+        row_begin(reader, SHAPE_INSTANT, is_scheduling ? KIND_SCHEDULING : KIND_KERNEL, ABSENT);
     struct kernel_thread *thread = reader->only_counts ? NULL : reader_thread(reader, tid);
     row_set_name(reader, &row, bytes_of_text(is_scheduling ? "sched_waking" : "ftrace_event"));
     row.pid = thread ? thread->pid : ABSENT_ID;
@@ -83,18 +89,23 @@ static struct sample carried_row(struct perfetto_reader *reader, unsigned field,
     return row;
 }
 
-static struct sample event_row(struct bundle *bundle, const struct wire_field *payload, uint32_t tid)
+static struct sample event_row(struct bundle *bundle, const struct wire_field *payload,
+                               uint32_t tid)
 {
     struct perfetto_reader *reader = bundle->reader;
     struct atrace_mark mark;
-    if (payload->number == FTRACE_PRINT && atrace_parse(wire_find(payload->bytes, PRINT_TEXT).bytes, &mark))
+    if (payload->number == FTRACE_PRINT &&
+        atrace_parse(wire_find(payload->bytes, PRINT_TEXT).bytes, &mark))
         return atrace_row(reader, &mark, tid);
     if (payload->number == FTRACE_SWITCH)
-        return reader->only_counts ? switch_row(bundle, 0, payload->bytes)
-            : switch_row(bundle, wire_find(payload->bytes, SWITCH_NEXT_TID).value, wire_find(payload->bytes, SWITCH_NEXT_NAME).bytes);
+        return reader->only_counts
+                   ? switch_row(bundle, 0, payload->bytes)
+                   : switch_row(bundle, wire_find(payload->bytes, SWITCH_NEXT_TID).value,
+                                wire_find(payload->bytes, SWITCH_NEXT_NAME).bytes);
     if (payload->number == FTRACE_FREQUENCY || payload->number == FTRACE_IDLE)
         return holding_row(reader, payload->number == FTRACE_IDLE ? "cpu_idle" : "cpu_frequency",
-                           wire_find(payload->bytes, POWER_CPU).value, wire_find(payload->bytes, POWER_STATE).value);
+                           wire_find(payload->bytes, POWER_CPU).value,
+                           wire_find(payload->bytes, POWER_STATE).value);
     return carried_row(reader, payload->number, tid);
 }
 
@@ -131,13 +142,15 @@ struct compact_columns {
 };
 
 /* A line has its name itself, in the field of the strings. */
-static struct sample take_line(struct bundle *bundle, const struct compact_lines *lines, struct compact_columns *columns)
+static struct sample take_line(struct bundle *bundle, const struct compact_lines *lines,
+                               struct compact_columns *columns)
 {
     struct perfetto_reader *reader = bundle->reader;
     uint64_t tid = 0;
     struct bytes name = {0};
     reader->scratch.length = 0;
-    for (unsigned field = lines->time_field + 1; field <= lines->last_field && !reader->only_counts; field++) {
+    for (unsigned field = lines->time_field + 1; field <= lines->last_field && !reader->only_counts;
+         field++) {
         if (!cursor_left(&columns->of[field]))
             continue;
         uint64_t value = cursor_varint(&columns->of[field]);
@@ -149,7 +162,8 @@ static struct sample take_line(struct bundle *bundle, const struct compact_lines
     }
     if (!reader->only_counts)
         wire_put_bytes(&reader->scratch, COMPACT_STRING, name);
-    return lines->holds == HOLDS_SWITCH ? switch_row(bundle, tid, name) : carried_row(reader, FTRACE_WAKING, ABSENT_ID);
+    return lines->holds == HOLDS_SWITCH ? switch_row(bundle, tid, name)
+                                        : carried_row(reader, FTRACE_WAKING, ABSENT_ID);
 }
 
 static void take_compact(struct bundle *bundle, struct bytes compact)
@@ -171,7 +185,8 @@ static void take_compact(struct bundle *bundle, struct bytes compact)
         for (uint64_t timestamp = 0; cursor_left(times);) {
             timestamp += cursor_varint(times);
             struct sample row = take_line(bundle, lines, &columns);
-            struct packet_source source = {(uint8_t)lines->holds, .content = buffer_bytes(&reader->scratch)};
+            struct packet_source source = {(uint8_t)lines->holds,
+                                           .content = buffer_bytes(&reader->scratch)};
             if (place(bundle, timestamp, &row, &source))
                 row_add(reader, &row, &source);
         }
@@ -184,8 +199,8 @@ static bool says_where_data_begins(unsigned field)
     return field == BUNDLE_LAST_READ || field == BUNDLE_PREVIOUS_END;
 }
 
-/* A bundle without events, for what else this one says. Perfetto heeds where the data begins only in
- * each CPU's first bundle, so that is a state. */
+/* A bundle without events, for what else this one says. Perfetto heeds where the data begins only
+ * in each CPU's first bundle, so that is a state. */
 static void take_rest(struct bundle *bundle, struct bytes fields, bool is_state)
 {
     struct perfetto_reader *reader = bundle->reader;
@@ -195,15 +210,18 @@ static void take_rest(struct bundle *bundle, struct bytes fields, bool is_state)
     wire_put_varint(out, BUNDLE_CPU, bundle->cpu);
     size_t bare = out->length;
     WIRE_EACH(field, fields) {
-        bool is_other = (field->number == BUNDLE_HAS_LOSS && field->value) || field->number > BUNDLE_BOOT_READING;
+        bool is_other = (field->number == BUNDLE_HAS_LOSS && field->value) ||
+                        field->number > BUNDLE_BOOT_READING;
         if (is_other && says_where_data_begins(field->number) == is_state)
             buffer_put(out, field->whole);
     }
     if (out->length == bare)
         return;
     wire_close(out, start);
-    uint64_t time = bundle->earliest == ABSENT && reader->latest ? reader->latest : bundle->earliest;
-    struct sample row = is_state ? row_begin(reader, SHAPE_STATE, KIND_METADATA, ABSENT) : row_begin(reader, SHAPE_INSTANT, KIND_KERNEL, time);
+    uint64_t time =
+        bundle->earliest == ABSENT && reader->latest ? reader->latest : bundle->earliest;
+    struct sample row = is_state ? row_begin(reader, SHAPE_STATE, KIND_METADATA, ABSENT)
+                                 : row_begin(reader, SHAPE_INSTANT, KIND_KERNEL, time);
     row_set_name(reader, &row, bytes_of_text("ftrace_bundle"));
     row.cpu = bundle->cpu;
     batch_own_detail(reader->batch, &row)->id = is_state ? bundle->cpu : 0;
@@ -216,7 +234,8 @@ static void note_overrun(const struct bundle *bundle)
     loss.loss.origin = LOSS_RECORDER;
     loss.time = loss.loss.end_time = bundle->earliest;
     loss.run = bundle->reader->names.run;
-    batch_add_loss(bundle->reader->batch, loss, "the kernel lost events of CPU %u", (unsigned)bundle->cpu);
+    batch_add_loss(bundle->reader->batch, loss, "the kernel lost events of CPU %u",
+                   (unsigned)bundle->cpu);
 }
 
 bool take_ftrace(struct perfetto_reader *reader)
@@ -228,11 +247,14 @@ bool take_ftrace(struct perfetto_reader *reader)
     WIRE_EACH(field, fields) {
         bundle.cpu = field->number == BUNDLE_CPU ? (uint32_t)field->value : bundle.cpu;
         compact = field->number == BUNDLE_COMPACT ? field->bytes : compact;
-        bundle.to_boot += field->number == BUNDLE_BOOT_READING ? field->value : field->number == BUNDLE_CLOCK_READING ? 0 - field->value : 0;
+        bundle.to_boot += field->number == BUNDLE_BOOT_READING    ? field->value
+                          : field->number == BUNDLE_CLOCK_READING ? 0 - field->value
+                                                                  : 0;
         has_loss |= field->number == BUNDLE_HAS_LOSS && field->value;
         has_rest |= field->number > BUNDLE_BOOT_READING;
     }
-    if (has_rest && reader_is_news(reader, hash_pair(PACKET_FTRACE, ~(uint64_t)bundle.cpu), bytes_of(NULL, 0)))
+    if (has_rest &&
+        reader_is_news(reader, hash_pair(PACKET_FTRACE, ~(uint64_t)bundle.cpu), bytes_of(NULL, 0)))
         take_rest(&bundle, fields, true);
     take_compact(&bundle, compact);
     WIRE_EACH(field, fields) {

@@ -11,18 +11,24 @@ enum {
 
 static uint32_t event_of(struct perfetto_reader *reader)
 {
-    static const char *const counters[] = {[1] = "cpu-clock", "page-faults", "task-clock", [10] = "cycles", "instructions"};
+    static const char *const counters[] = {
+        [1] = "cpu-clock", "page-faults", "task-clock", [10] = "cycles", "instructions"};
     struct catalog *catalog = catalog_of(reader);
-    struct bytes timebase = wire_find(wire_find(buffer_bytes(&reader->sequence->defaults), DEFAULTS_PERF).bytes, DEFAULTS_TIMEBASE).bytes;
+    struct bytes timebase =
+        wire_find(wire_find(buffer_bytes(&reader->sequence->defaults), DEFAULTS_PERF).bytes,
+                  DEFAULTS_TIMEBASE)
+            .bytes;
     uint64_t counter = wire_find(timebase, TIMEBASE_COUNTER).value;
     struct bytes text = bytes_head(wire_find(timebase, TIMEBASE_NAME).bytes, LIMIT_NAME_LENGTH);
     if (!text.length || reader->sample_events.entries.count >= LIMIT_EVENTS / 2)
-        text = bytes_of_text(counter < COUNT_OF(counters) && counters[counter] ? counters[counter] : "samples");
+        text = bytes_of_text(counter < COUNT_OF(counters) && counters[counter] ? counters[counter]
+                                                                               : "samples");
     uint32_t name = catalog_intern(catalog, text);
     struct map_entry *event = map_entry(&reader->sample_events, name, 0);
     reader->batch->failed |= !event;
     if (event && !event->value) {
-        event->value = catalog_add_event(catalog, (struct event){.run = reader->names.run, .name = name});
+        event->value =
+            catalog_add_event(catalog, (struct event){.run = reader->names.run, .name = name});
         batch_announce_run(reader->batch, reader->names.run);
     }
     return event ? (uint32_t)event->value : 0;
@@ -48,14 +54,18 @@ static uint32_t module_of(struct perfetto_reader *reader, uint64_t id)
     struct buffer *path = &reader->text;
     path->length = 0;
     WIRE_EACH(field, buffer_bytes(&mapping)) {
-        for (uint64_t part; field->number == MAPPED_PATH && path->length < LIMIT_NAME_LENGTH && wire_take_value(field, &part);) {
-            struct bytes text = catalog_bytes(catalog, sequence_string(sequence, catalog, TABLE_PATHS, part));
+        for (uint64_t part; field->number == MAPPED_PATH && path->length < LIMIT_NAME_LENGTH &&
+                            wire_take_value(field, &part);) {
+            struct bytes text =
+                catalog_bytes(catalog, sequence_string(sequence, catalog, TABLE_PATHS, part));
             buffer_put_text(path, !path->length && bytes_start_with(text, "[") ? "" : "/");
             buffer_put(path, text);
         }
     }
-    struct module module = {catalog_intern(catalog, buffer_bytes(path)),
-        sequence_string(sequence, catalog, TABLE_BUILD_IDS, wire_find(buffer_bytes(&mapping), MAPPED_BUILD_ID).value)};
+    struct module module = {
+        catalog_intern(catalog, buffer_bytes(path)),
+        sequence_string(sequence, catalog, TABLE_BUILD_IDS,
+                        wire_find(buffer_bytes(&mapping), MAPPED_BUILD_ID).value)};
     buffer_release(&mapping);
     entry = sequence_entry(sequence, TABLE_MAPPINGS, id);
     return entry && module.path ? (entry->meaning = catalog_intern_module(catalog, module)) : 0;
@@ -68,7 +78,9 @@ static uint32_t symbol_of(struct perfetto_reader *reader, uint64_t id)
     if (!name)
         return 0;
     uint32_t plain = demangle_and_intern(catalog, catalog_text(catalog, name));
-    return catalog_intern_symbol(catalog, (struct symbol){.start = ABSENT, .name = plain, .system_name = plain == name ? 0 : name});
+    return catalog_intern_symbol(
+        catalog,
+        (struct symbol){.start = ABSENT, .name = plain, .system_name = plain == name ? 0 : name});
 }
 
 static struct frame frame_of(struct perfetto_reader *reader, uint64_t id)
@@ -80,12 +92,19 @@ static struct frame frame_of(struct perfetto_reader *reader, uint64_t id)
         if (field->number < WIRE_FIELDS)
             numbers.of[field->number] = field->value;
     }
-    uint32_t symbol = entry && entry->meaning ? entry->meaning : symbol_of(reader, numbers.of[STACK_FRAME_NAME]);
-    struct mapping mapping = {.module = module_of(reader, numbers.of[STACK_FRAME_MAPPING]), .run = reader->names.run, .pid = ABSENT_ID};
+    uint32_t symbol =
+        entry && entry->meaning ? entry->meaning : symbol_of(reader, numbers.of[STACK_FRAME_NAME]);
+    struct mapping mapping = {.module = module_of(reader, numbers.of[STACK_FRAME_MAPPING]),
+                              .run = reader->names.run,
+                              .pid = ABSENT_ID};
     if ((entry = sequence_entry(sequence, TABLE_FRAMES, id)))
         entry->meaning = symbol;
-    return (struct frame){numbers.of[STACK_FRAME_OFFSET], mapping.module ? batch_add_mapping(reader->batch, &mapping) : 0, symbol,
-                          mapping.module ? FRAME_OFFSET : symbol ? FRAME_NAME : FRAME_ADDRESS, MODE_UNKNOWN};
+    return (struct frame){numbers.of[STACK_FRAME_OFFSET],
+                          mapping.module ? batch_add_mapping(reader->batch, &mapping) : 0, symbol,
+                          mapping.module ? FRAME_OFFSET
+                          : symbol       ? FRAME_NAME
+                                         : FRAME_ADDRESS,
+                          MODE_UNKNOWN};
 }
 
 static uint32_t stack_of(struct perfetto_reader *reader, uint64_t id)
@@ -97,7 +116,9 @@ static uint32_t stack_of(struct perfetto_reader *reader, uint64_t id)
     uint32_t node = 0;
     size_t depth = 0;
     WIRE_EACH(field, buffer_bytes(&stack)) {
-        for (uint64_t frame_id; field->number == STACK_FRAMES && depth < LIMIT_STACK_DEPTH && wire_take_value(field, &frame_id); depth++) {
+        for (uint64_t frame_id; field->number == STACK_FRAMES && depth < LIMIT_STACK_DEPTH &&
+                                wire_take_value(field, &frame_id);
+             depth++) {
             struct frame frame = frame_of(reader, frame_id);
             node = batch_add_node(reader->batch, node, batch_add_frame(reader->batch, &frame));
         }
@@ -125,7 +146,8 @@ bool take_perf_sample(struct perfetto_reader *reader, uint64_t time)
     row.time = time;
     row.weight = 1;
     row.event = event_of(reader);
-    const struct kernel_thread *thread = reader->only_counts ? NULL : reader_thread(reader, row.tid);
+    const struct kernel_thread *thread =
+        reader->only_counts ? NULL : reader_thread(reader, row.tid);
     if (thread) {
         row.thread_name = thread->name;
         row.stack = stack_of(reader, stack);

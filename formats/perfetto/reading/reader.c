@@ -14,7 +14,8 @@ enum {
     IDENTIFYING_SIZE = MIB,
     CONVINCING_AT_START = 4,
     CONVINCING_ELSEWHERE = 16,
-    /* In a PACKET_SERVICE_EVENT. They let Perfetto sort early, and hold only in the file's order. */
+    /* In a PACKET_SERVICE_EVENT. They let Perfetto sort early, and hold only in the file's order.
+     */
     SERVICE_FLUSHED = 3,
     SERVICE_BUFFERS_READ = 4,
 };
@@ -26,14 +27,17 @@ enum bid perfetto_bid(struct bytes head, const char *name)
 {
     size_t end;
     size_t count = packets_count(head, CONVINCING_AT_START, &end);
-    if (count == CONVINCING_AT_START || (count && packet_size(bytes_after(head, end)) >= head.length - end))
+    if (count == CONVINCING_AT_START ||
+        (count && packet_size(bytes_after(head, end)) >= head.length - end))
         return BID_LIKELY;
     size_t place = packets_find(head, head.length);
     struct packet first;
     if (packets_count(bytes_after(head, place), CONVINCING_ELSEWHERE, &end) == CONVINCING_ELSEWHERE)
         return BID_LIKELY;
-    bool is_named = bytes_end_with(bytes_of_text(name), ".pftrace") || bytes_end_with(bytes_of_text(name), ".perfetto-trace");
-    bool has_compressed = packet_take(bytes_after(head, place), &first) && packet_is_compressed(&first);
+    bool is_named = bytes_end_with(bytes_of_text(name), ".pftrace") ||
+                    bytes_end_with(bytes_of_text(name), ".perfetto-trace");
+    bool has_compressed =
+        packet_take(bytes_after(head, place), &first) && packet_is_compressed(&first);
     return count || has_compressed || (is_named && place < head.length) ? BID_REMAINS : BID_NONE;
 }
 
@@ -90,8 +94,10 @@ static inline uint64_t time_of_packet(struct perfetto_reader *reader)
         return ABSENT;
     if (clock)
         return clocks_convert(&reader->clocks, sequence->scope, clock, packet->timestamp);
-    bool may_be_delta = (sequence->lacks_defaults || (reader->has_damage && !sequence->has_defaults)) &&
-                        packet->timestamp < MIN(SURELY_NO_DELTA, reader->latest ? reader->latest / 2 : SURELY_NO_DELTA);
+    bool may_be_delta =
+        (sequence->lacks_defaults || (reader->has_damage && !sequence->has_defaults)) &&
+        packet->timestamp <
+            MIN(SURELY_NO_DELTA, reader->latest ? reader->latest / 2 : SURELY_NO_DELTA);
     return may_be_delta || packet->timestamp > INT64_MAX ? ABSENT : packet->timestamp;
 }
 
@@ -100,7 +106,9 @@ static bool is_signpost(const struct packet *packet)
 {
     struct bytes payload = packet->parts[PART_PAYLOAD];
     return packet->payload_field == PACKET_SYNC_MARKER ||
-           (packet->payload_field == PACKET_SERVICE_EVENT && (wire_find(payload, SERVICE_FLUSHED).number || wire_find(payload, SERVICE_BUFFERS_READ).number));
+           (packet->payload_field == PACKET_SERVICE_EVENT &&
+            (wire_find(payload, SERVICE_FLUSHED).number ||
+             wire_find(payload, SERVICE_BUFFERS_READ).number));
 }
 
 /* False if it cannot be placed in time. */
@@ -121,7 +129,8 @@ static inline bool take_payload(struct perfetto_reader *reader, uint64_t time)
         return false;
     if (packet->payload_field == PACKET_FRAME_TIMELINE)
         take_frame_timeline(reader, time);
-    else if (packet->payload_field != PACKET_PERF_SAMPLE || time == ABSENT || !take_perf_sample(reader, time))
+    else if (packet->payload_field != PACKET_PERF_SAMPLE || time == ABSENT ||
+             !take_perf_sample(reader, time))
         take_carried(reader, time);
     return true;
 }
@@ -130,8 +139,10 @@ static inline void take_packet(struct perfetto_reader *reader)
 {
     const struct packet *packet = &reader->packet;
     struct sequence *sequence = reader->sequence;
-    if (!sequence || sequence->scope.sequence != packet->sequence || sequence->scope.machine != packet->machine)
-        sequence = reader->sequence = reader_sequence(reader, (struct clock_scope){packet->machine, packet->sequence});
+    if (!sequence || sequence->scope.sequence != packet->sequence ||
+        sequence->scope.machine != packet->machine)
+        sequence = reader->sequence =
+            reader_sequence(reader, (struct clock_scope){packet->machine, packet->sequence});
     if (!sequence)
         return;
     reader->packet_is_row = false;
@@ -150,7 +161,8 @@ static void open_compressed(struct perfetto_reader *reader)
 {
     const struct packet *packet = &reader->packet;
     struct catalog *catalog = catalog_of(reader);
-    bool is_sound = packets_unpack(packet->payload_field, packet->parts[PART_PAYLOAD], &reader->inner);
+    bool is_sound =
+        packets_unpack(packet->payload_field, packet->parts[PART_PAYLOAD], &reader->inner);
     reader->inner_offset = reader->input->offset;
     reader->inner_taken = 0;
     reader->inner_is_cut = false;
@@ -168,7 +180,8 @@ static void open_compressed(struct perfetto_reader *reader)
 static inline void step_inside(struct perfetto_reader *reader)
 {
     struct packet *packet = &reader->packet;
-    if (!packet_take(bytes_after(buffer_bytes(&reader->inner), reader->inner_taken), packet) || packet_is_compressed(packet)) {
+    if (!packet_take(bytes_after(buffer_bytes(&reader->inner), reader->inner_taken), packet) ||
+        packet_is_compressed(packet)) {
         pass_inner_damage(reader);
         return;
     }
@@ -184,7 +197,8 @@ static struct bytes peek_packet(struct input *input)
         rest = input_peek(input, wanted);
     size_t size = packet_size(rest);
     rest = input_peek(input, size);
-    return size && rest.length == size && rest.data[size - 1] == 0 ? input_peek(input, size + 1) : rest;
+    return size && rest.length == size && rest.data[size - 1] == 0 ? input_peek(input, size + 1)
+                                                                   : rest;
 }
 
 static inline void step(struct perfetto_reader *reader)
@@ -217,8 +231,9 @@ static inline void step(struct perfetto_reader *reader)
 
 static bool has_failed(const struct perfetto_reader *reader)
 {
-    return reader->clocks.failed || reader->tracks.failed || reader->open_spans.failed || reader->inner.failed ||
-           reader->gathered.entries.failed || reader->gathered.argument_entries.failed || reader->lineage.failed ||
+    return reader->clocks.failed || reader->tracks.failed || reader->open_spans.failed ||
+           reader->inner.failed || reader->gathered.entries.failed ||
+           reader->gathered.argument_entries.failed || reader->lineage.failed ||
            reader->absolutes.failed || reader->scratch.failed || reader->text.failed;
 }
 
@@ -254,8 +269,14 @@ static void perfetto_forgo_stacks(tbt_reader *base)
 static void perfetto_release(tbt_reader *base)
 {
     struct perfetto_reader *reader = (struct perfetto_reader *)base;
-    struct buffer *buffers[] = {&reader->inner, &reader->held, &reader->gathered.entries, &reader->gathered.argument_entries,
-                                &reader->lineage, &reader->absolutes, &reader->scratch, &reader->text};
+    struct buffer *buffers[] = {&reader->inner,
+                                &reader->held,
+                                &reader->gathered.entries,
+                                &reader->gathered.argument_entries,
+                                &reader->lineage,
+                                &reader->absolutes,
+                                &reader->scratch,
+                                &reader->text};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_release(buffers[i]);
     ARRAY_EACH(sequence, &reader->sequences)
@@ -274,18 +295,22 @@ static void perfetto_release(tbt_reader *base)
 
 tbt_status perfetto_open(struct input *input, tbt_reader **base)
 {
-    static const struct reader_ops ops = {.size = sizeof(struct perfetto_reader), .next = perfetto_next,
-                                          .release = perfetto_release, .forgo_stacks = perfetto_forgo_stacks};
+    static const struct reader_ops ops = {.size = sizeof(struct perfetto_reader),
+                                          .next = perfetto_next,
+                                          .release = perfetto_release,
+                                          .forgo_stacks = perfetto_forgo_stacks};
     tbt_session *session = input->session;
     struct perfetto_reader *reader = reader_new(session, &ops, base);
     if (!reader)
         return session_out_of_memory(session);
-    struct bytes head = input_stalls(input, IDENTIFYING_SIZE) ? input_buffered(input) : input_peek(input, IDENTIFYING_SIZE);
+    struct bytes head = input_stalls(input, IDENTIFYING_SIZE) ? input_buffered(input)
+                                                              : input_peek(input, IDENTIFYING_SIZE);
     reader->input = input;
     reader->keeps_originals = !session->settings.salvage;
     reader->category_key = catalog_intern_text(session->catalog, CATEGORY_LABEL);
     reader->names.run = catalog_add_run(session->catalog, PERFETTO_FORMAT);
     if (reader->names.run)
-        catalog_run(session->catalog, reader->names.run)->id = hash_bytes(0, bytes_head(head, IDENTIFYING_SIZE));
+        catalog_run(session->catalog, reader->names.run)->id =
+            hash_bytes(0, bytes_head(head, IDENTIFYING_SIZE));
     return session_check(session);
 }

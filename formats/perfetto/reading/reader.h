@@ -1,7 +1,8 @@
 /* The reader of Perfetto traces.
  *
- * Limits: a packet, and what a compressed one holds, have at most LIMIT_RECORD_SIZE bytes. Memory grows
- * with the sequences, their entries since the last reset, and the tracks of threads and counters. */
+ * Limits: a packet, and what a compressed one holds, have at most LIMIT_RECORD_SIZE bytes. Memory
+ * grows with the sequences, their entries since the last reset, and the tracks of threads and
+ * counters. */
 #ifndef FORMATS_PERFETTO_READING_READER_H
 #define FORMATS_PERFETTO_READING_READER_H
 

@@ -29,7 +29,8 @@ struct sequence *reader_sequence(struct perfetto_reader *reader, struct clock_sc
 struct kernel_thread *reader_thread(struct perfetto_reader *reader, uint32_t tid)
 {
     struct map_entry *number = map_entry(&reader->threads, reader->packet.machine, tid);
-    if (!number || (!number->value && !ARRAY_PUSH(&reader->kernel_threads, (struct kernel_thread){.pid = ABSENT_ID}))) {
+    if (!number || (!number->value && !ARRAY_PUSH(&reader->kernel_threads,
+                                                  (struct kernel_thread){.pid = ABSENT_ID}))) {
         reader->batch->failed = true;
         return NULL;
     }
@@ -52,13 +53,16 @@ void reader_hold_packet(struct perfetto_reader *reader)
 void row_set_name(struct perfetto_reader *reader, struct sample *row, struct bytes name)
 {
     if (!reader->only_counts)
-        row->stack = timeline_node(&reader->names, catalog_intern(catalog_of(reader), bytes_head(name, LIMIT_NAME_LENGTH)), reader->batch);
+        row->stack = timeline_node(
+            &reader->names, catalog_intern(catalog_of(reader), bytes_head(name, LIMIT_NAME_LENGTH)),
+            reader->batch);
 }
 
 void row_set_category(struct perfetto_reader *reader, struct sample *row, uint32_t category)
 {
     if (category)
-        batch_add_label(reader->batch, row, (struct label){.key = reader->category_key, .text = category});
+        batch_add_label(reader->batch, row,
+                        (struct label){.key = reader->category_key, .text = category});
 }
 
 void row_set_id(struct perfetto_reader *reader, struct sample *row, uint64_t id)
@@ -66,7 +70,8 @@ void row_set_id(struct perfetto_reader *reader, struct sample *row, uint64_t id)
     if (reader->only_counts)
         return;
     row->marks |= MARK_GLOBAL_ID;
-    batch_own_detail(reader->batch, row)->id = reader->sequence->scope.machine ? hash_pair(id, reader->sequence->scope.machine) : id;
+    batch_own_detail(reader->batch, row)->id =
+        reader->sequence->scope.machine ? hash_pair(id, reader->sequence->scope.machine) : id;
 }
 
 uint32_t row_pair(struct perfetto_reader *reader, struct sample *row, uint32_t category)
@@ -86,7 +91,8 @@ uint32_t row_pair(struct perfetto_reader *reader, struct sample *row, uint32_t c
     return span.category;
 }
 
-void source_complete(struct perfetto_reader *reader, struct packet_source *source, struct buffer *out)
+void source_complete(struct perfetto_reader *reader, struct packet_source *source,
+                     struct buffer *out)
 {
     const struct sequence *sequence = reader->sequence;
     source->machine = sequence->scope.machine;
@@ -113,12 +119,14 @@ void row_add(struct perfetto_reader *reader, struct sample *row, struct packet_s
     batch_add_sample(batch, row);
 }
 
-void row_add_packet(struct perfetto_reader *reader, struct sample *row, struct packet_source *source)
+void row_add_packet(struct perfetto_reader *reader, struct sample *row,
+                    struct packet_source *source)
 {
     const struct packet *packet = &reader->packet;
     reader->packet_is_row = true;
     if (!reader->only_counts) {
-        sequence_gather(reader->sequence, packet->payload_field, packet->parts[PART_PAYLOAD], &reader->gathered);
+        sequence_gather(reader->sequence, packet->payload_field, packet->parts[PART_PAYLOAD],
+                        &reader->gathered);
         source->holds = HOLDS_PACKET;
         source->flags |= PACKET_IS_ORIGINAL | (packet->has_timestamp ? PACKET_HAS_TIME : 0);
         source->defaults = buffer_bytes(&reader->sequence->defaults);

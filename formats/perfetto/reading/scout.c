@@ -44,10 +44,12 @@ static void inspect(const struct scouting *scouting, const struct packet *packet
 {
     struct perfetto_reader *reader = scouting->reader;
     bool has_track = packet_has(packet, PART_DESCRIPTOR) &&
-        !tracks_find(&reader->tracks, packet->machine, wire_find(packet->parts[PART_DESCRIPTOR], TRACK_UUID).value);
+                     !tracks_find(&reader->tracks, packet->machine,
+                                  wire_find(packet->parts[PART_DESCRIPTOR], TRACK_UUID).value);
     if (!has_track && !scouting->is_after_damage)
         return;
-    reader->sequence = reader_sequence(reader, (struct clock_scope){packet->machine, packet->sequence});
+    reader->sequence =
+        reader_sequence(reader, (struct clock_scope){packet->machine, packet->sequence});
     if (reader->sequence && has_track)
         take_descriptor(reader, packet->parts[PART_DESCRIPTOR]);
     if (reader->sequence && scouting->is_after_damage)
@@ -60,19 +62,23 @@ static void walk(struct scouting *scouting, struct bytes rest, bool is_unpacked)
     for (uint64_t end = *scouted + SCOUTED_SIZE; rest.length && *scouted < end;) {
         struct packet packet;
         bool is_sound = packet_take(rest, &packet);
-        size_t size = is_sound ? packet.framed.length : 1 + packets_find(bytes_after(rest, 1), rest.length - 1);
+        size_t size = is_sound ? packet.framed.length
+                               : 1 + packets_find(bytes_after(rest, 1), rest.length - 1);
         rest = bytes_after(rest, size);
         *scouted += size;
         if (is_sound && !packet_is_compressed(&packet))
             inspect(scouting, &packet);
-        else if (is_sound && !is_unpacked && packets_unpack(packet.payload_field, packet.parts[PART_PAYLOAD], &scouting->unpacked))
+        else if (is_sound && !is_unpacked &&
+                 packets_unpack(packet.payload_field, packet.parts[PART_PAYLOAD],
+                                &scouting->unpacked))
             walk(scouting, buffer_bytes(&scouting->unpacked), true);
     }
 }
 
 static void scout(struct perfetto_reader *reader, bool is_after_damage)
 {
-    if (reader->scouted_bytes > reader->input->offset * SCOUTING_PER_BYTE + (uint64_t)SCOUTINGS_IN_ADVANCE * SCOUTED_SIZE)
+    if (reader->scouted_bytes >
+        reader->input->offset * SCOUTING_PER_BYTE + (uint64_t)SCOUTINGS_IN_ADVANCE * SCOUTED_SIZE)
         return;
     struct scouting scouting = {reader, is_after_damage, {0}};
     struct sequence *current = reader->sequence;

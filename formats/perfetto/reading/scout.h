@@ -1,7 +1,8 @@
 /* Looks ahead for what the packets at hand lack. Writers repeat their descriptors, defaults and
  * snapshots, so what damage has taken often comes again.
  *
- * A scouting sees SCOUTED_SIZE bytes. All of them together may see a few times what has been read. */
+ * A scouting sees SCOUTED_SIZE bytes. All of them together may see a few times what has been read.
+ */
 #ifndef FORMATS_PERFETTO_READING_SCOUT_H
 #define FORMATS_PERFETTO_READING_SCOUT_H
 

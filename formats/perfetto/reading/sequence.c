@@ -27,7 +27,8 @@ void sequence_free(struct sequence *sequence)
 
 bool sequence_has_failed(const struct sequence *sequence)
 {
-    return sequence->failed || sequence->defaults.failed || sequence->bytes.failed || sequence->thread.descriptor.failed;
+    return sequence->failed || sequence->defaults.failed || sequence->bytes.failed ||
+           sequence->thread.descriptor.failed;
 }
 
 void sequence_forget_entries(struct sequence *sequence)
@@ -90,17 +91,21 @@ static struct bytes whole_of(const struct sequence *sequence, const struct inter
     return bytes_of(sequence->bytes.data + entry->offset, entry->length);
 }
 
-static inline struct interned_entry *find(const struct sequence *sequence, unsigned table, uint64_t id)
+static inline struct interned_entry *find(const struct sequence *sequence, unsigned table,
+                                          uint64_t id)
 {
     uint64_t number = map_get(&sequence->numbers, table, id);
     return number ? &sequence->entries.items[number - 1] : NULL;
 }
 
 /* Makes an entry of the bytes from `start` on. */
-static struct interned_entry *add(struct sequence *sequence, unsigned table, uint64_t id, size_t start)
+static struct interned_entry *add(struct sequence *sequence, unsigned table, uint64_t id,
+                                  size_t start)
 {
-    struct interned_entry entry = {(uint32_t)start, (uint32_t)(sequence->bytes.length - start), 0, 0, 0};
-    sequence->failed |= sequence->bytes.failed || sequence->bytes.length > UINT32_MAX || !ARRAY_PUSH(&sequence->entries, entry) ||
+    struct interned_entry entry = {(uint32_t)start, (uint32_t)(sequence->bytes.length - start), 0,
+                                   0, 0};
+    sequence->failed |= sequence->bytes.failed || sequence->bytes.length > UINT32_MAX ||
+                        !ARRAY_PUSH(&sequence->entries, entry) ||
                         !map_set(&sequence->numbers, table, id, sequence->entries.count);
     return sequence->failed ? NULL : ARRAY_LAST(&sequence->entries);
 }
@@ -118,11 +123,13 @@ void sequence_define(struct sequence *sequence, const struct wire_field *entry)
 
 bool sequence_contradicts(const struct sequence *sequence, const struct wire_field *entry)
 {
-    const struct interned_entry *known = find(sequence, entry->number, wire_find(entry->bytes, ENTRY_ID).value);
+    const struct interned_entry *known =
+        find(sequence, entry->number, wire_find(entry->bytes, ENTRY_ID).value);
     return known && !bytes_equal(sequence_entry_fields(sequence, known), entry->bytes);
 }
 
-static struct interned_entry *add_placeholder(struct sequence *sequence, enum interned_table table, uint64_t id)
+static struct interned_entry *add_placeholder(struct sequence *sequence, enum interned_table table,
+                                              uint64_t id)
 {
     struct buffer *out = &sequence->bytes;
     size_t start = out->length;
@@ -147,24 +154,30 @@ static struct interned_entry *add_placeholder(struct sequence *sequence, enum in
     return add(sequence, table, id, start);
 }
 
-struct interned_entry *sequence_entry(struct sequence *sequence, enum interned_table table, uint64_t id)
+struct interned_entry *sequence_entry(struct sequence *sequence, enum interned_table table,
+                                      uint64_t id)
 {
     struct interned_entry *entry = find(sequence, table, id);
     return entry || !id ? entry : add_placeholder(sequence, table, id);
 }
 
-struct bytes sequence_entry_fields(const struct sequence *sequence, const struct interned_entry *entry)
+struct bytes sequence_entry_fields(const struct sequence *sequence,
+                                   const struct interned_entry *entry)
 {
-    struct cursor cursor = cursor_over(entry ? whole_of(sequence, entry) : bytes_of(NULL, 0), ORDER_LITTLE);
+    struct cursor cursor =
+        cursor_over(entry ? whole_of(sequence, entry) : bytes_of(NULL, 0), ORDER_LITTLE);
     cursor_varint(&cursor);
     return cursor_blob(&cursor);
 }
 
-uint32_t sequence_string(struct sequence *sequence, struct catalog *catalog, enum interned_table table, uint64_t id)
+uint32_t sequence_string(struct sequence *sequence, struct catalog *catalog,
+                         enum interned_table table, uint64_t id)
 {
     struct interned_entry *entry = sequence_entry(sequence, table, id);
     if (entry && !entry->meaning)
-        entry->meaning = catalog_intern(catalog, bytes_head(wire_find(sequence_entry_fields(sequence, entry), ENTRY_TEXT).bytes, LIMIT_NAME_LENGTH));
+        entry->meaning = catalog_intern(
+            catalog, bytes_head(wire_find(sequence_entry_fields(sequence, entry), ENTRY_TEXT).bytes,
+                                LIMIT_NAME_LENGTH));
     return entry ? entry->meaning : 0;
 }
 
@@ -181,7 +194,9 @@ static void gather_entry(void *context, enum interned_table table, uint64_t id, 
     if (!entry || entry->gathered == sequence->gatherings)
         return;
     entry->gathered = sequence->gatherings;
-    buffer_put(is_of_argument ? &gathering->gathered->argument_entries : &gathering->gathered->entries, whole_of(sequence, entry));
+    buffer_put(is_of_argument ? &gathering->gathered->argument_entries
+                              : &gathering->gathered->entries,
+               whole_of(sequence, entry));
 }
 
 /* The entries that have been gathered refer to further ones, which are appended to them. */
@@ -199,17 +214,20 @@ static void gather_further(struct gathering *gathering)
             continue;
         copy.length = 0;
         buffer_put(&copy, entry.bytes);
-        entry_visit_references(entry.number, buffer_bytes(&copy), (struct reference_visitor){gather_entry, gathering});
+        entry_visit_references(entry.number, buffer_bytes(&copy),
+                               (struct reference_visitor){gather_entry, gathering});
     }
     entries->failed |= copy.failed;
     buffer_release(&copy);
 }
 
-void sequence_gather(struct sequence *sequence, unsigned packet_field, struct bytes payload, struct gathered *gathered)
+void sequence_gather(struct sequence *sequence, unsigned packet_field, struct bytes payload,
+                     struct gathered *gathered)
 {
     struct gathering gathering = {sequence, gathered};
     gathered->entries.length = gathered->argument_entries.length = 0;
     sequence->gatherings++;
-    payload_visit_references(packet_field, payload, (struct reference_visitor){gather_entry, &gathering});
+    payload_visit_references(packet_field, payload,
+                             (struct reference_visitor){gather_entry, &gathering});
     gather_further(&gathering);
 }

@@ -15,7 +15,7 @@ enum sequence_standing {
 struct interned_entry {
     uint32_t offset; /* in the sequence's bytes, of the field of InternedData */
     uint32_t length;
-    uint32_t meaning; /* what a reader has made of it, such as a string; 0 until then */
+    uint32_t meaning;    /* what a reader has made of it, such as a string; 0 until then */
     uint64_t meaning_in; /* the batch that this holds for, where it does not for all */
     uint64_t gathered;   /* the last call of sequence_gather that took it */
 };
@@ -75,15 +75,19 @@ bool sequence_contradicts(const struct sequence *sequence, const struct wire_fie
 
 /* The entry, until the next call. One that is missing gets a placeholder. NULL for an undefined id
  * of 0, which means none, and when out of memory. */
-struct interned_entry *sequence_entry(struct sequence *sequence, enum interned_table table, uint64_t id);
+struct interned_entry *sequence_entry(struct sequence *sequence, enum interned_table table,
+                                      uint64_t id);
 
 /* Its fields, likewise until the next call of sequence_entry. Empty for NULL. */
-struct bytes sequence_entry_fields(const struct sequence *sequence, const struct interned_entry *entry);
+struct bytes sequence_entry_fields(const struct sequence *sequence,
+                                   const struct interned_entry *entry);
 
 /* The text of an entry, as a string of the catalog. */
-uint32_t sequence_string(struct sequence *sequence, struct catalog *catalog, enum interned_table table, uint64_t id);
+uint32_t sequence_string(struct sequence *sequence, struct catalog *catalog,
+                         enum interned_table table, uint64_t id);
 
 /* Fills `gathered` anew for this field of a packet. */
-void sequence_gather(struct sequence *sequence, unsigned packet_field, struct bytes payload, struct gathered *gathered);
+void sequence_gather(struct sequence *sequence, unsigned packet_field, struct bytes payload,
+                     struct gathered *gathered);
 
 #endif

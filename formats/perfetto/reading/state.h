@@ -36,7 +36,7 @@ struct perfetto_reader {
     struct clocks clocks;
     struct tracks tracks;
     struct open_spans open_spans;
-    struct map threads;       /* by machine and tid: the index in `kernel_threads`, plus 1 */
+    struct map threads; /* by machine and tid: the index in `kernel_threads`, plus 1 */
     ARRAY(struct kernel_thread) kernel_threads;
     struct map stated;        /* by what a state is of: a hash of what was said of it last */
     struct map sample_events; /* by name */

@@ -1,10 +1,12 @@
-/* What holds for the whole run: clocks, tracks, processes and the packets that describe the trace. */
+/* What holds for the whole run: clocks, tracks, processes and the packets that describe the trace.
+ */
 #ifndef FORMATS_PERFETTO_READING_STATES_H
 #define FORMATS_PERFETTO_READING_STATES_H
 
 #include "formats/perfetto/reading/rows.h"
 
-/* Each takes a message of the current sequence, and adds a state without a time for what is news. */
+/* Each takes a message of the current sequence, and adds a state without a time for what is news.
+ */
 void take_snapshot(struct perfetto_reader *reader, struct bytes snapshot);
 void take_descriptor(struct perfetto_reader *reader, struct bytes descriptor);
 void take_old_process(struct perfetto_reader *reader, struct bytes descriptor);

@@ -76,7 +76,11 @@ static void take_counter(struct track *track, struct bytes counter, struct buffe
 static struct track parse(struct tracks *tracks, uint32_t machine, struct bytes descriptor)
 {
     struct buffer *out = &tracks->bytes;
-    struct track track = {.used = ++tracks->lookups, .unit = 1, .machine = machine, .pid = ABSENT_ID, .tid = ABSENT_ID};
+    struct track track = {.used = ++tracks->lookups,
+                          .unit = 1,
+                          .machine = machine,
+                          .pid = ABSENT_ID,
+                          .tid = ABSENT_ID};
     track.descriptor.offset = (uint32_t)out->length;
     size_t start = wire_open(out, PACKET_DESCRIPTOR);
     WIRE_EACH(field, descriptor) {
@@ -104,7 +108,8 @@ struct track *tracks_declare(struct tracks *tracks, uint32_t machine, struct byt
         forget_unused(tracks);
     struct track track = parse(tracks, machine, descriptor);
     const struct track *known = tracks_find(tracks, machine, track.uuid);
-    if (tracks->bytes.failed || !known || !bytes_equal(whole_of(tracks, known), whole_of(tracks, &track)))
+    if (tracks->bytes.failed || !known ||
+        !bytes_equal(whole_of(tracks, known), whole_of(tracks, &track)))
         return add(tracks, track);
     tracks->bytes.length = track.descriptor.offset;
     return NULL;
@@ -131,7 +136,8 @@ static const struct track *parent_of(struct tracks *tracks, const struct track *
 struct track_place tracks_place(struct tracks *tracks, const struct track *track)
 {
     struct track_place place = {ABSENT_ID, ABSENT_ID, true};
-    for (unsigned step = 0; track && step < MOST_ANCESTORS; step++, track = parent_of(tracks, track)) {
+    for (unsigned step = 0; track && step < MOST_ANCESTORS;
+         step++, track = parent_of(tracks, track)) {
         place.is_lasting &= track_is_lasting(track);
         if (track->pid != ABSENT_ID)
             return (struct track_place){track->pid, track->tid, place.is_lasting};
@@ -149,9 +155,12 @@ struct bytes tracks_name(const struct tracks *tracks, const struct track *track)
     struct bytes name = {0};
     WIRE_EACH(field, tracks_descriptor(tracks, track)) {
         if (field->number == TRACK_THREAD || field->number == TRACK_PROCESS) {
-            struct bytes own = wire_find(field->bytes, field->number == TRACK_THREAD ? THREAD_NAME : PROCESS_NAME).bytes;
+            struct bytes own =
+                wire_find(field->bytes, field->number == TRACK_THREAD ? THREAD_NAME : PROCESS_NAME)
+                    .bytes;
             name = own.length ? own : name;
-        } else if ((field->number == TRACK_NAME || field->number == TRACK_STATIC_NAME) && !name.length) {
+        } else if ((field->number == TRACK_NAME || field->number == TRACK_STATIC_NAME) &&
+                   !name.length) {
             name = field->bytes;
         }
     }

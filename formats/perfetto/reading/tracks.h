@@ -1,8 +1,8 @@
 /* The tracks that descriptors have declared.
  *
  * Those of processes, threads and counters are lasting: each is a state of the whole run. A program
- * may make any number of others, so those travel with the rows that stand on them, and are forgotten
- * when many have gone unused. */
+ * may make any number of others, so those travel with the rows that stand on them, and are
+ * forgotten when many have gone unused. */
 #ifndef FORMATS_PERFETTO_READING_TRACKS_H
 #define FORMATS_PERFETTO_READING_TRACKS_H
 
@@ -13,8 +13,8 @@
 struct track {
     uint64_t uuid;
     uint64_t parent;
-    uint64_t used; /* when it last was, by the count of lookups */
-    uint64_t unit; /* of a counter */
+    uint64_t used;          /* when it last was, by the count of lookups */
+    uint64_t unit;          /* of a counter */
     struct span descriptor; /* as a field of a packet; never incremental */
     uint32_t machine;
     uint32_t pid; /* ABSENT_ID unless its own descriptor says, like the next */

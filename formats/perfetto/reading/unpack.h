@@ -4,8 +4,8 @@
 
 #include "libtrace/base/buffer.h"
 
-/* Replaces the content of `out` by what the field PACKET_ZLIB or PACKET_ZSTD holds. False if that is
- * damaged, cut or beyond LIMIT_RECORD_SIZE; `out` then has what came before the fault. */
+/* Replaces the content of `out` by what the field PACKET_ZLIB or PACKET_ZSTD holds. False if that
+ * is damaged, cut or beyond LIMIT_RECORD_SIZE; `out` then has what came before the fault. */
 bool packets_unpack(unsigned field, struct bytes packed, struct buffer *out);
 
 #endif

@@ -37,7 +37,9 @@ static inline size_t take_head(struct cursor *cursor)
 {
     bool has_tag = cursor_u8(cursor) == PACKET_TAG;
     uint64_t length = cursor_varint(cursor);
-    return has_tag && !cursor->failed && length <= LIMIT_RECORD_SIZE ? cursor->position + (size_t)length : 0;
+    return has_tag && !cursor->failed && length <= LIMIT_RECORD_SIZE
+               ? cursor->position + (size_t)length
+               : 0;
 }
 
 size_t packet_size(struct bytes bytes)
@@ -46,7 +48,8 @@ size_t packet_size(struct bytes bytes)
     return take_head(&cursor);
 }
 
-static inline bool take_part(struct packet *packet, enum packet_part part, const struct wire_field *field)
+static inline bool take_part(struct packet *packet, enum packet_part part,
+                             const struct wire_field *field)
 {
     packet->parts[part] = field->bytes;
     packet->parts_present |= 1U << part;
@@ -130,7 +133,8 @@ static bool is_telling(const struct packet *packet)
     return (has_content && (packet->sequence || packet->has_timestamp)) ||
            packet_has(packet, PART_DESCRIPTOR) || packet_has(packet, PART_OWN) ||
            packet_is_compressed(packet) ||
-           (packet->payload_field == PACKET_FTRACE && wire_find(packet->parts[PART_PAYLOAD], BUNDLE_EVENT).is_nested);
+           (packet->payload_field == PACKET_FTRACE &&
+            wire_find(packet->parts[PART_PAYLOAD], BUNDLE_EVENT).is_nested);
 }
 
 size_t packets_count(struct bytes bytes, size_t most, size_t *end)
@@ -151,8 +155,9 @@ static bool starts_run(struct bytes bytes)
     if (!packet_take(bytes, &first) || !is_telling(&first))
         return false;
     size_t end;
-    return packets_count(bytes, CONVINCING_RUN, &end) == CONVINCING_RUN || packet_is_compressed(&first) ||
-           end == bytes.length || packet_size(bytes_after(bytes, end)) > bytes.length - end;
+    return packets_count(bytes, CONVINCING_RUN, &end) == CONVINCING_RUN ||
+           packet_is_compressed(&first) || end == bytes.length ||
+           packet_size(bytes_after(bytes, end)) > bytes.length - end;
 }
 
 size_t packets_find(struct bytes bytes, size_t before)

@@ -57,8 +57,8 @@ size_t packet_size(struct bytes bytes);
  * message that is known. */
 bool packet_take(struct bytes bytes, struct packet *packet);
 
-/* How many sound packets in a row, up to `most`, the bytes start with; 0 unless one of them has what
- * other messages lack. `*end` is where they end. */
+/* How many sound packets in a row, up to `most`, the bytes start with; 0 unless one of them has
+ * what other messages lack. `*end` is where they end. */
 size_t packets_count(struct bytes bytes, size_t most, size_t *end);
 
 /* The first place before `before` from which packets go on, or `before`. A few in a row are needed,

@@ -39,16 +39,29 @@ enum rule {
     RULE_END,
 };
 
-#define OF(message) [(message) - IS_PLAIN]
+#define OF(message) [(message)-IS_PLAIN]
 
 static const uint8_t rules[RULE_END - IS_PLAIN][RULED_FIELDS] = {
-    OF(IS_EVENT) = {[EVENT_CATEGORY_IDS] = TABLE_CATEGORIES, [EVENT_ANNOTATION] = IS_ANNOTATION, [5] = IS_LOCATED_BY_1,
-        [EVENT_LEGACY] = IS_LEGACY, [EVENT_TYPE] = RULE_NUMBER, [EVENT_NAME_ID] = TABLE_EVENT_NAMES, [EVENT_TRACK] = RULE_NUMBER,
-        [21] = IS_LOG_MESSAGE, [24] = IS_SCHEDULER, [28] = IS_HISTOGRAM, [34] = TABLE_SOURCE_LOCATIONS, [35] = IS_LOCATED_BY_2,
-        [38] = IS_MOJO, [56] = TABLE_STACKS},
+    OF(IS_EVENT) = {[EVENT_CATEGORY_IDS] = TABLE_CATEGORIES,
+                    [EVENT_ANNOTATION] = IS_ANNOTATION,
+                    [5] = IS_LOCATED_BY_1,
+                    [EVENT_LEGACY] = IS_LEGACY,
+                    [EVENT_TYPE] = RULE_NUMBER,
+                    [EVENT_NAME_ID] = TABLE_EVENT_NAMES,
+                    [EVENT_TRACK] = RULE_NUMBER,
+                    [21] = IS_LOG_MESSAGE,
+                    [24] = IS_SCHEDULER,
+                    [28] = IS_HISTOGRAM,
+                    [34] = TABLE_SOURCE_LOCATIONS,
+                    [35] = IS_LOCATED_BY_2,
+                    [38] = IS_MOJO,
+                    [56] = TABLE_STACKS},
     OF(IS_LEGACY) = {[LEGACY_NAME_ID] = TABLE_EVENT_NAMES, [LEGACY_PHASE] = RULE_NUMBER},
-    OF(IS_ANNOTATION) = {[ANNOTATION_NAME_ID] = TABLE_ARGUMENT_NAMES, [ANNOTATION_MEMBER] = IS_ANNOTATION,
-        [ANNOTATION_ELEMENT] = IS_ANNOTATION, [ANNOTATION_TYPE_NAME_ID] = TABLE_TYPE_NAMES, [ANNOTATION_STRING_ID] = TABLE_ARGUMENT_STRINGS},
+    OF(IS_ANNOTATION) = {[ANNOTATION_NAME_ID] = TABLE_ARGUMENT_NAMES,
+                         [ANNOTATION_MEMBER] = IS_ANNOTATION,
+                         [ANNOTATION_ELEMENT] = IS_ANNOTATION,
+                         [ANNOTATION_TYPE_NAME_ID] = TABLE_TYPE_NAMES,
+                         [ANNOTATION_STRING_ID] = TABLE_ARGUMENT_STRINGS},
     OF(IS_LOCATED_BY_1) = {[1] = TABLE_SOURCE_LOCATIONS},
     OF(IS_LOCATED_BY_2) = {[2] = TABLE_SOURCE_LOCATIONS},
     OF(IS_LOG_MESSAGE) = {[1] = TABLE_SOURCE_LOCATIONS, [2] = TABLE_LOG_TEXTS},
@@ -59,15 +72,20 @@ static const uint8_t rules[RULE_END - IS_PLAIN][RULED_FIELDS] = {
     OF(IS_FRAME_OBSERVER) = {[2] = IS_FRAME_ARGUMENTS},
     OF(IS_FRAME_SOURCE) = {[4] = IS_FRAME_ARGUMENTS},
     OF(IS_FRAME_ARGUMENTS) = {[9] = TABLE_SOURCE_LOCATIONS},
-    OF(IS_BUNDLE) = {[BUNDLE_CPU] = RULE_NUMBER, [BUNDLE_EVENT] = IS_LIST, [BUNDLE_COMPACT] = IS_PLAIN},
-    OF(IS_DESCRIPTOR) = {[TRACK_UUID] = RULE_NUMBER, [TRACK_PROCESS] = IS_PLAIN, [TRACK_THREAD] = IS_PLAIN,
-        [TRACK_PARENT] = RULE_NUMBER, [TRACK_COUNTER] = IS_PLAIN},
+    OF(IS_BUNDLE) =
+        {[BUNDLE_CPU] = RULE_NUMBER, [BUNDLE_EVENT] = IS_LIST, [BUNDLE_COMPACT] = IS_PLAIN},
+    OF(IS_DESCRIPTOR) = {[TRACK_UUID] = RULE_NUMBER,
+                         [TRACK_PROCESS] = IS_PLAIN,
+                         [TRACK_THREAD] = IS_PLAIN,
+                         [TRACK_PARENT] = RULE_NUMBER,
+                         [TRACK_COUNTER] = IS_PLAIN},
     OF(IS_PERF_SAMPLE) = {[PERF_SAMPLE_STACK_FIELD] = TABLE_STACKS},
     OF(IS_STACK_IN_1) = {[1] = TABLE_STACKS},
     OF(IS_HEAP_PROFILE) = {[5] = IS_HEAP_DUMP},
     OF(IS_HEAP_DUMP) = {[2] = IS_STACK_IN_1},
     OF(IS_STACK) = {[STACK_FRAMES] = TABLE_FRAMES},
-    OF(IS_FRAME) = {[STACK_FRAME_NAME] = TABLE_FUNCTION_NAMES, [STACK_FRAME_MAPPING] = TABLE_MAPPINGS},
+    OF(IS_FRAME) =
+        {[STACK_FRAME_NAME] = TABLE_FUNCTION_NAMES, [STACK_FRAME_MAPPING] = TABLE_MAPPINGS},
     OF(IS_MAPPING) = {[MAPPED_BUILD_ID] = TABLE_BUILD_IDS, [MAPPED_PATH] = TABLE_PATHS},
     OF(IS_RAW_LOCATION) = {[2] = TABLE_MAPPINGS},
 };
@@ -78,7 +96,9 @@ static inline unsigned rule_of(enum rule message, const struct wire_field *field
         return field->is_nested ? IS_PLAIN : 0;
     if (field->number < RULED_FIELDS)
         return rules[message - IS_PLAIN][field->number];
-    return message == IS_EVENT && field->number == EXTENSION_MEMORY_PRESSURE && field->is_nested ? IS_LOCATED_BY_2 : 0;
+    return message == IS_EVENT && field->number == EXTENSION_MEMORY_PRESSURE && field->is_nested
+               ? IS_LOCATED_BY_2
+               : 0;
 }
 
 /* 0 for a payload that is no message. */
@@ -134,12 +154,14 @@ bool payload_is_sound(unsigned packet_field, struct bytes payload)
 
 bool table_is_followed(unsigned table)
 {
-    return (table >= TABLE_CATEGORIES && table <= TABLE_STACKS) || table == TABLE_BUILD_IDS || table == TABLE_PATHS ||
-           table == TABLE_MAPPINGS || table == TABLE_LOG_TEXTS || table == TABLE_HISTOGRAM_NAMES ||
+    return (table >= TABLE_CATEGORIES && table <= TABLE_STACKS) || table == TABLE_BUILD_IDS ||
+           table == TABLE_PATHS || table == TABLE_MAPPINGS || table == TABLE_LOG_TEXTS ||
+           table == TABLE_HISTOGRAM_NAMES ||
            (table >= TABLE_TYPE_NAMES && table <= TABLE_ARGUMENT_STRINGS);
 }
 
-static void visit(enum rule message, struct bytes bytes, struct reference_visitor visitor, unsigned depth)
+static void visit(enum rule message, struct bytes bytes, struct reference_visitor visitor,
+                  unsigned depth)
 {
     WIRE_EACH(field, bytes) {
         unsigned rule = rule_of(message, field);
@@ -150,17 +172,22 @@ static void visit(enum rule message, struct bytes bytes, struct reference_visito
     }
 }
 
-void payload_visit_references(unsigned packet_field, struct bytes payload, struct reference_visitor visitor)
+void payload_visit_references(unsigned packet_field, struct bytes payload,
+                              struct reference_visitor visitor)
 {
     enum rule rule = rule_of_payload(packet_field);
     if (rule > IS_LIST)
         visit(rule, payload, visitor, 0);
 }
 
-void entry_visit_references(enum interned_table table, struct bytes entry, struct reference_visitor visitor)
+void entry_visit_references(enum interned_table table, struct bytes entry,
+                            struct reference_visitor visitor)
 {
-    enum rule rule = table == TABLE_STACKS ? IS_STACK : table == TABLE_FRAMES ? IS_FRAME : table == TABLE_MAPPINGS ? IS_MAPPING
-                     : table == TABLE_RAW_LOCATIONS ? IS_RAW_LOCATION : IS_PLAIN;
+    enum rule rule = table == TABLE_STACKS          ? IS_STACK
+                     : table == TABLE_FRAMES        ? IS_FRAME
+                     : table == TABLE_MAPPINGS      ? IS_MAPPING
+                     : table == TABLE_RAW_LOCATIONS ? IS_RAW_LOCATION
+                                                    : IS_PLAIN;
     if (rule != IS_PLAIN)
         visit(rule, entry, visitor, 0);
 }

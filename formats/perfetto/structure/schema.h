@@ -1,4 +1,5 @@
-/* Which fields of Perfetto's messages hold further messages, and which refer to interned entries. */
+/* Which fields of Perfetto's messages hold further messages, and which refer to interned entries.
+ */
 #ifndef FORMATS_PERFETTO_STRUCTURE_SCHEMA_H
 #define FORMATS_PERFETTO_STRUCTURE_SCHEMA_H
 
@@ -14,7 +15,8 @@ bool table_is_followed(unsigned table);
 /* Whether its entries refer to further ones. */
 static inline bool table_refers_on(unsigned table)
 {
-    return table == TABLE_STACKS || table == TABLE_FRAMES || table == TABLE_MAPPINGS || table == TABLE_RAW_LOCATIONS;
+    return table == TABLE_STACKS || table == TABLE_FRAMES || table == TABLE_MAPPINGS ||
+           table == TABLE_RAW_LOCATIONS;
 }
 
 struct reference_visitor {
@@ -23,7 +25,9 @@ struct reference_visitor {
 };
 
 /* Visit what the field of a packet refers to, and what an entry does. */
-void payload_visit_references(unsigned packet_field, struct bytes payload, struct reference_visitor visitor);
-void entry_visit_references(enum interned_table table, struct bytes entry, struct reference_visitor visitor);
+void payload_visit_references(unsigned packet_field, struct bytes payload,
+                              struct reference_visitor visitor);
+void entry_visit_references(enum interned_table table, struct bytes entry,
+                            struct reference_visitor visitor);
 
 #endif

@@ -7,7 +7,7 @@
 enum {
     UUID_MASK = (1 << 28) - 1, /* four bytes */
     COUNT_KEY = 0,             /* in place of a table, in the sequence's entries */
-    SEEN_KEY = 1 << 16, /* likewise, for names that have been used once */
+    SEEN_KEY = 1 << 16,        /* likewise, for names that have been used once */
     FIRST_STREAK = 8,
     MOST_NESTING = 8, /* deeper values stay JSON */
 };
@@ -89,7 +89,8 @@ static void put_name(struct composer *composer, uint32_t name)
     if (seen && seen->value++ == 0)
         wire_put_bytes(&composer->event, EVENT_NAME, catalog_bytes(composer->catalog, name));
     else
-        wire_put_varint(&composer->event, EVENT_NAME_ID, intern_string(composer, TABLE_EVENT_NAMES, name));
+        wire_put_varint(&composer->event, EVENT_NAME_ID,
+                        intern_string(composer, TABLE_EVENT_NAMES, name));
 }
 
 void composer_begin(struct composer *composer, uint64_t track, enum track_event_type type,
