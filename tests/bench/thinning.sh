@@ -53,7 +53,8 @@ for trace; do
             union all select '@jutting$factor x ' || count(*) || '@' from span where juts" >>"$work/rows"
     done
     # Perfetto gives a span that another outlasts a negative self time, so the whole is made to nest.
-    "$tbtool" downsample -q -f --for perfetto --max-size 1000G "$trace" -o "$work/whole.json"
+    "$tbtool" downsample -q -f --for perfetto --to trace-json --max-size 1000G "$trace" \
+        -o "$work/whole.json"
     ask "$work/whole.json" "$query" >>"$work/rows"
     for factor in $factors; do
         said=$(jq -r '.thinned | "\(.kept) \(.exact_from_ns) \(.misplaced_share)"' "$work/$factor.json")

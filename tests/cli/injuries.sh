@@ -15,7 +15,8 @@ gzip -n <"$group" >group.data.gz
 # shellcheck disable=SC2086
 printf '%s\n' group.tb cpu.pb.gz group.data.gz "$fixtures"/perf/good-* "$fixtures"/legacy/good-* \
     "$fixtures"/legacy/good-result/*.amplxe "$fixtures"/legacy/good-result/config/*.cfg \
-    "$fixtures"/pprof/good-* "$fixtures"/text/good-* "$fixtures"/trace/good-* ${INJURE-} >originals
+    "$fixtures"/pprof/good-* "$fixtures"/text/good-* "$fixtures"/trace/good-* \
+    "$fixtures"/perfetto/good-* ${INJURE-} >originals
 
 # draw KEY BOUND...: a number below each bound, always the same for one key.
 draw() {

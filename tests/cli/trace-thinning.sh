@@ -124,10 +124,14 @@ equal "$(awk '{ sum += $NF } END { print sum }' thin.folded)" 80200000
 says report '.downsampled[0] | .kept < .samples / 40'
 
 check "a viewer of timelines gets a timeline"
-for viewer in perfetto chrome devtools speedscope; do
+for viewer in chrome devtools speedscope; do
     thin --for $viewer calls.json
     equal "$(jq -cS . calls.downsampled.trace.json | cksum)" "$(jq -cS . calls.json | cksum)"
 done
+thin --for perfetto calls.json
+says report '.output.format == "perfetto", (.thinned | .kept == .events)'
+tbtool convert -q calls.downsampled.pftrace -o back.trace.json
+equal "$(jq -c "$spans spans" back.trace.json | cksum)" "$(jq -c "$spans spans" calls.json | cksum)"
 
 check "samples are thinned before they are drawn as a timeline"
 thin --for chrome --max-size 40000 "$fixtures/perf/good-callchains.data" -o fit.json
@@ -211,5 +215,5 @@ fills thin.json 90000
 check "sorting keeps an end before the span that starts there"
 jq -n '{traceEvents: [{ph: "B", name: "a", ts: 0}, {ph: "E", name: "a", ts: 5},
     {ph: "X", name: "child", ts: 5, dur: 1}, {ph: "X", name: "parent", ts: 5, dur: 9} | .pid = 1]}' >tie.json
-thin --for perfetto tie.json -o thin.json
+thin --for perfetto --to trace-json tie.json -o thin.json
 says thin.json '[.traceEvents[].name] == ["a", "a", "parent", "child"]'

@@ -1,7 +1,9 @@
-/* scar TRACE SEED COUNT HARM DAMAGED: writes a JSON trace with so many random injuries to DAMAGED,
- * and prints a line for each of its events: 1 if all of its bytes are still there, and else 0. */
+/* scar TRACE SEED COUNT HARM DAMAGED: writes a trace with so many random injuries to DAMAGED,
+ * and prints a line for each event of JSON or packet of Perfetto: 1 if all of its bytes are still
+ * there, and else 0. */
 #include <stdio.h>
 
+#include "formats/perfetto/structure/packet.h"
 #include "libtrace/base/hash.h"
 #include "libtrace/base/json.h"
 #include "libtrace/io/file.h"
@@ -38,17 +40,27 @@ static struct scar draw_scar(const char *harm, size_t from, size_t to, uint64_t 
     return (struct scar){start, start + length, strcmp(harm, "deletion") == 0 ? 0 : length};
 }
 
-static void print_fates(struct bytes trace, const struct scar *scars, size_t count)
+static void print_fate(size_t start, size_t length, const struct scar **next,
+                       const struct scar *end)
 {
+    while (*next < end && (*next)->end <= start)
+        ++*next;
+    printf("%d\n", *next == end || (*next)->start >= start + length);
+}
+
+static void print_fates(struct bytes trace, const char *path, const struct scar *scars,
+                        size_t count)
+{
+    const struct scar *next = scars;
+    if (strstr(path, ".pftrace")) {
+        for (size_t start = 0, size; (size = packet_size(bytes_after(trace, start))); start += size)
+            print_fate(start, size, &next, scars + count);
+        return;
+    }
     struct bytes events = json_member(trace, "traceEvents");
     struct json json = json_over(events.length ? events : trace);
-    size_t next = 0;
-    for (struct bytes event; json_next_element(&json, &event);) {
-        size_t start = (size_t)(event.data - trace.data);
-        while (next < count && scars[next].end <= start)
-            next++;
-        printf("%d\n", next == count || scars[next].start >= start + event.length);
-    }
+    for (struct bytes event; json_next_element(&json, &event);)
+        print_fate((size_t)(event.data - trace.data), event.length, &next, scars + count);
 }
 
 static bool write_damaged(struct bytes trace, const struct scar *scars, size_t count,
@@ -81,7 +93,7 @@ int main(int argument_count, char **arguments)
         for (size_t i = 0; i < count; i++)
             scars[i] = draw_scar(arguments[4], trace.length * i / count,
                                  trace.length * (i + 1) / count, &state);
-        print_fates(buffer_bytes(&trace), scars, count);
+        print_fates(buffer_bytes(&trace), arguments[1], scars, count);
         is_done = write_damaged(buffer_bytes(&trace), scars, count,
                                 strcmp(arguments[4], "zeros") == 0, arguments[5]);
     }

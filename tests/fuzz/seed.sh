@@ -43,11 +43,15 @@ for name in array object; do
     head -c 3000 "$fixtures/trace/good-$name.json" >"trace-json/cut-$name.json"
     convert "$fixtures/trace/good-$name.json" "trace-json/good-$name.json" --end 400us
 done
+seed perfetto "$fixtures/perfetto/good-packed.pftrace"
+head -c 3000 "$fixtures/perfetto/good-plain.pftrace" >perfetto/cut.pftrace
+convert "$fixtures/perfetto/good-plain.pftrace" perfetto/good-window.pftrace --start 500us --end 2500us
+convert trace-json/good-array.json perfetto/good-from-json.pftrace
 
 mkdir -p tb
 for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-events.data tb6/*.tb6 \
     oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-* \
-    trace-json/good-*; do
+    trace-json/good-* perfetto/good-window.pftrace; do
     rm -f "tb/${input##*/}.tb"
     "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
 done
@@ -55,7 +59,7 @@ convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 
 seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
-    gperftools/* trace-json/*
+    gperftools/* trace-json/* perfetto/*
 gzip -n <perf/group.data >salvage/group.data.gz
 if command -v zstd >/dev/null; then
     zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst

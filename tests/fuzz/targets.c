@@ -24,8 +24,8 @@ enum use {
 
 static const char *const writers[] = {"csv",    "folded",     "perf-script", "pprof",
                                       "svg",    "speedscope", "firefox",     "xml",
-                                      "amplxe", "trace-json"};
-static const char *const salvaged_formats[] = {"tb", "perf", "trace-json"};
+                                      "amplxe", "trace-json", "perfetto"};
+static const char *const salvaged_formats[] = {"tb", "perf", "trace-json", "perfetto"};
 
 enum {
     USES = USE_WRITER + COUNT_OF(writers),
@@ -188,6 +188,7 @@ static const struct target targets[] = {
     {"pprof-text", read_format, USES},
     {"gperftools", read_format, USES},
     {"trace-json", read_format, USES},
+    {"perfetto", read_format, USES},
     {"oprofile-text", read_oprofile_text, 1},
     {"elf", target_elf, 1},
     {"kallsyms", target_kallsyms, 1},
