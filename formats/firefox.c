@@ -108,7 +108,7 @@ static void put_weight(struct track_writer *writer, const struct track_point *po
         track_put_value(writer, point->event, point->amount);
 }
 
-static tbt_status put_samples(struct firefox_writer *firefox, const struct track *track)
+static tbt_status put_samples(struct firefox_writer *firefox, const struct sample_track *track)
 {
     struct buffer *out = out_of(firefox);
     const char *unit = track_unit(&firefox->base, track);
@@ -268,7 +268,7 @@ static void put_id(struct buffer *out, const char *key, uint32_t id, size_t suff
     buffer_put_u8(out, '"');
 }
 
-static tbt_status put_thread(struct firefox_writer *firefox, const struct track *track,
+static tbt_status put_thread(struct firefox_writer *firefox, const struct sample_track *track,
                              size_t number)
 {
     const struct track_writer *writer = &firefox->base;

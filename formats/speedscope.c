@@ -48,7 +48,7 @@ static void put_weight(struct track_writer *writer, const struct track_point *po
     track_put_value(writer, point->event, point->amount);
 }
 
-static tbt_status put_profile(struct track_writer *writer, const struct track *track)
+static tbt_status put_profile(struct track_writer *writer, const struct sample_track *track)
 {
     struct buffer *out = &writer->base.output->pending;
     const char *unit = track_unit(writer, track);

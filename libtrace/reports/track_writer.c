@@ -61,8 +61,8 @@ static uint32_t find_label_set(struct track_writer *writer, const tbt_batch *bat
     return labels;
 }
 
-static struct track *find_track(struct track_writer *writer, const struct sample *sample,
-                                uint32_t event, uint32_t labels)
+static struct sample_track *find_track(struct track_writer *writer, const struct sample *sample,
+                                       uint32_t event, uint32_t labels)
 {
     const struct catalog *catalog = writer->tree.sites.catalog;
     uint32_t run = catalog_event(catalog, sample->event)->run;
@@ -83,14 +83,14 @@ static struct track *find_track(struct track_writer *writer, const struct sample
     struct map_entry *entry =
         map_entry(&writer->track_numbers, kind, (uint64_t)sample->pid << 32 | thread);
     if (entry && !entry->value &&
-        ARRAY_PUSH(&writer->tracks, (struct track){.recording = recording,
-                                                   .pid = sample->pid,
-                                                   .tid = sample->tid,
-                                                   .process_life = sample->process_life,
-                                                   .thread_life = sample->thread_life,
-                                                   .event = event,
-                                                   .labels = labels,
-                                                   .time = NO_TIME_RANGE}))
+        ARRAY_PUSH(&writer->tracks, (struct sample_track){.recording = recording,
+                                                          .pid = sample->pid,
+                                                          .tid = sample->tid,
+                                                          .process_life = sample->process_life,
+                                                          .thread_life = sample->thread_life,
+                                                          .event = event,
+                                                          .labels = labels,
+                                                          .time = NO_TIME_RANGE}))
         entry->value = writer->tracks.count;
     return entry && entry->value ? &writer->tracks.items[entry->value - 1] : NULL;
 }
@@ -102,7 +102,7 @@ static bool add_point(struct track_writer *writer, const struct sample *sample, 
     if (share.amount.samples == 0 &&
         (share.amount.weight == 0 || (session->settings.values && values_are_samples(session, 0))))
         return true;
-    struct track *track = find_track(writer, sample, share.event, labels);
+    struct sample_track *track = find_track(writer, sample, share.event, labels);
     if (!track || !ARRAY_PUSH(&track->held,
                               (struct track_point){sample->time, share.amount, node, share.event}))
         return false;
@@ -180,7 +180,7 @@ static tbt_status load_points(struct track_writer *writer, struct stored_points 
     return TBT_OK;
 }
 
-tbt_status track_writer_list(struct track_writer *writer, const struct track *track,
+tbt_status track_writer_list(struct track_writer *writer, const struct sample_track *track,
                              track_point_printer *print)
 {
     struct output *output = writer->base.output;
@@ -203,7 +203,7 @@ tbt_status track_writer_list(struct track_writer *writer, const struct track *tr
     return TBT_OK;
 }
 
-const char *track_unit(const struct track_writer *writer, const struct track *track)
+const char *track_unit(const struct track_writer *writer, const struct sample_track *track)
 {
     const char *unit =
         catalog_text(writer->tree.sites.catalog, writer->events.of.items[track->event].unit);
@@ -211,7 +211,8 @@ const char *track_unit(const struct track_writer *writer, const struct track *tr
     return is_known && !writer->counts_samples ? unit : "";
 }
 
-void track_put_title(const struct track_writer *writer, const struct track *track, bool with_ids)
+void track_put_title(const struct track_writer *writer, const struct sample_track *track,
+                     bool with_ids)
 {
     const struct catalog *catalog = writer->tree.sites.catalog;
     struct buffer title = {0};
@@ -239,7 +240,7 @@ void track_put_title(const struct track_writer *writer, const struct track *trac
 size_t track_writer_main_track(const struct track_writer *writer)
 {
     uint32_t event = event_sums_busiest(&writer->events);
-    const struct track *heaviest = NULL;
+    const struct sample_track *heaviest = NULL;
     ARRAY_EACH(track, &writer->tracks) {
         if (track->event == event &&
             (!heaviest || track_value(writer, track->total) > track_value(writer, heaviest->total)))

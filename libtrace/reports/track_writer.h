@@ -24,7 +24,7 @@ struct stored_points {
 };
 
 /* The samples of one event in one thread. In a profile without threads, labels make the tracks. */
-struct track {
+struct sample_track {
     uint32_t recording; /* from 0; runs with equal ids share one */
     uint32_t pid;
     uint32_t tid;
@@ -45,8 +45,8 @@ struct track_writer {
     tbt_writer base;
     struct aggregator tree;
     struct event_sums events;
-    ARRAY(struct track) tracks; /* in order of first appearance */
-    uint32_t run;               /* of the first sample */
+    ARRAY(struct sample_track) tracks; /* in order of first appearance */
+    uint32_t run;                      /* of the first sample */
     struct time_range time;
     bool counts_samples; /* from track_writer_choose_unit on */
 
@@ -80,14 +80,16 @@ void track_put_value(const struct track_writer *writer, uint32_t event, struct a
 typedef void track_point_printer(struct track_writer *writer, const struct track_point *point);
 
 /* Writes a JSON list with an element for each point. */
-TBT_MUST_CHECK tbt_status track_writer_list(struct track_writer *writer, const struct track *track,
+TBT_MUST_CHECK tbt_status track_writer_list(struct track_writer *writer,
+                                            const struct sample_track *track,
                                             track_point_printer *print);
 
 /* The unit of the track's values: "nanoseconds", "bytes" or "". */
-const char *track_unit(const struct track_writer *writer, const struct track *track);
+const char *track_unit(const struct track_writer *writer, const struct sample_track *track);
 
 /* Appends, as a JSON string, the thread's name and whatever else tells the track from others. */
-void track_put_title(const struct track_writer *writer, const struct track *track, bool with_ids);
+void track_put_title(const struct track_writer *writer, const struct sample_track *track,
+                     bool with_ids);
 
 /* The heaviest track of the event with the most samples. */
 size_t track_writer_main_track(const struct track_writer *writer);

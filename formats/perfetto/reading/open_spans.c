@@ -12,7 +12,7 @@ void open_spans_release(struct open_spans *spans)
     ARRAY_RELEASE(&spans->of);
 }
 
-void open_spans_begin(struct open_spans *spans, uint64_t chain, struct open_span span)
+void open_spans_begin(struct open_spans *spans, uint64_t chain, struct begun_slice span)
 {
     if (!spans->unused && spans->of.count == MOST_OPEN) {
         map_clear(&spans->innermost);
@@ -21,7 +21,7 @@ void open_spans_begin(struct open_spans *spans, uint64_t chain, struct open_span
     if (spans->innermost.entries.count > 2 * spans->of.count + SLACK)
         map_compact(&spans->innermost);
     struct map_entry *innermost = map_entry(&spans->innermost, chain, 0);
-    if (!innermost || (!spans->unused && !ARRAY_PUSH(&spans->of, (struct open_span){0}))) {
+    if (!innermost || (!spans->unused && !ARRAY_PUSH(&spans->of, (struct begun_slice){0}))) {
         spans->failed = true;
         return;
     }
@@ -32,7 +32,7 @@ void open_spans_begin(struct open_spans *spans, uint64_t chain, struct open_span
     innermost->value = place;
 }
 
-void open_spans_end(struct open_spans *spans, uint64_t chain, struct open_span *span)
+void open_spans_end(struct open_spans *spans, uint64_t chain, struct begun_slice *span)
 {
     struct map_entry *innermost = map_find(&spans->innermost, chain, 0);
     if (!innermost || !innermost->value)

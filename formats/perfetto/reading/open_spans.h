@@ -5,7 +5,7 @@
 
 #include "libtrace/base/map.h"
 
-struct open_span {
+struct begun_slice {
     uint32_t name;     /* string */
     uint32_t category; /* string */
     uint32_t pid;
@@ -16,14 +16,14 @@ struct open_span {
 struct open_spans {
     struct map innermost; /* the index in `of`, plus 1, like the next */
     uint32_t unused;
-    ARRAY(struct open_span) of;
+    ARRAY(struct begun_slice) of;
     bool failed;
 };
 
 void open_spans_release(struct open_spans *spans);
-void open_spans_begin(struct open_spans *spans, uint64_t chain, struct open_span span);
+void open_spans_begin(struct open_spans *spans, uint64_t chain, struct begun_slice span);
 
 /* Leaves `*span` alone if none is open. */
-void open_spans_end(struct open_spans *spans, uint64_t chain, struct open_span *span);
+void open_spans_end(struct open_spans *spans, uint64_t chain, struct begun_slice *span);
 
 #endif

@@ -79,7 +79,7 @@ uint32_t row_pair(struct perfetto_reader *reader, struct sample *row, uint32_t c
     tbt_batch *batch = reader->batch;
     if (reader->only_counts)
         return 0;
-    struct open_span span = {row_name(batch, row), category, row->pid, 0};
+    struct begun_slice span = {row_name(batch, row), category, row->pid, 0};
     uint64_t chain = row_detail(batch, row)->id;
     if (row->shape == SHAPE_ASYNC_BEGIN)
         open_spans_begin(&reader->open_spans, chain, span);

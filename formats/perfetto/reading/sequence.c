@@ -181,14 +181,14 @@ uint32_t sequence_string(struct sequence *sequence, struct catalog *catalog,
     return entry ? entry->meaning : 0;
 }
 
-struct gathering {
+struct entry_gathering {
     struct sequence *sequence;
     struct gathered *gathered;
 };
 
 static void gather_entry(void *context, enum interned_table table, uint64_t id, bool is_of_argument)
 {
-    const struct gathering *gathering = context;
+    const struct entry_gathering *gathering = context;
     struct sequence *sequence = gathering->sequence;
     struct interned_entry *entry = sequence_entry(sequence, table, id);
     if (!entry || entry->gathered == sequence->gatherings)
@@ -200,7 +200,7 @@ static void gather_entry(void *context, enum interned_table table, uint64_t id, 
 }
 
 /* The entries that have been gathered refer to further ones, which are appended to them. */
-static void gather_further(struct gathering *gathering)
+static void gather_further(struct entry_gathering *gathering)
 {
     struct buffer *entries = &gathering->gathered->entries;
     struct buffer copy = {0};
@@ -224,7 +224,7 @@ static void gather_further(struct gathering *gathering)
 void sequence_gather(struct sequence *sequence, unsigned packet_field, struct bytes payload,
                      struct gathered *gathered)
 {
-    struct gathering gathering = {sequence, gathered};
+    struct entry_gathering gathering = {sequence, gathered};
     gathered->entries.length = gathered->argument_entries.length = 0;
     sequence->gatherings++;
     payload_visit_references(packet_field, payload,

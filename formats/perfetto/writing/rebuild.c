@@ -18,7 +18,8 @@ void rebuilder_release(struct rebuilder *rebuilder)
     buffer_release(&rebuilder->tree);
 }
 
-static struct written_sequence *sequence_of(struct envelopes *envelopes, struct placement placement,
+static struct written_sequence *sequence_of(struct envelopes *envelopes,
+                                            struct packet_placement placement,
                                             const struct packet_source *source)
 {
     /* The reader sets the pids of machines apart by their low digits. */
@@ -61,7 +62,7 @@ void rebuilder_flush(struct rebuilder *rebuilder, struct envelopes *envelopes)
 }
 
 /* For what has a time, but no place among the rows. */
-static uint64_t own_time(struct placement placement, const struct packet_source *source)
+static uint64_t own_time(struct packet_placement placement, const struct packet_source *source)
 {
     uint64_t time = source->skew + placement.shift;
     return !(source->flags & PACKET_HAS_TIME) ? ABSENT : time > INT64_MAX ? 0 : time;
@@ -175,8 +176,8 @@ static void put_packet(struct rebuilder *rebuilder, struct envelopes *envelopes,
 }
 
 void rebuild_row(struct rebuilder *rebuilder, struct envelopes *envelopes,
-                 struct placement placement, const tbt_batch *batch, const struct sample *row,
-                 const struct packet_source *source)
+                 struct packet_placement placement, const tbt_batch *batch,
+                 const struct sample *row, const struct packet_source *source)
 {
     struct written_sequence *sequence = sequence_of(envelopes, placement, source);
     if (!sequence)
@@ -215,7 +216,7 @@ void rebuild_row(struct rebuilder *rebuilder, struct envelopes *envelopes,
 }
 
 void rebuild_global(struct rebuilder *rebuilder, struct envelopes *envelopes,
-                    struct placement placement, const struct packet_source *source)
+                    struct packet_placement placement, const struct packet_source *source)
 {
     struct written_sequence *sequence = sequence_of(envelopes, placement, source);
     if (sequence && is_news(rebuilder, envelopes, sequence->machine,

@@ -6,7 +6,7 @@
 
 /* Where a recording goes. All but the first become machines of their own, which keeps their
  * sequences, tracks, threads and CPUs apart. */
-struct placement {
+struct packet_placement {
     uint32_t slot;  /* counts the recordings, from 0 */
     uint64_t shift; /* by which a merge has moved its rows, modulo 2^64 */
 };
@@ -26,12 +26,12 @@ enum {
 void rebuilder_release(struct rebuilder *rebuilder);
 
 void rebuild_row(struct rebuilder *rebuilder, struct envelopes *envelopes,
-                 struct placement placement, const tbt_batch *batch, const struct sample *row,
-                 const struct packet_source *source);
+                 struct packet_placement placement, const tbt_batch *batch,
+                 const struct sample *row, const struct packet_source *source);
 
 /* A packet that describes the whole trace. */
 void rebuild_global(struct rebuilder *rebuilder, struct envelopes *envelopes,
-                    struct placement placement, const struct packet_source *source);
+                    struct packet_placement placement, const struct packet_source *source);
 
 /* Writes all that waits. */
 void rebuilder_flush(struct rebuilder *rebuilder, struct envelopes *envelopes);

@@ -23,7 +23,7 @@ struct perfetto_writer {
     struct map slots; /* by recording and origin: the slot, plus 1 */
     struct buffer scratch;
     uint32_t run; /* that `placement` is of */
-    struct placement placement;
+    struct packet_placement placement;
     bool has_begun;
     bool is_copy; /* of the first recording */
     bool has_wall_clock;
@@ -38,7 +38,7 @@ static tbt_status perfetto_start(tbt_writer *base)
     return TBT_OK;
 }
 
-static struct placement place(struct perfetto_writer *writer, uint32_t run)
+static struct packet_placement place(struct perfetto_writer *writer, uint32_t run)
 {
     const struct catalog *catalog = writer->base.session->catalog;
     if (run == writer->run)
@@ -98,7 +98,7 @@ static void put_row(struct perfetto_writer *writer, const tbt_batch *batch,
 {
     const struct catalog *catalog = batch->session->catalog;
     uint32_t run = catalog_event(catalog, row->event)->run;
-    struct placement placement = place(writer, run);
+    struct packet_placement placement = place(writer, run);
     struct packet_source source = packet_source_of(batch, row);
     struct composer *composer = &writer->translator.composer;
     if (source.holds && writer->is_copy && !placement.slot) {
@@ -141,7 +141,7 @@ static void put_piece(struct perfetto_writer *writer, const tbt_batch *batch,
     struct trace_piece piece = trace_piece_of(batch, record);
     if (piece.kind == PIECE_NONE || piece.kind == PIECE_STRAY)
         return;
-    struct placement placement = place(writer, record->run);
+    struct packet_placement placement = place(writer, record->run);
     if (piece.kind == PIECE_ORIGINAL && !placement.slot) {
         writer->is_copy |= !piece.text.length;
         if (writer->is_copy && piece.text.length)
