@@ -197,8 +197,9 @@ static struct bytes peek_packet(struct input *input)
         rest = input_peek(input, wanted);
     size_t size = packet_size(rest);
     rest = input_peek(input, size);
-    return size && rest.length == size && rest.data[size - 1] == 0 ? input_peek(input, size + 1)
-                                                                   : rest;
+    return size && rest.data && rest.length == size && rest.data[size - 1] == 0
+               ? input_peek(input, size + 1)
+               : rest;
 }
 
 static inline void step(struct perfetto_reader *reader)

@@ -105,9 +105,12 @@ static struct interned_entry *add(struct sequence *sequence, unsigned table, uin
     struct interned_entry entry = {(uint32_t)start, (uint32_t)(sequence->bytes.length - start), 0,
                                    0, 0};
     sequence->failed |= sequence->bytes.failed || sequence->bytes.length > UINT32_MAX ||
-                        !ARRAY_PUSH(&sequence->entries, entry) ||
-                        !map_set(&sequence->numbers, table, id, sequence->entries.count);
-    return sequence->failed ? NULL : ARRAY_LAST(&sequence->entries);
+                        !ARRAY_RESERVE(&sequence->entries, 1) ||
+                        !map_set(&sequence->numbers, table, id, sequence->entries.count + 1);
+    if (sequence->failed || !sequence->entries.items)
+        return NULL;
+    sequence->entries.items[sequence->entries.count++] = entry;
+    return ARRAY_LAST(&sequence->entries);
 }
 
 void sequence_define(struct sequence *sequence, const struct wire_field *entry)

@@ -196,6 +196,7 @@ static void copy_leading(struct sorter *sorter, struct piece_heap *heap, uint64_
         copier_copy_next(&open->copier, &open->place);
         if (batch_place_at_end(open->batch, open->place)) {
             close_piece(sorter, open);
+            piece->open = NULL;
             heap_pop(heap);
             return;
         }
