@@ -88,9 +88,11 @@ void pass_damage(struct perfetto_reader *reader)
     struct input *input = reader->input;
     uint64_t start = input->offset;
     struct bytes window = input_peek(input, 2 * SEARCH_STEP);
+    if (!window.data)
+        return;
     size_t claimed = packet_size(window);
-    bool may_be_cut = claimed > window.length || (!claimed && window.length < PACKET_HEAD_SIZE &&
-                                                  window.data && window.data[0] == '\n');
+    bool may_be_cut = claimed > window.length ||
+                      (!claimed && window.length < PACKET_HEAD_SIZE && window.data[0] == '\n');
     bool has_zeros = false;
     for (size_t from = 1; window.length; from = 0, window = input_peek(input, 2 * SEARCH_STEP)) {
         window = bytes_head(window, 2 * SEARCH_STEP);

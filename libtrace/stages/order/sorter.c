@@ -187,6 +187,7 @@ static void copy_leading(struct sorter *sorter, struct piece_heap *heap, uint64_
 {
     struct piece *piece = &heap->of.items[0];
     struct open_piece *open = piece->open;
+    /* NOLINTNEXTLINE(clang-analyzer-unix.Malloc): a piece leaves the heap when it is closed */
     if (open->copied_to != sorter->batches_made)
         copier_begin(&open->copier, open->batch, to);
     open->copied_to = sorter->batches_made;
@@ -196,7 +197,6 @@ static void copy_leading(struct sorter *sorter, struct piece_heap *heap, uint64_
         copier_copy_next(&open->copier, &open->place);
         if (batch_place_at_end(open->batch, open->place)) {
             close_piece(sorter, open);
-            piece->open = NULL;
             heap_pop(heap);
             return;
         }
