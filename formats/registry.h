@@ -19,6 +19,7 @@ extern const tbt_format trace_json_format;
 extern const tbt_format perfetto_format;
 extern const tbt_format perf_script_format;
 extern const tbt_format folded_format;
+extern const tbt_format cpuprofile_format;
 extern const tbt_format speedscope_format;
 extern const tbt_format firefox_format;
 extern const tbt_format svg_format;

@@ -29,7 +29,6 @@ hprof|JAVA PROFILE 1.0.2\0
 Flight Recorder|FLR\0\0\0002
 Go execution|go 1.22 trace\0\0\0
 goroutines|goroutine 1 [running]:\nmain.main()\n
-cpuprofile|{"nodes":[{"id":1,"callFrame":{}}]}
 zip|PK\0003\0004\0
 xz|\03757zXZ\0\0
 bzip2|BZh91AY&SY\0
@@ -40,10 +39,7 @@ check "an archive, also through gzip, and the viewers' files"
 echo 'a;b 1' >a.folded
 tar cf - a.folded | gzip >archive
 is_named archive tar
-for viewer in speedscope firefox; do
-    tbtool convert -q a.folded --to $viewer -o $viewer
-done
-is_named speedscope speedscope
+tbtool convert -q a.folded --to firefox -o firefox
 is_named firefox Firefox
 
 check "by its name, or by what a directory holds"

@@ -38,6 +38,9 @@ seed folded "$fixtures"/text/*.folded
 seed pprof "$fixtures"/pprof/*.pprof
 seed pprof-text "$fixtures"/pprof/*.txt
 seed gperftools "$fixtures"/pprof/*.cpu
+seed cpuprofile "$fixtures"/v8/good-*
+convert cpuprofile/good-nodes.cpuprofile cpuprofile/good-window.cpuprofile --end 20ms
+seed speedscope "$fixtures"/speedscope/good-*
 mkdir -p trace-json
 for name in array object; do
     head -c 3000 "$fixtures/trace/good-$name.json" >"trace-json/cut-$name.json"
@@ -51,7 +54,7 @@ convert trace-json/good-array.json perfetto/good-from-json.pftrace
 mkdir -p tb
 for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-events.data tb6/*.tb6 \
     oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-* \
-    trace-json/good-* perfetto/good-window.pftrace; do
+    cpuprofile/good-nodes.cpuprofile trace-json/good-* perfetto/good-window.pftrace; do
     rm -f "tb/${input##*/}.tb"
     "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
 done
@@ -59,7 +62,7 @@ convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 
 seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
-    gperftools/* trace-json/* perfetto/*
+    gperftools/* cpuprofile/* speedscope/* trace-json/* perfetto/*
 gzip -n <perf/group.data >salvage/group.data.gz
 if command -v zstd >/dev/null; then
     zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst

@@ -24,7 +24,7 @@ enum use {
 
 static const char *const writers[] = {"csv",    "folded",     "perf-script", "pprof",
                                       "svg",    "speedscope", "firefox",     "xml",
-                                      "amplxe", "trace-json", "perfetto"};
+                                      "amplxe", "trace-json", "perfetto",    "cpuprofile"};
 static const char *const salvaged_formats[] = {"tb", "perf", "trace-json", "perfetto"};
 
 enum {
@@ -187,6 +187,8 @@ static const struct target targets[] = {
     {"pprof", read_format, USES},
     {"pprof-text", read_format, USES},
     {"gperftools", read_format, USES},
+    {"cpuprofile", read_format, USES},
+    {"speedscope", read_format, USES},
     {"trace-json", read_format, USES},
     {"perfetto", read_format, USES},
     {"oprofile-text", read_oprofile_text, 1},

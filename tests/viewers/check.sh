@@ -54,12 +54,12 @@ tbtool convert -q "$recording" -o full.data
 tbtool downsample -q --factor 10 "$recording" -o thin.data
 [ "$(samples_in thin.data)" -lt $(($(samples_in full.data) / 5)) ] || fail "nothing was thinned"
 for run in full thin; do
-    for extension in perf.txt pb.gz speedscope.json firefox.json svg; do
+    for extension in perf.txt pb.gz speedscope.json firefox.json svg cpuprofile; do
         tbtool convert -q --symfs "$symfs" --values weight $run.data -o $run.$extension
     done
     tbtool convert -q --symfs "$symfs" --values weight $run.data -o $run.folded
 done
-for extension in pb.gz speedscope.json firefox.json svg; do
+for extension in pb.gz speedscope.json firefox.json svg cpuprofile; do
     tbtool convert -q "$fixtures/text/good-hostile-names.folded" -o hostile.$extension
 done
 
@@ -91,6 +91,16 @@ if viewer speedscope node "${CHROMIUM:-chromium}"; then
     exits 0 node "$drivers/speedscope.js" full.speedscope.json thin.speedscope.json \
         thin.folded thin.pb.gz hostile.speedscope.json
     equal "$(xargs <out)" "$weight $weight $weight $weight 31"
+fi
+
+# Its times are in microseconds, and its hits are the samples before thinning.
+if viewer devtools node; then
+    for run in full thin; do
+        exits 0 node "$drivers/devtools.mjs" $run.cpuprofile
+        says out "(.length * 1000 | round) == $weight and .hits == $(samples_in full.data)"
+    done
+    exits 0 node "$drivers/devtools.mjs" hostile.cpuprofile
+    says out '.hits == 31'
 fi
 
 if viewer firefox profiler-cli; then

@@ -22,7 +22,7 @@ static const struct viewer viewers[] = {
     {"hotspot", "perf", 64 * MIB, NULL, 0},
     {"perfetto", "perf", 128 * MIB, "perfetto", 256 * MIB},
     {"chrome", TIMELINE_FORMAT, 128 * MIB, TIMELINE_FORMAT, 128 * MIB},
-    {"devtools", TIMELINE_FORMAT, 128 * MIB, TIMELINE_FORMAT, 128 * MIB},
+    {"devtools", "cpuprofile", 16 * MIB, TIMELINE_FORMAT, 128 * MIB},
     {"speedscope", "speedscope", 16 * MIB, TIMELINE_FORMAT, 16 * MIB},
     {"firefox", "firefox", 32 * MIB, NULL, 0},
     {"pprof", "pprof", 3 * MIB, NULL, 0},
@@ -123,7 +123,7 @@ static tbt_status add_stage(struct job *job, const tbt_format *format, uint64_t 
     if (request->max_size)
         return tbt_reader_downsample_to_size(&job->reader, format, request->max_size);
     /* A viewer's limit is on the plain trace, however well that compresses. */
-    static const char *const traces[] = {TIMELINE_FORMAT, "perfetto"};
+    static const char *const traces[] = {TIMELINE_FORMAT, "perfetto", "cpuprofile"};
     for (size_t i = 0; i < COUNT_OF(traces); i++) {
         if (strncmp(tbt_format_name(format), traces[i], strlen(traces[i])) == 0)
             format = tbt_format_named(traces[i]);

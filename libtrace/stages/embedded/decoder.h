@@ -7,9 +7,6 @@
 
 #include "libtrace/stages/embedded/frame_tree.h"
 
-/* Each sample weighs the nanoseconds since the one before it. */
-#define V8_EVENT "v8-cpu"
-
 struct embedded_decoder {
     struct frame_tree tree;
     bool has_lost_start; /* a V8 chunk has come without its Profile event */

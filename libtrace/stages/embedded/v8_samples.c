@@ -1,7 +1,7 @@
 /* The samples of V8's profiles; stages/v8/event.h says how they are written. */
 #include "libtrace/base/json.h"
-#include "libtrace/base/words.h"
 #include "libtrace/stages/embedded/decoder.h"
+#include "libtrace/stages/embedded/v8_nodes.h"
 #include "libtrace/stages/v8/event.h"
 
 struct v8_profile {
@@ -10,51 +10,6 @@ struct v8_profile {
     uint64_t latest; /* of any sample, since some go back in time */
     uint32_t tid;    /* chunks come from another thread than the one that is profiled */
 };
-
-/* 0 unless the value, plus `first`, is a number from 1 up. */
-static uint32_t read_position(struct bytes value, int first)
-{
-    int64_t number;
-    if (json_fixed(value, 0, &number) == JSON_NO_NUMBER || number < 0 || number >= INT32_MAX)
-        return 0;
-    return (uint32_t)(number + first);
-}
-
-/* V8 counts a function's line and column from 0, and a sample's line from 1. */
-static void define_function(struct frame_tree *tree, struct bytes call, struct tree_node *node)
-{
-    struct catalog *catalog = tree->out->session->catalog;
-    struct bytes name = json_member(call, "functionName");
-    struct symbol function = {.start = ABSENT, .name = frame_tree_text(tree, name)};
-    function.name = function.name ? function.name : catalog_intern_text(catalog, "(anonymous)");
-    function.file = frame_tree_text(tree, json_member(call, "url"));
-    function.line = function.start_line = read_position(json_member(call, "lineNumber"), 1);
-    function.column = read_position(json_member(call, "columnNumber"), 1);
-    bool is_root = words_equal(name, "\"(root)\"");
-    node->is_defined = true;
-    node->symbol = is_root ? 0 : catalog_intern_symbol(catalog, function);
-    node->module =
-        function.file ? catalog_intern_module(catalog, (struct module){.path = function.file}) : 0;
-}
-
-/* A node names its parent, or its children, or both. */
-static void define_node(struct frame_tree *tree, uint64_t owner, struct bytes text)
-{
-    uint32_t node = frame_tree_find(tree, owner, json_member(text, "id"));
-    uint32_t parent = frame_tree_find(tree, owner, json_member(text, "parent"));
-    struct bytes call = json_member(text, "callFrame");
-    if (!node || !call.length)
-        return;
-    define_function(tree, call, frame_tree_node(tree, node));
-    if (parent)
-        frame_tree_node(tree, node)->caller = parent;
-    struct json children = json_over(json_member(text, "children"));
-    for (struct bytes id; json_next_element(&children, &id);) {
-        uint32_t child = frame_tree_find(tree, owner, id);
-        if (child && !frame_tree_node(tree, child)->caller)
-            frame_tree_node(tree, child)->caller = node;
-    }
-}
 
 static void step_time(struct v8_profile *profile, struct bytes delta, struct sample *sample)
 {
@@ -73,7 +28,7 @@ static void decode_chunk(struct frame_tree *tree, struct v8_profile *profile, st
     struct bytes content = json_member(data, "cpuProfile");
     struct json nodes = json_over(json_member(content, "nodes"));
     for (struct bytes node; json_next_element(&nodes, &node);)
-        define_node(tree, profile->tree, node);
+        v8_define_node(tree, profile->tree, node);
 
     struct json ids = json_over(json_member(content, "samples"));
     struct json deltas = json_over(json_member(data, "timeDeltas"));
@@ -83,7 +38,7 @@ static void decode_chunk(struct frame_tree *tree, struct v8_profile *profile, st
                   &sample);
         sample.stack =
             frame_tree_place(tree, frame_tree_find(tree, profile->tree, id),
-                             json_next_element(&lines, &line) ? read_position(line, 0) : 0);
+                             json_next_element(&lines, &line) ? v8_read_position(line, 0) : 0);
         batch_add_sample(tree->out, &sample);
     }
 }

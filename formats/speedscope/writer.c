@@ -1,5 +1,5 @@
 /* The speedscope writer: a weighted profile for each thread and event, in speedscope's own JSON. */
-#include "formats/registry.h"
+#include "formats/speedscope/speedscope.h"
 #include "libtrace/base/escape.h"
 #include "libtrace/model/label.h"
 #include "libtrace/reports/track_writer.h"
@@ -91,19 +91,10 @@ static void speedscope_release(tbt_writer *base)
     track_writer_release(base);
 }
 
-static const struct writer_ops speedscope_writer_ops = {
+const struct writer_ops speedscope_writer_ops = {
     .size = sizeof(struct speedscope_writer),
     .start = track_writer_start,
     .write = track_writer_write,
     .finish = speedscope_finish,
     .release = speedscope_release,
-};
-
-const tbt_format speedscope_format = {
-    .name = "speedscope",
-    .extensions = {".speedscope.json"},
-    .flags = FORMAT_FRACTIONS | FORMAT_LABELS,
-    .writer = &speedscope_writer_ops,
-    .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_ORDERED |
-                    STREAM_WEIGHED,
 };
