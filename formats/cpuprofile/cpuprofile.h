@@ -11,6 +11,7 @@
 
 #define CPUPROFILE_FORMAT "cpuprofile"
 #define CPUPROFILE_OWN_KEY "tbtool" /* describes a profile that the writer has built anew */
+#define PROPERTY_UNFIT_FOR_DEVTOOLS "cpuprofile.unfit_for_devtools"
 #define CPUPROFILE_TIME_UNIT "nanoseconds"
 
 enum {

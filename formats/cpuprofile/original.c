@@ -50,6 +50,8 @@ tbt_status v8_original_add(struct v8_original *original, const tbt_batch *batch)
 {
     const struct catalog *catalog = batch->session->catalog;
     ARRAY_EACH(record, &batch->records) {
+        original->is_changed |= record->kind == RECORD_RUN && batch->session->settings.compat &&
+                                run_number(catalog, record->run, PROPERTY_UNFIT_FOR_DEVTOOLS);
         if (record->kind == RECORD_NATIVE && !original->is_changed &&
             run_is_of(catalog, record->run, CPUPROFILE_FORMAT))
             add_piece(original, batch_bytes(batch, record->source));

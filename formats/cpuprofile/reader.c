@@ -62,6 +62,8 @@ static void describe_run(struct cpuprofile_reader *v8, tbt_batch *batch)
     uint64_t id;
     if (word_as_hex(json_unquoted(json_member(own, "run")), &id))
         catalog_run(catalog, v8->run)->id = id;
+    if (v8->document.is_old || !v8->clock.timed || !v8->clock.start)
+        run_set_number(catalog, v8->run, PROPERTY_UNFIT_FOR_DEVTOOLS, 1);
     batch_announce_run(batch, v8->run);
     buffer_put_unhexed(&v8->scratch, json_unquoted(json_member(own, "losses")));
     loss_notes_recall(buffer_bytes(&v8->scratch), batch);

@@ -198,6 +198,8 @@ static tbt_status write_anew(struct cpuprofile_writer *writer)
                      !writer->has_other_runs && writer->scale == 1;
     uint64_t start =
         has_times ? writer->first.time - MIN(writer->first.time, writer->first.weight) : 0;
+    /* DevTools takes a start of 0 for none, and then finds no range to show. */
+    start = start ? start : CPUPROFILE_NS_PER_UNIT;
     if (start > INT64_MAX || sum.total.weight > (INT64_MAX - start) / writer->scale)
         return session_fail(session, TBT_BAD_REQUEST,
                             "the weights of %s are too large for cpuprofile; try --values samples",

@@ -67,6 +67,12 @@ equal "$(csv_rows late.cpuprofile | cut -d, -f1,6,10)" "$(csv_rows "$nodes" --st
 equal "$(jq -c '.timeDeltas[1:]' late.cpuprofile)" \
     "$(jq -c --argjson n "$(samples_in late.cpuprofile)" '.timeDeltas[-$n:-1]' "$nodes")"
 
+check "DevTools gets the current form, with times that do not start at 0"
+for file in "$head" hits.cpuprofile "$fixtures/text/good-stacks.folded"; do
+    exits 0 tbtool downsample --for devtools -c "$file"
+    says out '.nodes and .startTime > 0 and (.timeDeltas | length) > 0'
+done
+
 check "parts merge to the whole"
 tbtool split -q --duration 70ms "$nodes" -o parts
 tbtool merge -q parts/* -o merged.cpuprofile
