@@ -1,6 +1,7 @@
 /* Describing frames as sites, and numbering those. */
 #include "libtrace/reports/sites.h"
 
+#include "libtrace/model/firefox_source.h"
 #include "libtrace/model/label.h"
 
 /* How many requests ahead a site is fetched; its slot in the table, twice as many. */
@@ -118,6 +119,14 @@ static void locate(struct sites *sites, const tbt_batch *batch, const struct fra
     site->address += sites->mappings.items[site->mapping].start - mapping.start;
 }
 
+static void keep_style(struct sites *sites, const struct mapping *mapping, struct call_site *site)
+{
+    struct map_entry *entry = map_entry(&sites->mapping_numbers, mapping->run, mapping->flags);
+    if (entry && !entry->value && ARRAY_PUSH(&sites->mappings, *mapping))
+        entry->value = sites->mappings.count - 1;
+    site->mapping = entry && entry->value ? (uint32_t)entry->value : out_of_memory(sites);
+}
+
 /* Here and below, `symbol` is the frame's, or one that it is inlined in. */
 static void describe_call(struct sites *sites, const tbt_batch *batch, const struct frame *frame,
                           uint32_t symbol, struct call_site *site)
@@ -142,6 +151,10 @@ static void describe_call(struct sites *sites, const tbt_batch *batch, const str
     if (sites->detail == CALL_ADDRESS) {
         site->symbol = symbol;
         locate(sites, batch, frame, site);
+    } else if (sites->keeps_styles && mapping_style(&batch->mappings.items[frame->mapping])) {
+        site->symbol = symbol;
+        site->address = frame_offset(batch, frame);
+        keep_style(sites, &batch->mappings.items[frame->mapping], site);
     }
 }
 

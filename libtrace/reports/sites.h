@@ -68,6 +68,9 @@ struct sites {
     ARRAY(struct mapping) mappings;
     ARRAY(struct site_request) requests; /* the caller empties it */
     bool failed;                         /* out of memory; ids may then be 0 */
+    /* Set it to tell frames that have a style apart by that, their symbol and their offset, which
+     * may be ABSENT. Each style then has a mapping: see model/firefox_source.h. */
+    bool keeps_styles;
 
     /* The rest is private. */
     struct table table;

@@ -96,16 +96,18 @@ static struct sample_track *find_track(struct track_writer *writer, const struct
 }
 
 static bool add_point(struct track_writer *writer, const struct sample *sample, uint32_t node,
-                      uint32_t labels, struct share share)
+                      uint32_t labels, struct share share, uint64_t aside)
 {
     const tbt_session *session = writer->base.session;
     if (share.amount.samples == 0 &&
         (share.amount.weight == 0 || (session->settings.values && values_are_samples(session, 0))))
         return true;
     struct sample_track *track = find_track(writer, sample, share.event, labels);
-    if (!track || !ARRAY_PUSH(&track->held,
-                              (struct track_point){sample->time, share.amount, node, share.event}))
+    if (!track || !ARRAY_PUSH(&track->held, (struct track_point){sample->time, share.amount, aside,
+                                                                 node, share.event}))
         return false;
+    track->run = MAX(track->run, catalog_event(session->catalog, sample->event)->run);
+    track->has_asides |= aside != 0;
     track->thread_name = sample->thread_name;
     track->process_name = sample->process_name;
     amount_add(&track->total, share.amount);
@@ -137,19 +139,40 @@ static tbt_status store_points(struct track_writer *writer)
     return TBT_OK;
 }
 
+/* The index of the sample's value that goes beside its own; 0 if it has none. */
+static uint32_t find_aside(const struct track_writer *writer, const tbt_batch *batch,
+                           const struct sample *sample)
+{
+    uint32_t index = sample->counters.length;
+    while (index &&
+           catalog_event(batch->session->catalog, row_value(batch, sample, index).event)->name !=
+               writer->aside_name)
+        index--;
+    return index;
+}
+
 tbt_status track_writer_write(tbt_writer *base, const tbt_batch *batch)
 {
     struct track_writer *writer = (struct track_writer *)base;
     if (!aggregator_start_batch(&writer->tree, batch))
         return session_out_of_memory(base->session);
     ARRAY_EACH(sample, &batch->samples) {
-        uint32_t node = aggregator_place(&writer->tree, sample, false);
+        const struct catalog *catalog = base->session->catalog;
+        bool is_own =
+            writer->own_format &&
+            run_is_of(catalog, catalog_event(catalog, sample->event)->run, writer->own_format);
+        uint32_t aside = is_own ? find_aside(writer, batch, sample) : 0;
+        uint32_t node =
+            is_own && !sample->stack ? 0 : aggregator_place(&writer->tree, sample, false);
         uint32_t labels = find_label_set(writer, batch, sample);
         for (uint32_t i = 0; i <= sample->counters.length; i++) {
             struct share share;
+            if (i && i == aside)
+                continue;
             if (writer->tree.sites.failed ||
                 !event_sums_add(&writer->events, batch, sample, i, &share) ||
-                !add_point(writer, sample, node, labels, share))
+                !add_point(writer, sample, node, labels, share,
+                           aside && !i ? row_value(batch, sample, aside).weight : 0))
                 return session_out_of_memory(base->session);
         }
     }

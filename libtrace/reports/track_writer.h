@@ -14,6 +14,7 @@ enum {
 struct track_point {
     uint64_t time;
     struct amount amount;
+    uint64_t aside; /* see aside_name */
     uint32_t node;
     uint32_t event; /* its track's */
 };
@@ -26,6 +27,7 @@ struct stored_points {
 /* The samples of one event in one thread. In a profile without threads, labels make the tracks. */
 struct sample_track {
     uint32_t recording; /* from 0; runs with equal ids share one */
+    uint32_t run;       /* the latest of those */
     uint32_t pid;
     uint32_t tid;
     uint32_t event;        /* a place in the event sums */
@@ -34,6 +36,7 @@ struct sample_track {
     uint32_t labels;       /* string: as KEY=VALUE */
     uint16_t process_life;
     uint16_t thread_life;
+    bool has_asides;
     struct amount total;
     uint64_t point_count;
     struct time_range time;
@@ -49,6 +52,11 @@ struct track_writer {
     uint32_t run;                      /* of the first sample */
     struct time_range time;
     bool counts_samples; /* from track_writer_choose_unit on */
+
+    /* Optional. Samples of this format stay without a stack if they have none. Their further value
+     * of the event with this name, a string, goes beside their own, and into no track. */
+    const char *own_format;
+    uint32_t aside_name;
 
     /* The rest is private. */
     struct map recordings;

@@ -39,7 +39,6 @@ check "an archive, also through gzip, and the viewers' files"
 echo 'a;b 1' >a.folded
 tar cf - a.folded | gzip >archive
 is_named archive tar
-tbtool convert -q a.folded --to firefox -o firefox
 is_named firefox Firefox
 
 check "by its name, or by what a directory holds"

@@ -61,6 +61,7 @@ static void read_segments(struct elf_file *file)
          * first free offset that agrees with the address in alignment. */
         if (segment.p_filesz == 0 && segment.p_align)
             segment.p_offset = end + (segment.p_vaddr - end) % segment.p_align;
+        layout->base = end ? layout->base : segment.p_vaddr;
         end = segment.p_offset + segment.p_memsz;
         if (segment.p_flags & PF_X && layout->count < MOST_CODE_SEGMENTS)
             layout->segments[layout->count++] =

@@ -18,6 +18,7 @@ struct elf_layout {
         uint64_t size;
     } segments[MOST_CODE_SEGMENTS];
     size_t count;
+    uint64_t base; /* the address of the first loaded segment, of any kind */
 };
 
 struct elf_file {

@@ -2,6 +2,7 @@
 #include "libtrace/stages/symbols/name.h"
 
 #include "libtrace/io/file.h"
+#include "libtrace/model/firefox_source.h"
 #include "libtrace/model/module_facts.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/symbols/absentees.h"
@@ -186,7 +187,7 @@ static uint64_t circumstances_of(const struct namer *namer, const struct mapping
         return hash_pair(catalog_run(catalog, mapping->run)->id,
                          hash_pair(mapping->start, mapping->offset));
     struct wanted_file wanted = locator_describe(&namer->locator, mapping);
-    return wanted_file_circumstances(&wanted);
+    return wanted_file_circumstances(&wanted) ^ (mapping->flags & MAPPING_RELATIVE);
 }
 
 /* The number of the mapping's known module, which is then loaded; 0 when out of memory. */
@@ -235,7 +236,10 @@ static uint32_t name_in_module(struct namer *namer, const tbt_batch *batch,
     struct memo *memo = &namer->memos.items[hash_pair(place, module) % MEMO_SIZE];
     if (memo->address != place || memo->module != module) {
         *memo = (struct memo){.address = place, .module = module};
-        if (origin->layout.count == 0 || elf_layout_address(&origin->layout, offset, &place))
+        bool is_relative = batch->mappings.items[frame->mapping].flags & MAPPING_RELATIVE;
+        place += is_relative ? origin->layout.base : 0;
+        if (is_relative || origin->layout.count == 0 ||
+            elf_layout_address(&origin->layout, offset, &place))
             memo->symbol = find_symbol(catalog_of(namer), origin->table, place, offset);
     }
     return memo->symbol;

@@ -3,13 +3,14 @@
 
 #include "libtrace/base/json.h"
 #include "libtrace/base/words.h"
+#include "libtrace/model/firefox_source.h"
 #include "libtrace/model/trace_source.h"
 #include "libtrace/stages/v8/event.h"
 
 bool record_is_timed_piece(const tbt_batch *batch, const struct record *record)
 {
     return record->kind == RECORD_NATIVE && record->time != ABSENT &&
-           trace_piece_of(batch, record).kind != PIECE_NONE;
+           (trace_piece_of(batch, record).kind != PIECE_NONE || record_is_marker(batch, record));
 }
 
 bool batch_is_of_timeline(const tbt_batch *batch)
@@ -75,6 +76,12 @@ struct sample timed_piece_row(const struct thread_owners *owners, const tbt_batc
     struct sample row = BLANK_SAMPLE;
     row.time = record->time;
     row.event = run->events.count ? run->events.items[0] : 0;
+    if (record_is_marker(batch, record)) {
+        struct marker_head head = marker_head_of(batch, record);
+        row.pid = head.pid;
+        row.tid = head.tid;
+        return row;
+    }
     row.pid = id_in(element, "pid");
     row.tid = id_in(element, "tid");
     row.cpu = id_in(element, "cpu");

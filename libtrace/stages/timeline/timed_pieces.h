@@ -1,5 +1,5 @@
-/* The elements of a trace's `samples`. They are records and not rows, but have a time and a thread,
- * by which they are selected and dealt to parts. */
+/* The elements of a trace's `samples`, and the markers of a Firefox profile. They are records and
+ * not rows, but have a time and a thread, by which they are selected and dealt to parts. */
 #ifndef LIBTRACE_STAGES_TIMELINE_TIMED_PIECES_H
 #define LIBTRACE_STAGES_TIMELINE_TIMED_PIECES_H
 
