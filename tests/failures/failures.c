@@ -93,6 +93,14 @@ TEST(reading_text_and_pprof_fails_cleanly)
     TRY_JOB("heap.pb.gz", .format = "csv");
 }
 
+TEST(cpuprofile_and_speedscope_fail_cleanly)
+{
+    TRY_JOB("fixtures/v8/good-nodes.cpuprofile", .format = "cpuprofile");
+    TRY_JOB("fixtures/v8/good-head.cpuprofile", .format = "csv");
+    TRY_JOB("fixtures/speedscope/good-sampled.speedscope.json", .format = "cpuprofile");
+    TRY_JOB("fixtures/speedscope/good-evented.speedscope.json", .format = "csv");
+}
+
 TEST(writing_for_viewers_fails_cleanly)
 {
     static const char *const formats[] = {"perf-script", "pprof", "speedscope", "firefox", "svg"};
