@@ -5,6 +5,7 @@
 #include <inttypes.h>
 
 #include "libtrace/jobs/fit_timeline.h"
+#include "libtrace/jobs/marker_budget.h"
 #include "libtrace/jobs/prepare.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/downsample/replay.h"
@@ -16,6 +17,9 @@ enum {
     BULK_SHARE = 4,
 };
 
+/* Sizes are not quite in proportion, so each try at the markers aims a little low. */
+#define MARKER_MARGIN 0.9
+
 struct fit {
     tbt_reader base;
     struct trials trials;
@@ -24,6 +28,7 @@ struct fit {
     ARRAY(uint64_t) bulks;    /* on the tape, for each concession */
     size_t conceded;          /* the omissions among this many concessions are made */
     struct row_survey survey; /* of the tape, if that has a timeline */
+    struct marker_budget markers;
     tbt_reader *result;
 };
 
@@ -32,6 +37,7 @@ static void add_bulks(void *context, tbt_batch *batch)
     struct fit *fit = context;
     for (size_t i = 0; i < fit->bulks.count; i++)
         fit->bulks.items[i] += fit->policy->concessions[i].bulk(batch);
+    fit->base.session->catalog->failed |= !marker_budget_note(&fit->markers, batch);
     if (!(fit->base.traits & STREAM_FLAT))
         survey_add(&fit->survey, batch);
 }
@@ -40,12 +46,15 @@ static tbt_status record_tape(struct fit *fit, tbt_reader *reader, struct tape *
 {
     ARRAY_EACH(bulk, &fit->bulks)
         *bulk = 0;
+    map_clear(&fit->markers.bulks);
+    fit->markers.bulk = 0;
     return tape_record(tape, reader, (struct tape_visitor){add_bulks, fit});
 }
 
 static void make_omissions(void *context, tbt_batch *batch)
 {
     const struct fit *fit = context;
+    marker_budget_apply(&fit->markers, batch);
     for (size_t i = 0; i < fit->conceded; i++) {
         if (fit->policy->concessions[i].omit)
             fit->policy->concessions[i].omit(batch);
@@ -134,6 +143,37 @@ static tbt_status consider(struct fit *fit, size_t number)
     return concession->omit ? omit_if_large(fit, number) : convert_unless_fitting(fit, concession);
 }
 
+/* Markers get what all the samples leave, or else their share. */
+static tbt_status limit_markers(struct fit *fit)
+{
+    uint64_t limit = fit->trials.limit;
+    uint64_t all = MAX(fit->tape.samples, 1);
+    uint64_t with, without, whole = limit;
+    if (!fit->markers.bulk)
+        return TBT_OK;
+    TRY(measure(fit, 1, &with));
+    if (with <= limit / BULK_SHARE)
+        return TBT_OK;
+    marker_budget_allow(&fit->markers, 0);
+    TRY(measure(fit, 1, &without));
+    if (with > without && all <= limit)
+        TRY(measure(fit, all, &whole));
+    uint64_t room =
+        MAX(limit - MIN(whole, limit), MIN(limit / BULK_SHARE, limit - MIN(without, limit)));
+    fit->markers.is_limited = with > without + room;
+    if (!fit->markers.is_limited)
+        return TBT_OK;
+    for (double share = 1; with > without + room;) {
+        share *= MARKER_MARGIN * (double)room / (double)(with - without);
+        marker_budget_allow(&fit->markers, share);
+        TRY(measure(fit, 1, &with));
+        with = fit->markers.room ? with : without;
+    }
+    session_warn(fit->base.session,
+                 "to make room for samples, the most frequent markers are thinned or left out");
+    return TBT_OK;
+}
+
 static tbt_status refuse(const struct fit *fit, uint64_t least)
 {
     const char *hint = fit->policy->advice(fit->base.session->catalog);
@@ -181,6 +221,7 @@ static tbt_status plan(struct fit *fit)
         return fit_timeline(&fit->trials, &fit->tape, &fit->survey, &fit->result);
     for (size_t i = 0; i < policy->concession_count; i++)
         TRY(consider(fit, i));
+    TRY(limit_markers(fit));
     uint64_t samples;
     TRY(search_samples(fit, &samples));
 
@@ -206,6 +247,7 @@ static void fit_release(tbt_reader *reader)
     tbt_reader_free(fit->result);
     tape_release(&fit->tape);
     ARRAY_RELEASE(&fit->bulks);
+    map_release(&fit->markers.bulks);
     survey_release(&fit->survey);
     trials_release(&fit->trials);
 }

@@ -1,6 +1,7 @@
 /* The policy for fitting a run of samples into a size. */
 #include "libtrace/jobs/fit_samples.h"
 
+#include "libtrace/model/firefox_source.h"
 #include "libtrace/stages/downsample/downsample.h"
 #include "libtrace/stages/symbols/unwind.h"
 
@@ -23,13 +24,13 @@ static bool can_unwind(const tbt_session *session, unsigned traits)
 #endif
 }
 
-typedef bool record_test(const struct record *record);
+typedef bool record_test(const tbt_batch *batch, const struct record *record);
 
 static uint64_t bulk_of_records(const tbt_batch *batch, record_test *is_meant)
 {
     uint64_t bulk = 0;
     ARRAY_EACH(record, &batch->records)
-        bulk += is_meant(record) ? record->source.length : 0;
+        bulk += is_meant(batch, record) ? record->source.length : 0;
     return bulk;
 }
 
@@ -38,15 +39,16 @@ static void omit_records(tbt_batch *batch, record_test *is_meant)
 {
     size_t kept = 0;
     ARRAY_EACH(record, &batch->records) {
-        if (!is_meant(record))
+        if (!is_meant(batch, record))
             batch->records.items[kept++] = *record;
     }
     batch->records.count = kept;
     batch->flags |= BATCH_DETACHED;
 }
 
-static bool is_context(const struct record *record)
+static bool is_context(const tbt_batch *batch, const struct record *record)
 {
+    (void)batch;
     return record_is_context(record) || record->kind == RECORD_WATERMARK;
 }
 
@@ -60,9 +62,11 @@ static void omit_context(tbt_batch *batch)
     omit_records(batch, is_context);
 }
 
-static bool is_timed_native(const struct record *record)
+/* Markers have a budget of their own. */
+static bool is_timed_native(const tbt_batch *batch, const struct record *record)
 {
-    return record->kind == RECORD_NATIVE && record->time != ABSENT;
+    return record->kind == RECORD_NATIVE && record->time != ABSENT &&
+           !record_is_marker(batch, record);
 }
 
 static uint64_t native_bulk(const tbt_batch *batch)

@@ -20,11 +20,19 @@ static inline uint32_t mapping_style(const struct mapping *mapping)
     return mapping->flags >> MAPPING_STYLE_SHIFT;
 }
 
+enum marker_phase {
+    PHASE_INSTANT,
+    PHASE_INTERVAL,
+    PHASE_START, /* of an interval, which the next end of that name closes */
+    PHASE_END,
+};
+
 /* How a marker's source bytes start. */
 struct marker_head {
     struct bytes name;
     uint32_t pid;
     uint32_t tid;
+    uint32_t phase;
 };
 
 static inline bool record_is_marker(const tbt_batch *batch, const struct record *record)
@@ -38,6 +46,7 @@ static inline struct marker_head marker_take_head(struct cursor *source)
     struct marker_head head = {.name = cursor_blob(source)};
     head.pid = (uint32_t)cursor_varint(source);
     head.tid = (uint32_t)cursor_varint(source);
+    head.phase = (uint32_t)cursor_varint(source);
     return head;
 }
 

@@ -39,7 +39,8 @@ check "an archive, also through gzip, and the viewers' files"
 echo 'a;b 1' >a.folded
 tar cf - a.folded | gzip >archive
 is_named archive tar
-is_named firefox Firefox
+printf '\334\337JSLB\1\0' >binary
+is_named binary JSLB
 
 check "by its name, or by what a directory holds"
 printf '\0\0\1\0\7\7' >log.etl

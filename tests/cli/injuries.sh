@@ -17,7 +17,7 @@ printf '%s\n' group.tb cpu.pb.gz group.data.gz "$fixtures"/perf/good-* "$fixture
     "$fixtures"/legacy/good-result/*.amplxe "$fixtures"/legacy/good-result/config/*.cfg \
     "$fixtures"/pprof/good-* "$fixtures"/text/good-* "$fixtures"/trace/good-* \
     "$fixtures"/v8/good-* "$fixtures"/speedscope/good-* \
-    "$fixtures"/perfetto/good-* ${INJURE-} >originals
+    "$fixtures"/perfetto/good-* "$fixtures"/firefox/good-* ${INJURE-} >originals
 
 # draw KEY BOUND...: a number below each bound, always the same for one key.
 draw() {

@@ -41,6 +41,7 @@ seed gperftools "$fixtures"/pprof/*.cpu
 seed cpuprofile "$fixtures"/v8/good-*
 convert cpuprofile/good-nodes.cpuprofile cpuprofile/good-window.cpuprofile --end 20ms
 seed speedscope "$fixtures"/speedscope/good-*
+seed firefox "$fixtures"/firefox/good-*
 mkdir -p trace-json
 for name in array object; do
     head -c 3000 "$fixtures/trace/good-$name.json" >"trace-json/cut-$name.json"
@@ -54,7 +55,7 @@ convert trace-json/good-array.json perfetto/good-from-json.pftrace
 mkdir -p tb
 for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-events.data tb6/*.tb6 \
     oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-* \
-    cpuprofile/good-nodes.cpuprofile trace-json/good-* perfetto/good-window.pftrace; do
+    cpuprofile/good-nodes.cpuprofile trace-json/good-* perfetto/good-window.pftrace firefox/good-*; do
     rm -f "tb/${input##*/}.tb"
     "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
 done
@@ -62,7 +63,7 @@ convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 
 seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
-    gperftools/* cpuprofile/* speedscope/* trace-json/* perfetto/*
+    gperftools/* cpuprofile/* speedscope/* trace-json/* firefox/* perfetto/*
 gzip -n <perf/group.data >salvage/group.data.gz
 if command -v zstd >/dev/null; then
     zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst

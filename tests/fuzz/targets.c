@@ -191,6 +191,7 @@ static const struct target targets[] = {
     {"speedscope", read_format, USES},
     {"trace-json", read_format, USES},
     {"perfetto", read_format, USES},
+    {"firefox", read_format, USES},
     {"oprofile-text", read_oprofile_text, 1},
     {"elf", target_elf, 1},
     {"kallsyms", target_kallsyms, 1},

@@ -107,6 +107,10 @@ if viewer firefox profiler-cli; then
     equal "$(in_firefox full.firefox.json 2>>firefox.log)" "$weight"
     equal "$(in_firefox thin.firefox.json 2>>firefox.log)" "$weight"
     equal "$(in_firefox hostile.firefox.json 2>>firefox.log)" 31000000
+    for input in "$fixtures"/firefox/good-processed-*; do
+        tbtool downsample -qf --factor 2 "$input" -o again.firefox.json
+        equal "$(in_firefox again.firefox.json 2>>firefox.log)" 21000000
+    done
     # It takes each sample of perf's text as 1, whatever its period.
     equal "$(in_firefox thin.perf.txt 2>>firefox.log)" "$(samples_in thin.data)000000"
 fi

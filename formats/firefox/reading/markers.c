@@ -4,10 +4,6 @@
 #include "libtrace/base/escape.h"
 
 enum {
-    PHASE_INSTANT,
-    PHASE_INTERVAL,
-    PHASE_START,
-    PHASE_END,
     LONGEST_MARKER_STACK = MIB,
 };
 
@@ -114,15 +110,15 @@ static void find_old_times(struct firefox_marker *marker, struct bytes time, str
     int64_t start = cell_time(json_member(data, "startTime"));
     int64_t end = cell_time(json_member(data, "endTime"));
     marker->start = cell_time(time);
-    marker->phase = PHASE_INSTANT;
+    marker->head.phase = PHASE_INSTANT;
     if (words_equal(interval, "\"start\"")) {
-        marker->phase = PHASE_START;
+        marker->head.phase = PHASE_START;
     } else if (words_equal(interval, "\"end\"")) {
-        marker->phase = PHASE_END;
+        marker->head.phase = PHASE_END;
         marker->end = marker->start;
         marker->start = NO_TIME;
     } else if (start != NO_TIME && end != NO_TIME && start != end) {
-        marker->phase = PHASE_INTERVAL;
+        marker->head.phase = PHASE_INTERVAL;
         marker->start = start;
         marker->end = end;
     }
@@ -134,18 +130,19 @@ void firefox_add_marker(struct firefox_reader *firefox, const struct firefox_thr
     const struct firefox_table *table = firefox->rows.table;
     const struct bytes *cells = firefox->rows.cells;
     struct bytes data = cells[table->has_schema ? CELL_PAYLOAD : CELL_DATA];
-    struct firefox_marker marker = {.head = {.pid = thread->row.pid, .tid = thread->row.tid},
+    struct firefox_marker marker = {.head = {.pid = thread->row.pid,
+                                             .tid = thread->row.tid,
+                                             .phase = cell_index(cells[CELL_PHASE])},
                                     .thread = thread->number,
                                     .start = cell_time(cells[CELL_START]),
                                     .end = cell_time(cells[CELL_END]),
-                                    .phase = cell_index(cells[CELL_PHASE]),
                                     .category = cell_index(cells[CELL_MARKER_CATEGORY])};
     if (firefox_table_has(table, CELL_MARKER_TIME))
         find_old_times(&marker, cells[CELL_MARKER_TIME], data);
     marker.start = firefox_time_sum(marker.start, thread->shift);
     marker.end = firefox_time_sum(marker.end, thread->shift);
-    if (marker.phase > PHASE_END)
-        marker.phase = marker.end == NO_TIME ? PHASE_INSTANT : PHASE_INTERVAL;
+    if (marker.head.phase > PHASE_END)
+        marker.head.phase = marker.end == NO_TIME ? PHASE_INSTANT : PHASE_INTERVAL;
     if (!firefox_string(firefox, cells[CELL_MARKER_NAME], &marker.head.name)) {
         firefox_flaw(firefox, "a marker's name is missing, so the marker is left out");
         return;
@@ -160,7 +157,8 @@ void firefox_add_marker(struct firefox_reader *firefox, const struct firefox_thr
         firefox_flaw(firefox, "a marker is too large, and is left out");
         return;
     }
-    int64_t time = marker.phase == PHASE_END || marker.start == NO_TIME ? marker.end : marker.start;
+    int64_t time =
+        marker.head.phase == PHASE_END || marker.start == NO_TIME ? marker.end : marker.start;
     struct record record = {.kind = RECORD_NATIVE, .run = firefox->run};
     record.time = time > -firefox->bias ? (uint64_t)(time + firefox->bias) : 0;
     batch_add_record(batch, record, buffer_bytes(&firefox->source));

@@ -151,10 +151,10 @@ void firefox_marker_put(struct buffer *out, const struct firefox_marker *marker)
     buffer_put_blob(out, marker->head.name);
     buffer_put_varint(out, marker->head.pid);
     buffer_put_varint(out, marker->head.tid);
+    buffer_put_varint(out, marker->head.phase);
     buffer_put_varint(out, marker->thread);
     buffer_put_delta(out, (uint64_t)marker->start);
     buffer_put_delta(out, (uint64_t)marker->end);
-    buffer_put_varint(out, marker->phase);
     put_index(out, marker->category);
     buffer_put_blob(out, marker->data);
     buffer_put_blob(out, marker->stack);
@@ -167,7 +167,6 @@ struct firefox_marker firefox_marker_of(struct bytes source)
     marker.thread = cursor_varint(&cursor);
     marker.start = (int64_t)cursor_delta(&cursor);
     marker.end = (int64_t)cursor_delta(&cursor);
-    marker.phase = (uint32_t)cursor_varint(&cursor);
     marker.category = take_index(&cursor);
     marker.data = cursor_blob(&cursor);
     marker.stack = cursor_blob(&cursor);

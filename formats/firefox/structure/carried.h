@@ -76,7 +76,6 @@ struct firefox_marker {
     uint64_t thread; /* a note */
     int64_t start;   /* nanoseconds, or NO_TIME */
     int64_t end;
-    uint32_t phase;
     uint32_t category;
     struct bytes data;  /* JSON, with strings in place of their indexes */
     struct bytes stack; /* the loose frames of its cause, innermost first */

@@ -141,7 +141,7 @@ static void put_cell(struct firefox_writer *firefox, uint32_t run, enum marker_c
     } else if (column == MARKER_START || column == MARKER_END) {
         firefox_put_time(out, column == MARKER_START ? marker.start : marker.end);
     } else if (column == MARKER_PHASE) {
-        buffer_put_decimal(out, marker.phase);
+        buffer_put_decimal(out, marker.head.phase);
     } else {
         uint32_t category = firefox_category(firefox, run, marker.category);
         buffer_put_decimal(out, category == NO_INDEX ? firefox->default_category : category);
