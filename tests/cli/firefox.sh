@@ -13,7 +13,7 @@ totals() {
 
 # Each marker of the first thread, with its string and the functions of its stack.
 markers() {
-    must jq -c '.threads[0] as $t | $t.markers | [range(.length) as $i | [$t.stringArray[.name[$i]],
+    jq -c '.threads[0] as $t | $t.markers | [range(.length) as $i | [$t.stringArray[.name[$i]],
         .startTime[$i], .category[$i], (.data[$i] // empty | $t.stringArray[.url],
         (.cause.stack | recurse($t.stackTable.prefix[.] // empty) |
             $t.stringArray[$t.funcTable.name[$t.frameTable.func[$t.stackTable.frame[.]]]]))]]' "$1"

@@ -39,6 +39,7 @@ void firefox_hold_marker(struct firefox_writer *firefox, uint32_t run, struct by
             out_of(firefox)->failed = true;
             return;
         }
+        INVARIANT(firefox->marker_lists.items);
         list = ARRAY_LAST(&firefox->marker_lists);
     }
     /* The latest part of a recording has the most notes. */
