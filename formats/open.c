@@ -28,7 +28,7 @@ static tbt_status open_directory(tbt_session *session, const char *path, const t
         return foreign_refuse(session, path, foreign);
     if (!format || !format->open_directory)
         return session_fail(session, TBT_UNUSABLE,
-                            "%s: is a directory, and holds no perf, VTune or OProfile result",
+                            "%s: is a directory, and holds no perf, JFR, VTune or OProfile result",
                             path);
     TRY(format->open_directory(session, path, reader));
     (*reader)->format = format;

@@ -17,6 +17,7 @@ extern const tbt_format xml_format;
 extern const tbt_format amplxe_format;
 extern const tbt_format trace_json_format;
 extern const tbt_format perfetto_format;
+extern const tbt_format jfr_format;
 extern const tbt_format perf_script_format;
 extern const tbt_format folded_format;
 extern const tbt_format cpuprofile_format;

@@ -9,6 +9,8 @@ enum {
     LIMIT_RECORD_SIZE = 64 * MIB,    /* one record, header feature or line of text */
     LIMIT_CHUNK_SIZE = 128 * MIB,    /* one .tb chunk, stored or decoded */
     LIMIT_DOCUMENT_SIZE = 256 * MIB, /* a file that has to be read whole */
+    LIMIT_JFR_CHUNK = 1024 * MIB,    /* one chunk of a flight recording, which is held whole */
+    LIMIT_JFR_METADATA = 16 * MIB,
     LIMIT_STACK_DEPTH = 65536,
     LIMIT_NAME_LENGTH = MIB,
     LIMIT_EVENTS = 65536,             /* in one run */

@@ -85,8 +85,6 @@ static const struct known_format known[] = {
      .signs = {STARTS("tlZ\x04"), STARTS("tZst"), STARTS("tr\xfdP")}},
     {{"a Java hprof file", "open it in VisualVM or Eclipse Memory Analyzer"},
      .signs = {STARTS("JAVA PROFILE 1.")}},
-    {{"a Java Flight Recorder file", "fold it with async-profiler's 'jfrconv -o collapsed'"},
-     .signs = {STARTS("FLR\0")}},
     {{"a Go execution trace", "take a profile from it with 'go tool trace -pprof=sched'"},
      .signs = {STARTS_AND_HAS("go 1.", " trace")}},
     {{"a dump of goroutines", "fetch the profile with debug=0 or debug=1"},

@@ -2,6 +2,7 @@
 #include "libtrace/stages/select.h"
 
 #include "libtrace/io/spool.h"
+#include "libtrace/model/chunk_source.h"
 #include "libtrace/model/row_labels.h"
 #include "libtrace/model/tally.h"
 #include "libtrace/model/timeline.h"
@@ -89,11 +90,25 @@ static bool is_other_piece(struct select *select, const tbt_batch *batch,
     return !is_kept;
 }
 
+/* The events of a flight recording that are no samples, and the bases of whole chunks. */
+static bool is_other_chunk_item(const struct select *select, const tbt_batch *batch,
+                                const struct record *record)
+{
+    struct chunk_source source = chunk_source_of_record(batch, record);
+    if (source.item != CHUNK_ITEM_PIECE)
+        return source.item != CHUNK_ITEM_NONE && !is_in_window(select, record->time);
+    struct time_range time = source.time;
+    return time.first == ABSENT ||
+           time.last - MIN(time.last, select->origin) < select->selection->start ||
+           time.first - MIN(time.first, select->origin) >= select->selection->end;
+}
+
 static void filter_records(struct select *select, tbt_batch *batch)
 {
     size_t kept = 0;
     ARRAY_EACH(record, &batch->records) {
-        if (!(select->has_window && is_other_overrun(select, record)) &&
+        if (!(select->has_window &&
+              (is_other_overrun(select, record) || is_other_chunk_item(select, batch, record))) &&
             !is_other_piece(select, batch, record))
             batch->records.items[kept++] = *record;
     }
@@ -307,7 +322,9 @@ static tbt_status consult_index(struct select *select)
     tally_init(&tally);
     bool recalled;
     tbt_status status = reader_recall_tally(select->base.source, &tally, &recalled);
-    if (status == TBT_OK && recalled && tally.time.first != ABSENT) {
+    /* The basis of a flight recording's chunk may be stored far from the samples that need it. */
+    if (status == TBT_OK && recalled && tally.time.first != ABSENT &&
+        !catalog_has_chunks(select->base.session->catalog)) {
         weigh_totals(select->base.session, &tally);
         select->origin = tally.time.first;
         select->awaits_origin = false;

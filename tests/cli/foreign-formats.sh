@@ -26,7 +26,6 @@ gprof|gmon\0001\0\0\0\0
 heaptrack|v 10400 3\nX ./a\nI 1000 3e8\n
 Tracy|tlZ\0004\0
 hprof|JAVA PROFILE 1.0.2\0
-Flight Recorder|FLR\0\0\0002
 Go execution|go 1.22 trace\0\0\0
 goroutines|goroutine 1 [running]:\nmain.main()\n
 zip|PK\0003\0004\0

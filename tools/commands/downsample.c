@@ -26,6 +26,7 @@ static const struct viewer viewers[] = {
     {"speedscope", "speedscope", 16 * MIB, TIMELINE_FORMAT, 16 * MIB},
     {"firefox", "firefox", 32 * MIB, NULL, 0},
     {"pprof", "pprof", 3 * MIB, NULL, 0},
+    {"jmc", "jfr", 64 * MIB, NULL, 0},
 };
 
 static tbt_status find_viewer(const char *name, struct viewer *viewer)

@@ -19,9 +19,11 @@ struct backlog_run {
     uint64_t end;
 };
 
-struct backlog backlog_new(struct spool *spool, const struct heritage *heritage)
+struct backlog backlog_new(struct spool *spool, const struct heritage *heritage,
+                           struct basis_store *bases)
 {
-    return (struct backlog){.spool = spool, .heritage = heritage, .cutter.room = heritage->room};
+    return (struct backlog){
+        .spool = spool, .bases = bases, .heritage = heritage, .cutter.room = heritage->room};
 }
 
 void backlog_release(struct backlog *backlog)
@@ -146,6 +148,7 @@ static tbt_status find_cut_time(struct backlog *backlog, uint64_t end, uint64_t 
 struct part_end {
     uint64_t time; /* ABSENT if it is not cut */
     struct cutter cutter;
+    struct map bases; /* those that it has been given */
 };
 
 static tbt_status write_until(tbt_writer *writer, tbt_batch *batch, struct part_end *end)
@@ -156,6 +159,35 @@ static tbt_status write_until(tbt_writer *writer, tbt_batch *batch, struct part_
             row_clip_end(batch, row, end->time);
     }
     return write_and_free(writer, batch);
+}
+
+static tbt_status write_basis(struct backlog *backlog, struct chunk_source event,
+                              struct part_end *end, tbt_writer *writer)
+{
+    if (event.item == CHUNK_ITEM_NONE || map_get(&end->bases, event.basis, 0))
+        return TBT_OK;
+    if (!map_set(&end->bases, event.basis, 0, 1))
+        return session_out_of_memory(backlog->spool->session);
+    for (uint64_t number = 0;; number++) {
+        tbt_batch *piece;
+        TRY(basis_store_copy(backlog->bases, event.basis, number, &piece));
+        if (!piece)
+            return TBT_OK;
+        TRY(write_and_free(writer, piece));
+    }
+}
+
+/* What the batch's events of a flight recording need before them. */
+static tbt_status write_bases(struct backlog *backlog, const tbt_batch *batch, struct part_end *end,
+                              tbt_writer *writer)
+{
+    if (!backlog->bases->places.entries.count)
+        return TBT_OK;
+    ARRAY_EACH(record, &batch->records)
+        TRY(write_basis(backlog, chunk_source_of_record(batch, record), end, writer));
+    ARRAY_EACH(row, &batch->samples)
+        TRY(write_basis(backlog, chunk_source_of_row(batch, row), end, writer));
+    return TBT_OK;
 }
 
 /* A run stays among the backlog's after its items have gone, for the sake of what it has left open.
@@ -230,6 +262,11 @@ static tbt_status write_part(struct backlog *backlog, uint64_t first, uint64_t e
         if (piece->first >= end || piece->end <= first)
             continue;
         TRY(load_items(backlog, piece, first, end, &batch));
+        tbt_status status = write_bases(backlog, batch, part_end, writer);
+        if (status != TBT_OK) {
+            tbt_batch_free(batch);
+            return status;
+        }
         TRY(write_until(writer, batch, part_end));
     }
     if (part_end->time == ABSENT)
@@ -251,6 +288,7 @@ tbt_status backlog_write(struct backlog *backlog, uint64_t first, uint64_t end, 
     tbt_status status =
         write_part(backlog, backlog->dropped + first, backlog->dropped + end, &part_end, writer);
     cutter_release(&part_end.cutter);
+    map_release(&part_end.bases);
     return status;
 }
 

@@ -3,6 +3,7 @@
 #ifndef LIBTRACE_STAGES_SPLIT_BACKLOG_H
 #define LIBTRACE_STAGES_SPLIT_BACKLOG_H
 
+#include "libtrace/io/basis_store.h"
 #include "libtrace/io/spool.h"
 #include "libtrace/pipeline/writer.h"
 #include "libtrace/stages/split/heritage.h"
@@ -10,6 +11,7 @@
 
 struct backlog {
     struct spool *spool;
+    struct basis_store *bases;
     const struct heritage *heritage;
     uint64_t count;
     uint64_t last_sample; /* how many items come before it; 0 if there is none */
@@ -24,7 +26,8 @@ struct backlog {
     uint64_t cut_time;    /* and since when the part before has left it open */
 };
 
-struct backlog backlog_new(struct spool *spool, const struct heritage *heritage);
+struct backlog backlog_new(struct spool *spool, const struct heritage *heritage,
+                           struct basis_store *bases);
 void backlog_release(struct backlog *backlog);
 
 /* The batch that takes new items: pass it to copier_begin before backlog_copy. */

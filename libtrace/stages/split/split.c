@@ -26,6 +26,7 @@ struct split {
     size_t open_memory;
     ARRAY(uint32_t) runs; /* as they were announced */
     struct heritage heritage;
+    struct basis_store bases;
     struct members everyone; /* of all parts, where the heritage depends on them */
     uint64_t allowance;      /* bytes of leftovers that may now go among the rows */
 
@@ -47,7 +48,8 @@ struct split {
 static tbt_status add_series(struct split *split)
 {
     return ARRAY_PUSH(&split->series,
-                      (struct series){.backlog = backlog_new(&split->spool, &split->heritage)})
+                      (struct series){
+                          .backlog = backlog_new(&split->spool, &split->heritage, &split->bases)})
                ? TBT_OK
                : session_out_of_memory(split->session);
 }
@@ -275,6 +277,8 @@ static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch
         return heritage_take(&split->heritage, batch, place);
     if (batch_place_at_record(batch, place)) {
         const struct record *record = &batch->records.items[place.record];
+        if (chunk_source_of_record(batch, record).item == CHUNK_ITEM_PIECE)
+            return basis_store_put(&split->bases, batch, record);
         if (!goes_into_part(split, record))
             return record->kind == RECORD_RUN ? note_run(split, record->run) : TBT_OK;
         if (record_is_timed_piece(batch, record)) {
@@ -360,6 +364,7 @@ static void release(struct split *split)
     ARRAY_RELEASE(&split->places);
     map_release(&split->groups);
     heritage_release(&split->heritage);
+    basis_store_release(&split->bases);
     members_release(&split->everyone);
     ranking_release(&split->dealt);
     copier_release(&split->copier);
@@ -386,6 +391,7 @@ tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char
         .origin = ABSENT,
     };
     spool_init(&split.spool, session, SPOOL_BUDGET);
+    basis_store_init(&split.bases, session);
     heritage_init(&split.heritage, session, reader->name, split_room(format, size),
                   grouping == TBT_BY_PROCESS  ? REACH_PROCESS
                   : grouping == TBT_BY_THREAD ? REACH_THREAD
