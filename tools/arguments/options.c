@@ -52,7 +52,7 @@ static const struct option_row rows[] = {
     {"max-size", 0, VALUE_SIZE, "SIZE", FOR_DOWNSAMPLE, FIELD(max_size),
      "keep as much as fits in SIZE, such as 100M"},
     {"for", 0, VALUE_TEXT, "VIEWER", FOR_DOWNSAMPLE, FIELD(viewer),
-     "fit perf, hotspot, perfetto, chrome, devtools, speedscope, firefox or pprof"},
+     "fit perf, hotspot, perfetto, chrome, devtools, speedscope, firefox, pprof, jmc"},
     {"seed", 0, VALUE_COUNT, "N", FOR_DOWNSAMPLE, SETTING(SEED),
      "pick other samples"},
     {"size", 0, VALUE_SIZE, "SIZE", FOR_SPLIT, FIELD(size),
