@@ -1,6 +1,8 @@
 /* Formats, and opening their writers. */
 #include "libtrace/pipeline/format.h"
 
+#include "libtrace/model/chunk_source.h"
+#include "libtrace/model/firefox_source.h"
 #include "libtrace/model/weight.h"
 
 const char *tbt_format_name(const tbt_format *format)
@@ -53,6 +55,25 @@ static tbt_status admit_weight(const tbt_format *format, tbt_session *session, u
                         has_sign ? "negative" : "fractional", format->name);
 }
 
+/* Records that users look for, and that only their own format and a .tb can hold. */
+static void note_foreign_records(const tbt_format *format, const tbt_batch *batch)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    bool has_markers = false;
+    bool has_events = false;
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind != RECORD_NATIVE || record->time == ABSENT ||
+            run_is_of(catalog, record->run, format->name))
+            continue;
+        has_markers |= run_is_of(catalog, record->run, FIREFOX_FORMAT);
+        has_events |= run_is_of(catalog, record->run, JFR_FORMAT);
+    }
+    if (has_markers)
+        session_note(batch->session, "%s has no place for the Firefox profile's markers", format->name);
+    if (has_events)
+        session_note(batch->session, "%s has no place for a flight recording's events other than samples", format->name);
+}
+
 /* Fails if the format would give the weights another meaning, and notes what it leaves out. */
 static tbt_status admit_batch(const tbt_format *format, const tbt_batch *batch)
 {
@@ -61,6 +82,8 @@ static tbt_status admit_batch(const tbt_format *format, const tbt_batch *batch)
     if (batch->labels.count && !(format->flags & FORMAT_LABELS))
         session_note(batch->session, "%s has no place for labels; --label selects by them",
                      format->name);
+    if (!(format->flags & FORMAT_ALL_RECORDS))
+        note_foreign_records(format, batch);
     if (weights_are_plain(batch->session->catalog))
         return TBT_OK;
     ARRAY_EACH(row, &batch->samples) {

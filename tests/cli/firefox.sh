@@ -29,6 +29,20 @@ for input in "$old" "$new" sorted.json reversed.json; do
     same_files expected found
 done
 
+check "version 75, whose flags say which cells count, gives what version 70 does"
+jq '.meta.preprocessedProfileVersion = 75 |
+    .shared.frameTable += {flags: [6, 2, 6, 20], address: [4896, 4832, 4496, 0], lib: [0, 0, 0, 0],
+        category: [1, 0, 1, 2], subcategory: [0, 0, 1, 0], line: [0, 0, 0, 12]} |
+    .shared.funcTable |= del(.isJS) + {flags: [4, 4, 4, 9], resource: [0, 0, 0, 0], source: [0, 0, 0, 0]}' \
+    "$new" >flags.json
+tbtool convert -q "$new" -o plain.firefox.json
+tbtool convert -q flags.json -o flags.firefox.json
+same_files plain.firefox.json flags.firefox.json
+
+check "an output without markers says so"
+exits 0 tbtool convert "$new" -o stacks.folded
+contains err "no place for the Firefox profile's markers"
+
 check "Gecko's addresses get names too"
 equal "$(tbtool top -q --json --symfs "$fixtures/perf/symfs" "$gecko" | grep -c multiply)" 1
 
@@ -72,9 +86,9 @@ for input in "$fixtures/perf/good-two-events.data" "$fixtures/perf/good-callchai
 done
 
 check "newer versions are refused by name"
-jq '.meta.preprocessedProfileVersion = 71' "$new" >newer.json
+jq '.meta.preprocessedProfileVersion = 76' "$new" >newer.json
 exits 3 tbtool info newer.json
-contains err "version 71"
+contains err "version 76"
 
 check "a cut is always reported, and leaves whole threads whole"
 for input in "$old" "$new" "$gecko"; do

@@ -5,7 +5,7 @@
 #include "formats/firefox/reading/state.h"
 
 enum {
-    NEWEST_PROCESSED = 70,
+    NEWEST_PROCESSED = 75,
     NEWEST_GECKO = 36,
     MOST_NOTES = 16384, /* of a series, but see below */
     MOST_SMALL_SERIES = 4096,

@@ -28,7 +28,7 @@ enum firefox_table_kind {
 enum {
     CELL_DATA,
     CELL_LEAD,
-    MOST_CELLS = 14
+    MOST_CELLS = 15
 };
 enum {
     CELL_STACK = CELL_LEAD,
@@ -66,7 +66,8 @@ enum {
     CELL_FRAME_LIBRARY,
     CELL_LOCATION,
     CELL_FRAME_MATTERS,
-    CELL_IMPLEMENTATION
+    CELL_IMPLEMENTATION,
+    CELL_FRAME_FLAGS
 };
 enum {
     CELL_NAME = CELL_LEAD,
@@ -75,7 +76,8 @@ enum {
     CELL_RESOURCE,
     CELL_FILE,
     CELL_SOURCE,
-    CELL_START_LINE
+    CELL_START_LINE,
+    CELL_FUNCTION_FLAGS
 };
 enum {
     CELL_HOST = CELL_NAME + 1,

@@ -77,6 +77,34 @@ static bool is_true(struct bytes cell)
     return words_equal(cell, "true") || words_equal(cell, "1");
 }
 
+/* From version 71 for frames, and 75 for functions, one column of flags holds the truth values and
+ * says which other cells count. These two put a row back into the earlier form. */
+static void apply_frame_flags(struct bytes *cells)
+{
+    static const unsigned bit_of_cell[MOST_CELLS] = {
+        [CELL_ADDRESS] = 2, [CELL_FRAME_LIBRARY] = 2, [CELL_CATEGORY] = 4, [CELL_SUBCATEGORY] = 4,
+        [CELL_NATIVE] = 8, [CELL_LINE] = 16, [CELL_COLUMN] = 32};
+    uint32_t flags = cell_index(cells[CELL_FRAME_FLAGS]);
+    if (flags == NO_INDEX)
+        return;
+    cells[CELL_INLINE_DEPTH] = bytes_of(flags & 1 ? "1" : "0", 1);
+    for (size_t cell = 0; cell < MOST_CELLS; cell++)
+        cells[cell].length = bit_of_cell[cell] & ~flags ? 0 : cells[cell].length;
+}
+
+static void apply_function_flags(struct bytes *cells)
+{
+    static const unsigned bit_of_cell[MOST_CELLS] = {
+        [CELL_RESOURCE] = 4, [CELL_SOURCE] = 8, [CELL_START_LINE] = 16};
+    uint32_t flags = cell_index(cells[CELL_FUNCTION_FLAGS]);
+    if (flags == NO_INDEX)
+        return;
+    cells[CELL_IS_SCRIPT] = bytes_of(flags & 1 ? "1" : "0", 1);
+    cells[CELL_MATTERS] = bytes_of(flags & 2 ? "1" : "0", 1);
+    for (size_t cell = 0; cell < MOST_CELLS; cell++)
+        cells[cell].length = bit_of_cell[cell] & ~flags ? 0 : cells[cell].length;
+}
+
 static void load_strings(struct firefox_reader *firefox)
 {
     struct firefox_tables *tables = &firefox->tables;
@@ -164,6 +192,7 @@ static void load_functions(struct table_loader *loader)
         loader->failed |= !ARRAY_PUSH(&loader->natives, native);
     }
     for (rows = rows_of(firefox, TABLE_FUNCTIONS); firefox_rows_next(&rows);) {
+        apply_function_flags(rows.cells);
         struct function_facts function = {.name = string_in(loader, cells[CELL_NAME]),
                                           .start_line = number_or_zero(cells[CELL_START_LINE]),
                                           .resource = cell_index(cells[CELL_RESOURCE]),
@@ -251,6 +280,7 @@ static void load_frames(struct table_loader *loader)
     struct firefox_reader *firefox = loader->firefox;
     firefox->tables.frames.count = 0;
     for (struct firefox_rows rows = rows_of(firefox, TABLE_FRAMES); firefox_rows_next(&rows);) {
+        apply_frame_flags(rows.cells);
         const struct bytes *cells = rows.cells;
         uint64_t window = cell_number(cells[CELL_WINDOW]);
         struct frame_facts facts = {
