@@ -64,6 +64,14 @@ static void plan_samples(struct jfr_rows *rows, const struct sample_kind *kind)
     plan->fields[JFR_ROLE_WEIGHT] = number_field(type, kind->weight);
     plan->fields[JFR_ROLE_STATE] = number_field(type, "state");
     plan->fields[JFR_ROLE_CLASS] = number_field(type, kind->class_field);
+    memset(plan->roles, JFR_ROLE_COUNT, sizeof plan->roles);
+    for (int role = 0; role < JFR_ROLE_COUNT; role++) {
+        size_t place = plan->fields[role] ? (size_t)(plan->fields[role] - type->fields) : SIZE_MAX;
+        if (place < JFR_PLANNED_FIELDS) {
+            plan->roles[place] = (uint8_t)role;
+            plan->field_count = MAX(plan->field_count, place + 1);
+        }
+    }
 }
 
 /* Whether the chunk has such events. */
@@ -177,15 +185,13 @@ static void add_label(struct jfr_rows *rows, const struct jfr_type *type, uint64
 static void take_values(const struct jfr_plan *plan, const struct jfr_type *type,
                         struct cursor fields, uint64_t *values)
 {
-    for (size_t i = 0; i < type->field_count; i++) {
+    for (size_t i = 0; i < plan->field_count; i++) {
         const struct jfr_field *field = &type->fields[i];
         if (field->is_array || field->form > JFR_FORM_KEY) {
             jfr_walk_field(&fields, field, NULL);
             continue;
         }
-        uint64_t value = jfr_integer(&fields);
-        for (int role = 0; role < JFR_ROLE_COUNT; role++)
-            values[role] = plan->fields[role] == field ? value : values[role];
+        values[plan->roles[i]] = jfr_integer(&fields);
     }
 }
 
@@ -194,7 +200,7 @@ static void add_sample(struct jfr_rows *rows, const struct jfr_plan *plan,
                        tbt_batch *batch)
 {
     const struct jfr_clock *clock = &rows->names.chunk->header.clock;
-    uint64_t values[JFR_ROLE_COUNT] = {[JFR_ROLE_WEIGHT] = 1};
+    uint64_t values[JFR_ROLE_COUNT + 1] = {[JFR_ROLE_WEIGHT] = 1};
     take_values(plan, type, record->fields, values);
     struct sample row = BLANK_SAMPLE;
     row.event = plan->event;

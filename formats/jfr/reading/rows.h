@@ -24,11 +24,17 @@ enum jfr_treatment {
     JFR_COUNT_LOST, /* and carry */
 };
 
+enum {
+    JFR_PLANNED_FIELDS = 64
+};
+
 /* What is done with the events of one type. */
 struct jfr_plan {
     enum jfr_treatment treatment;
     uint32_t event;
     const struct jfr_field *fields[JFR_ROLE_COUNT]; /* NULL for what it lacks */
+    uint8_t roles[JFR_PLANNED_FIELDS];              /* by field; JFR_ROLE_COUNT for one without */
+    size_t field_count;                             /* up to the last that has a role */
 };
 
 struct jfr_rows {

@@ -107,10 +107,23 @@ static void take_event(struct jfr_scanner *scanner, struct jfr_record record, st
     chunk->event_count++;
 }
 
+/* Most records are events of integers only, of the same type as the last. */
+static inline bool is_flat_and_sound(const struct jfr_type *type, const struct jfr_record *record)
+{
+    if (!type || type->id != record->type || !type->is_event || !type->is_flat ||
+        !record->is_whole || record->type <= JFR_CHECKPOINT)
+        return false;
+    struct cursor fields = record->fields;
+    for (size_t i = 0; i < type->field_count && !fields.failed; i++)
+        jfr_integer(&fields);
+    return type->field_count && !fields.failed && !cursor_left(&fields);
+}
+
 static bool take_record(struct jfr_scanner *scanner, struct jfr_record record, size_t offset)
 {
     struct jfr_chunk *chunk = scanner->chunk;
-    if (!is_sound(scanner, record, &chunk->pools) && !is_padded_event(scanner, record, offset)) {
+    if (!is_flat_and_sound(scanner->type, &record) && !is_sound(scanner, record, &chunk->pools) &&
+        !is_padded_event(scanner, record, offset)) {
         jfr_drop_constants_after(chunk, offset);
         return false;
     }

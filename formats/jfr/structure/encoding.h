@@ -53,7 +53,8 @@ struct jfr_record {
     struct cursor fields; /* over the record, as far as it is there, and past the type */
 };
 
-static inline struct jfr_record jfr_record_at(struct bytes bytes, size_t offset)
+static inline __attribute__((always_inline)) struct jfr_record jfr_record_at(struct bytes bytes,
+                                                                             size_t offset)
 {
     struct jfr_record record = {.fields = cursor_over(bytes_after(bytes, offset), ORDER_BIG)};
     record.size = jfr_integer(&record.fields);
