@@ -97,6 +97,7 @@ static void take_event(struct jfr_scanner *scanner, struct jfr_record record, st
         last->length += span.length;
     else
         chunk->failed |= !ARRAY_PUSH(&chunk->events, span);
+    INVARIANT(chunk->firsts.items);
     struct span *first =
         &chunk->firsts.items[jfr_type_index(&chunk->schema, event_type(scanner, record.type))];
     if (!first->length)
