@@ -72,7 +72,8 @@ static bool tb_are_copies(struct input *one, struct input *other)
 const tbt_format tb_format = {
     .name = "tb",
     .extensions = {".tb"},
-    .flags = FORMAT_BINARY | FORMAT_CHECKSUMS | FORMAT_ALL_RECORDS | FORMAT_FRACTIONS | FORMAT_NEGATIVES | FORMAT_LABELS,
+    .flags = FORMAT_BINARY | FORMAT_CHECKSUMS | FORMAT_ALL_RECORDS | FORMAT_FRACTIONS |
+             FORMAT_NEGATIVES | FORMAT_LABELS,
     .bid = tb_bid,
     .open = tb_open,
     .are_copies = tb_are_copies,

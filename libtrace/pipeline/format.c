@@ -69,9 +69,12 @@ static void note_foreign_records(const tbt_format *format, const tbt_batch *batc
         has_events |= run_is_of(catalog, record->run, JFR_FORMAT);
     }
     if (has_markers)
-        session_note(batch->session, "%s has no place for the Firefox profile's markers", format->name);
+        session_note(batch->session, "%s has no place for the Firefox profile's markers",
+                     format->name);
     if (has_events)
-        session_note(batch->session, "%s has no place for a flight recording's events other than samples", format->name);
+        session_note(batch->session,
+                     "%s has no place for a flight recording's events other than samples",
+                     format->name);
 }
 
 /* Fails if the format would give the weights another meaning, and notes what it leaves out. */

@@ -23,7 +23,7 @@ enum format_flag {
     FORMAT_FRACTIONS = 1 << 3,
     FORMAT_NEGATIVES = 1 << 4,
     FORMAT_LABELS = 1 << 5,
-    FORMAT_ALL_RECORDS = 1 << 12, /* it holds the native records of other formats */
+    FORMAT_ALL_RECORDS = 1 << 6, /* it holds the native records of other formats */
 };
 
 struct tbt_format {

@@ -83,7 +83,7 @@ static void apply_frame_flags(struct bytes *cells)
 {
     static const unsigned bit_of_cell[MOST_CELLS] = {
         [CELL_ADDRESS] = 2, [CELL_FRAME_LIBRARY] = 2, [CELL_CATEGORY] = 4, [CELL_SUBCATEGORY] = 4,
-        [CELL_NATIVE] = 8, [CELL_LINE] = 16, [CELL_COLUMN] = 32};
+        [CELL_NATIVE] = 8,  [CELL_LINE] = 16,         [CELL_COLUMN] = 32};
     uint32_t flags = cell_index(cells[CELL_FRAME_FLAGS]);
     if (flags == NO_INDEX)
         return;

@@ -124,7 +124,9 @@ static void describe_run(const struct catalog *catalog, const struct run *run, s
 
 static unsigned needs_of(const struct catalog *catalog, const struct run *run)
 {
-    unsigned needs = words_equal(catalog_bytes(catalog, run->format), FIREFOX_FORMAT) ? NEEDS_RELATIVE_OFFSETS : 0;
+    unsigned needs = words_equal(catalog_bytes(catalog, run->format), FIREFOX_FORMAT)
+                         ? NEEDS_RELATIVE_OFFSETS
+                         : 0;
     ARRAY_EACH(number, &run->events) {
         const struct event *event = catalog_event(catalog, *number);
         needs |= (event->flags & EVENT_TIMELINE ? NEEDS_TIMELINES : 0U) |
