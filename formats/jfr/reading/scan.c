@@ -92,12 +92,12 @@ static bool is_padded_event(struct jfr_scanner *scanner, struct jfr_record recor
 static void take_event(struct jfr_scanner *scanner, struct jfr_record record, struct span span)
 {
     struct jfr_chunk *chunk = scanner->chunk;
+    INVARIANT(chunk->events.items || (!chunk->events.capacity && !chunk->events.count));
     struct span *last = chunk->events.count ? ARRAY_LAST(&chunk->events) : NULL;
     if (last && last->offset + last->length == span.offset)
         last->length += span.length;
     else
         chunk->failed |= !ARRAY_PUSH(&chunk->events, span);
-    INVARIANT(chunk->firsts.items);
     struct span *first =
         &chunk->firsts.items[jfr_type_index(&chunk->schema, event_type(scanner, record.type))];
     if (!first->length)

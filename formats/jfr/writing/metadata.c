@@ -12,7 +12,7 @@ enum {
 static const struct own_type {
     const char *name;
     const char *super_type;
-    struct own_field {
+    struct jfr_own_field {
         const char *name;
         uint64_t type;
     } fields[MOST_OWN_FIELDS];
