@@ -16,7 +16,7 @@ gzip -n <"$group" >group.data.gz
 printf '%s\n' group.tb cpu.pb.gz group.data.gz "$fixtures"/perf/good-* "$fixtures"/legacy/good-* \
     "$fixtures"/legacy/good-result/*.amplxe "$fixtures"/legacy/good-result/config/*.cfg \
     "$fixtures"/pprof/good-* "$fixtures"/text/good-* "$fixtures"/trace/good-* \
-    "$fixtures"/v8/good-* "$fixtures"/speedscope/good-* \
+    "$fixtures"/v8/good-* "$fixtures"/speedscope/good-* "$fixtures"/jfr/good-* \
     "$fixtures"/perfetto/good-* "$fixtures"/firefox/good-* ${INJURE-} >originals
 
 # draw KEY BOUND...: a number below each bound, always the same for one key.

@@ -1,9 +1,10 @@
 /* scar TRACE SEED COUNT HARM DAMAGED: writes a trace with so many random injuries to DAMAGED,
- * and prints a line for each event of JSON or packet of Perfetto: 1 if all of its bytes are still
- * there, and else 0. */
+ * and prints a line for each event of JSON, packet of Perfetto, or header or record of JFR: 1 if
+ * all of its bytes are still there, and else 0. */
 #include <stdio.h>
 
 #include "formats/perfetto/structure/packet.h"
+#include "libtrace/base/cursor.h"
 #include "libtrace/base/hash.h"
 #include "libtrace/base/json.h"
 #include "libtrace/io/file.h"
@@ -12,6 +13,7 @@
 enum {
     MOST_SCARS = 1000,
     ARGUMENT_COUNT = 6,
+    JFR_HEADER_BYTES = 68,
 };
 
 struct scar {
@@ -48,12 +50,24 @@ static void print_fate(size_t start, size_t length, const struct scar **next,
     printf("%d\n", *next == end || (*next)->start >= start + length);
 }
 
+static size_t jfr_record_bytes(struct bytes rest)
+{
+    struct cursor cursor = cursor_over(rest, ORDER_BIG);
+    return bytes_start_with(rest, "FLR") ? JFR_HEADER_BYTES : cursor_varint(&cursor);
+}
+
 static void print_fates(struct bytes trace, const char *path, const struct scar *scars,
                         size_t count)
 {
     const struct scar *next = scars;
     if (strstr(path, ".pftrace")) {
         for (size_t start = 0, size; (size = packet_size(bytes_after(trace, start))); start += size)
+            print_fate(start, size, &next, scars + count);
+        return;
+    }
+    if (strstr(path, ".jfr")) {
+        for (size_t start = 0, size; (size = jfr_record_bytes(bytes_after(trace, start)));
+             start += size)
             print_fate(start, size, &next, scars + count);
         return;
     }

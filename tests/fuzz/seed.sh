@@ -51,11 +51,16 @@ seed perfetto "$fixtures/perfetto/good-packed.pftrace"
 head -c 3000 "$fixtures/perfetto/good-plain.pftrace" >perfetto/cut.pftrace
 convert "$fixtures/perfetto/good-plain.pftrace" perfetto/good-window.pftrace --start 500us --end 2500us
 convert trace-json/good-array.json perfetto/good-from-json.pftrace
+seed jfr "$fixtures/jfr/bad-killed.jfr"
+convert "$fixtures/jfr/good-flushed.jfr" jfr/good-window.jfr --start 3800ms --end 4200ms
+convert "$fixtures/jfr/good-closed.jfr" jfr/good-kinds.jfr --end 300ms
+"$build/tbtool" downsample -q -f --factor 20 "$fixtures/jfr/good-flushed.jfr" -o jfr/thin.jfr
 
 mkdir -p tb
 for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-events.data tb6/*.tb6 \
     oprofile/*.oprofile xml/*.cfg opreport/*.xml perf-script/good-* folded/good-* pprof/good-* \
-    cpuprofile/good-nodes.cpuprofile trace-json/good-* perfetto/good-window.pftrace firefox/good-*; do
+    cpuprofile/good-nodes.cpuprofile trace-json/good-* perfetto/good-window.pftrace firefox/good-* \
+    jfr/good-*; do
     rm -f "tb/${input##*/}.tb"
     "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
 done
@@ -63,7 +68,7 @@ convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 
 seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
-    gperftools/* cpuprofile/* speedscope/* trace-json/* firefox/* perfetto/*
+    gperftools/* cpuprofile/* speedscope/* trace-json/* firefox/* perfetto/* jfr/*
 gzip -n <perf/group.data >salvage/group.data.gz
 if command -v zstd >/dev/null; then
     zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst

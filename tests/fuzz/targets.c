@@ -22,10 +22,10 @@ enum use {
     USE_WRITER,
 };
 
-static const char *const writers[] = {"csv",    "folded",     "perf-script", "pprof",
-                                      "svg",    "speedscope", "firefox",     "xml",
-                                      "amplxe", "trace-json", "perfetto",    "cpuprofile"};
-static const char *const salvaged_formats[] = {"tb", "perf", "trace-json", "perfetto"};
+static const char *const writers[] = {
+    "csv", "folded", "perf-script", "pprof",    "svg",        "speedscope", "firefox",
+    "xml", "amplxe", "trace-json",  "perfetto", "cpuprofile", "jfr"};
+static const char *const salvaged_formats[] = {"tb", "perf", "trace-json", "perfetto", "jfr"};
 
 enum {
     USES = USE_WRITER + COUNT_OF(writers),
@@ -192,6 +192,7 @@ static const struct target targets[] = {
     {"trace-json", read_format, USES},
     {"perfetto", read_format, USES},
     {"firefox", read_format, USES},
+    {"jfr", read_format, USES},
     {"oprofile-text", read_oprofile_text, 1},
     {"elf", target_elf, 1},
     {"kallsyms", target_kallsyms, 1},

@@ -1,0 +1,26 @@
+#!/bin/sh
+# Other people's flight recordings, against the counts of the JDK's own reader.
+# shellcheck source=common.sh
+. "$SOURCE_DIR/tests/cli/common.sh"
+# shellcheck source=jfr.sh
+. "$SOURCE_DIR/tests/cli/jfr.sh"
+
+needs_corpus
+output_of grep '^jfr/' "$corpus/EXPECTED-profiles.tsv" | cut -f 1-4 >expected
+
+while read -r name samples leaf leaf_samples; do
+    check "$name: the samples and the hottest leaf, also after a .tb"
+    exits 0 tbtool convert -f "$corpus/$name" -o run.tb
+    exits 0 tbtool convert -f run.tb -o back.jfr
+    for input in "$corpus/$name" back.jfr; do
+        exits 0 tbtool info --json "$input"
+        says out "([.events[] | select(.name == \"jdk.ExecutionSample\").samples] | add // 0) == $samples"
+        [ "$samples" -gt 0 ] || continue
+        exits 0 tbtool top --json -n 0 --event jdk.ExecutionSample "$input"
+        says out "(.rows | map(.samples) | max) == $leaf_samples,
+            (.rows | map(select(.name == \"$leaf\").samples) | add) == $leaf_samples"
+    done
+done <expected
+
+check "batched wall-clock samples weigh what they count"
+equal "$(weights "$corpus/jfr/async-wall-batched.jfr.gz" | grep Wall)" profiler.WallClockSample:26246
