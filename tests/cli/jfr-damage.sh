@@ -32,7 +32,7 @@ salvaged flushed.rows "$killed"
 says report '.damage | map(.kind) == ["unfinished"]'
 has_all 'second < 10'
 equal "$(wc -l <got)" "$(awk '$1 < 11000000' flushed.rows | wc -l)"
-output_of grep -x "10200000 jdk.ExecutionSample 101 1 " got
+equal "$(grep '^10200000 ' got)" "10200000 jdk.ExecutionSample 101 1 "
 mv got killed.rows
 
 check "so do its repository and a pipe"

@@ -38,7 +38,9 @@ sweep() {
         exits 0 tbtool verify salvaged.jfr
         rows salvaged.jfr >got
         cut -d ' ' -f 1,2 got | sort | comm -23 intact - >missing
-        [ ! -s missing ] || fail "$1, $2 $round: these are missing: $(head missing)"
+        # What is inserted between two records harms neither, but casts doubt on the first.
+        [ "$(wc -l <missing)" -le "$([ "$2" = insertion ] && echo "$3" || echo 0)" ] ||
+            fail "$1, $2 $round: these are missing: $(head missing)"
         invented "$1.rows" got >new
         [ "$(cut -d ' ' -f 5 new | sort -u | wc -l)" -le "$4" ] ||
             fail "$1, $2 $round: these were not there: $(head new)"

@@ -167,6 +167,26 @@ static void doubt_previous(struct jfr_scanner *scanner, struct jfr_gap *gap)
     }
 }
 
+/* The ids of events that are defined in Java vary from run to run, so borrowed metadata may lack
+ * some. Their sizes still lead to the next event, even one that stands alone among them. Gives its
+ * offset, which is at most `end`, or else 0. */
+static size_t pass_undeclared(struct jfr_scanner *scanner, size_t start, size_t end)
+{
+    const struct jfr_chunk *chunk = scanner->chunk;
+    size_t offset = start;
+    while (offset < end) {
+        struct jfr_record record = jfr_record_at(chunk->bytes, offset);
+        if (!record.is_whole || record.type <= JFR_CHECKPOINT || !has_likely_time(chunk, record))
+            break;
+        if (event_type(scanner, record.type))
+            return offset > start && is_sound(scanner, record, NULL) ? offset : 0;
+        if (jfr_integer(&record.fields) < chunk->header.clock.start_ticks)
+            break;
+        offset += (size_t)record.size;
+    }
+    return offset == end ? end : 0;
+}
+
 /* Gives the offset of the next record. */
 static size_t take_gap(struct jfr_scanner *scanner, struct jfr_record record, size_t offset)
 {
@@ -174,6 +194,9 @@ static size_t take_gap(struct jfr_scanner *scanner, struct jfr_record record, si
     size_t end = offset + 1;
     while (end < chunk->bytes.length && !(scanner->effort > 0 && records_start_at(scanner, end)))
         end++;
+    size_t after_undeclared = pass_undeclared(scanner, offset, end);
+    if (after_undeclared)
+        end = after_undeclared;
     struct bytes bytes = bytes_head(chunk->bytes, end);
     bool is_table = record.size && record.type <= JFR_CHECKPOINT;
     bool has_start = is_table || (record.size && event_type(scanner, record.type));
@@ -190,6 +213,8 @@ static size_t take_gap(struct jfr_scanner *scanner, struct jfr_record record, si
         gap.cause = record.type == JFR_METADATA
                         ? "a record of metadata is damaged"
                         : "constants are damaged, so some names are unknown";
+    } else if (after_undeclared) {
+        gap.cause = "events of a type that the metadata does not have";
     } else if (!has_start || !bytes.data[offset]) {
         doubt_previous(scanner, &gap);
     }
