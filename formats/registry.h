@@ -8,6 +8,7 @@
 extern const tbt_format tb_format;
 extern const tbt_format perf_format;
 extern const tbt_format tb6_format;
+extern const tbt_format vtune_trace_format;
 extern const tbt_format oprofile_format;
 extern const tbt_format opreport_format;
 extern const tbt_format gperftools_format;

@@ -46,7 +46,7 @@ bool locator_is_local(const struct locator *locator, uint32_t run)
     /* These have no build ids at all, and mostly come from old machines. */
     const char *format = catalog_text(catalog, catalog_run(catalog, run)->format);
     if (strcmp(format, "tb6") == 0 || strcmp(format, "oprofile") == 0 ||
-        strcmp(format, "opreport") == 0)
+        strcmp(format, "opreport") == 0 || strcmp(format, "vtune-trace") == 0)
         return false;
     /* Containers change their host's name, but not its kernel. */
     const char *release = run_text(catalog, run, PROPERTY_OS_RELEASE);
