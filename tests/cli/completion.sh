@@ -29,8 +29,10 @@ while read -r command option rest; do
     values=$(offers "$command" "$option" '')
     [ -n "$values" ] || fail "nothing is offered for $command $option"
     for value in $values; do
+        input=$fixtures/perf/good-two-events.data
+        [ "$value" != jmc ] || input=$fixtures/jfr/good-flushed.jfr
         # shellcheck disable=SC2086
-        exits 0 tbtool "$command" "$option" "$value" $rest "$fixtures/perf/good-two-events.data"
+        exits 0 tbtool "$command" "$option" "$value" $rest "$input"
         [ -s out ] || contains err wrote
     done
 done <<END

@@ -7,7 +7,7 @@ old=$fixtures/firefox/good-processed-55.json
 new=$fixtures/firefox/good-processed-70.json
 gecko=$fixtures/firefox/good-gecko.json
 
-totals() {
+event_totals() {
     must tbtool info --json "$1" | must jq -c '[.events[] | [.name, .weight]] | sort'
 }
 
@@ -52,7 +52,7 @@ for input in "$old" "$new"; do
     tbtool convert -qf "$input" -o copy.tb
     tbtool convert -qf copy.tb -o again.firefox.json
     same_files copy.firefox.json again.firefox.json
-    equal "$(totals copy.firefox.json)" '[["samples",21],["thread-cpu",2000000]]'
+    equal "$(event_totals copy.firefox.json)" '[["samples",21],["thread-cpu",2000000]]'
     equal "$(jq -c '[.libs, .meta.categories]' copy.firefox.json)" "$(jq -c '[.libs, .meta.categories]' "$input")"
     equal "$(jq -c '.threads[0].frameTable | [.address, .category, .subcategory]' copy.firefox.json)" \
         '[[4896,4832,4496,-1],[1,null,1,2],[0,null,1,0]]'
@@ -77,12 +77,12 @@ contains err markers
 equal "$(jq '.threads[1].markers.length | . > 200 and . < 1500' small.firefox.json)" true
 markers small.firefox.json >kept
 contains kept '["Load",2,2,"a \"b\".css","draw","0x1320"]'
-equal "$(totals small.firefox.json)" "$(totals "$old")"
+equal "$(event_totals small.firefox.json)" "$(event_totals "$old")"
 
 check "other formats' samples come back with their events and totals"
 for input in "$fixtures/perf/good-two-events.data" "$fixtures/perf/good-callchains.data"; do
     tbtool convert -qf --values weight "$input" -o own.firefox.json
-    equal "$(totals own.firefox.json)" "$(totals "$input")"
+    equal "$(event_totals own.firefox.json)" "$(event_totals "$input")"
 done
 
 check "newer versions are refused by name"

@@ -15,40 +15,40 @@ for goal in --duration=2500ms --size=6000; do
         exits 0 tbtool verify "$part"
         [ $goal != --size=6000 ] || [ "$(size_of "$part")" -le 6000 ] || fail "$part is too large"
     done
-    rows "$@" | same_files - flushed.rows
+    jfr_rows "$@" | same_files - flushed.rows
     equal "$(grep -aoh note-8 "$@" | wc -l)" 2
 
     check "$goal: merge gives the whole again"
     exits 0 tbtool merge -f "$@" -o merged.jfr
-    rows merged.jfr | same_files - flushed.rows
+    jfr_rows merged.jfr | same_files - flushed.rows
 done
 
 check "a window has its samples, and no name that only others need"
 exits 0 tbtool convert --start 3500ms --end 4500ms "$flushed" -o window.jfr
 awk '$1 >= 3500000 && $1 < 4500000' flushed.rows >window.rows
-rows window.jfr | same_files - window.rows
+jfr_rows window.jfr | same_files - window.rows
 equal "$(grep -aoE 'step[0-9]+' window.jfr | sort -u)" "$(grep -oE 'step[0-9]+' window.rows | sort -u)"
 
 check "a thread can be selected"
 exits 0 tbtool convert --tid 102 "$flushed" -o worker.jfr
-equal "$(rows worker.jfr)" "$(awk '$3 == 102' flushed.rows)"
+equal "$(jfr_rows worker.jfr)" "$(awk '$3 == 102' flushed.rows)"
 
 check "a merge of two JVMs with the same keys is the sum of both"
 exits 0 tbtool merge "$flushed" "$closed" -o both.jfr
-equal "$(rows both.jfr)" "$(sort flushed.rows closed.rows)"
+equal "$(jfr_rows both.jfr)" "$(sort flushed.rows closed.rows)"
 
 for name in flushed closed; do
     input=$fixtures/jfr/good-$name.jfr
     check "$name: a trip through .tb or through pipes changes nothing, and keeps other events"
     exits 0 tbtool convert "$input" -o $name.tb
     exits 0 tbtool convert $name.tb -o back-$name.jfr
-    rows back-$name.jfr | same_files - $name.rows
+    jfr_rows back-$name.jfr | same_files - $name.rows
     contains back-$name.jfr note-8
-    gzip -n <"$input" | must tbtool convert -q --to jfr -c - | rows - | same_files - $name.rows
+    gzip -n <"$input" | must tbtool convert -q --to jfr -c - | jfr_rows - | same_files - $name.rows
 
     check "$name: thinning keeps real samples and each event's total, also a second time"
     exits 0 tbtool downsample -f --factor 10 "$input" -o thin.jfr
-    rows thin.jfr | cut -d ' ' -f 1-3,5 | sort >kept
+    jfr_rows thin.jfr | cut -d ' ' -f 1-3,5 | sort >kept
     [ "$(wc -l <kept)" -le $(($(wc -l <$name.rows) / 6)) ] || fail "$(wc -l <kept) samples were kept"
     cut -d ' ' -f 1-3,5 $name.rows | sort | prints_nothing comm -23 kept -
     equal "$(weights thin.jfr)" "$(weights_in $name.rows)"
@@ -57,7 +57,7 @@ for name in flushed closed; do
 
     check "$name: the parts of a thinned file keep its weights"
     exits 0 tbtool split --duration 3s thin.jfr -o thin-$name
-    equal "$(rows thin-$name/*.jfr)" "$(rows thin.jfr)"
+    equal "$(jfr_rows thin-$name/*.jfr)" "$(jfr_rows thin.jfr)"
 done
 
 check "a size is met"

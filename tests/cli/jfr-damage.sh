@@ -14,7 +14,7 @@ salvaged() {
     mv out report
     exits 0 tbtool salvage -f "$@" -o salvaged.jfr
     exits 0 tbtool verify salvaged.jfr
-    rows salvaged.jfr >got
+    jfr_rows salvaged.jfr >got
     prints_nothing invented "$original" got
 }
 
@@ -41,7 +41,7 @@ head -c "$third" "$killed" >repository/2023_11_14_22_13_20.jfr
 tail -c +$((third + 1)) "$killed" >repository/2023_11_14_22_13_28.jfr
 salvaged flushed.rows repository
 same_files got killed.rows
-gzip -n <"$killed" | must tbtool salvage -q - --to jfr -c | rows - | same_files - killed.rows
+gzip -n <"$killed" | must tbtool salvage -q - --to jfr -c | jfr_rows - | same_files - killed.rows
 
 check "damage stops a conversion that does not ask for salvage"
 exits 1 tbtool convert "$killed" -o refused.jfr
@@ -55,12 +55,12 @@ has_all 'second < 6'
 contains got "6500000 jdk.ExecutionSample"
 
 check "a hole among events loses only those"
-zeroed "$flushed" $((second + 300)) 200 >case.jfr
+with_zeros "$flushed" $((second + 300)) 200 >case.jfr
 salvaged flushed.rows case.jfr
 has_all 'second < 4.05 || second >= 4.6'
 
 check "frames whose names were in a hole are unknown"
-zeroed "$flushed" $(($(offset_of "$flushed" step20 1) - 3)) 36 >case.jfr
+with_zeros "$flushed" $(($(offset_of "$flushed" step20 1) - 3)) 36 >case.jfr
 salvaged flushed.rows case.jfr
 equal "$(wc -l <got)" "$(wc -l <flushed.rows)"
 has_all '!/step2[0-3]$/'
@@ -68,20 +68,20 @@ lacks got step21
 
 check "a lost header is restored from its copy"
 for start in 0 "$second"; do
-    zeroed "$flushed" "$start" 68 >case.jfr
+    with_zeros "$flushed" "$start" 68 >case.jfr
     salvaged flushed.rows case.jfr
     same_files got flushed.rows
 done
 
 check "lost metadata is taken from the chunk before, or the one after"
 for chunk in 1 2; do
-    zeroed "$flushed" "$(offset_of "$flushed" jdk.types.Symbol $chunk)" 500 >case.jfr
+    with_zeros "$flushed" "$(offset_of "$flushed" jdk.types.Symbol $chunk)" 500 >case.jfr
     salvaged flushed.rows case.jfr
     same_files got flushed.rows
 done
 
 check "without a neighbour it takes --like"
-zeroed "$flushed" "$(offset_of "$flushed" jdk.types.Symbol 1)" 500 | head -c "$second" >case.jfr
+with_zeros "$flushed" "$(offset_of "$flushed" jdk.types.Symbol 1)" 500 | head -c "$second" >case.jfr
 exits 3 tbtool salvage case.jfr -o nothing.jfr
 contains err --like
 salvaged flushed.rows case.jfr --like "$flushed"

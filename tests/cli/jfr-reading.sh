@@ -10,11 +10,11 @@ for name in flushed closed; do
     input=$fixtures/jfr/good-$name.jfr
     exits 0 tbtool verify --json "$input"
     says out '.format == "jfr", .damaged_places == 0'
-    rows "$input" | same_files - $name.rows
+    jfr_rows "$input" | same_files - $name.rows
     equal "$(weights "$input")" "$(weights_in $name.rows)"
 
     check "$name: a pipe and a compressed file give the same"
-    gzip -n <"$input" | rows - | same_files - $name.rows
+    gzip -n <"$input" | jfr_rows - | same_files - $name.rows
 done
 
 check "weights have their units, and the run its wall clock"
@@ -35,15 +35,15 @@ equal "$(sed 1d out | awk -F , '{ print $NF }')" 50
 check "after cat, each JVM's keys keep their own names"
 cat "$flushed" "$closed" >both.jfr
 sort flushed.rows closed.rows >both.rows
-rows both.jfr | same_files - both.rows
+jfr_rows both.jfr | same_files - both.rows
 
 check "a repository directory is one run"
 mkdir -p repository/2023_11_14_22_13_20_100
 second=$(chunk_end "$flushed" 0)
 head -c "$second" "$flushed" >repository/2023_11_14_22_13_20_100/2023_11_14_22_13_20.jfr
 tail -c +$((second + 1)) "$flushed" >repository/2023_11_14_22_13_20_100/2023_11_14_22_13_24.jfr
-rows repository | same_files - flushed.rows
-rows repository/* | same_files - flushed.rows
+jfr_rows repository | same_files - flushed.rows
+jfr_rows repository/* | same_files - flushed.rows
 
 check "the format of Oracle's JDK 8 is refused by its version"
 { printf 'FLR\0\0\0\0\11' && tail -c +9 "$closed"; } >old.jfr

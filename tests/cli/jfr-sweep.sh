@@ -36,7 +36,7 @@ sweep() {
         [ -s intact ] || continue
         exits 0 tbtool salvage -f damaged.jfr --like "$input" -o salvaged.jfr
         exits 0 tbtool verify salvaged.jfr
-        rows salvaged.jfr >got
+        jfr_rows salvaged.jfr >got
         cut -d ' ' -f 1,2 got | sort | comm -23 intact - >missing
         # What is inserted between two records harms neither, but casts doubt on the first.
         [ "$(wc -l <missing)" -le "$([ "$2" = insertion ] && echo "$3" || echo 0)" ] ||

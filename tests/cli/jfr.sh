@@ -10,8 +10,8 @@ for name in flushed closed; do
     grep ' ' $name.records | sort >$name.rows
 done
 
-# rows INPUT...: the samples, sorted, as the recipe lists them.
-rows() {
+# jfr_rows INPUT...: the samples, sorted, as the recipe lists them.
+jfr_rows() {
     for input; do output_of tbtool convert -q --to perf-script --values weight -c "$input"; done | awk '
         function finish() { if (head) print head, stack; head = stack = "" }
         /^#/ { next }
@@ -54,8 +54,8 @@ offset_of() {
     output_of grep -abo -- "$2" "$1" | output_of sed -n "$3s/:.*//p"
 }
 
-# zeroed FILE OFFSET LENGTH
-zeroed() {
+# with_zeros FILE OFFSET LENGTH
+with_zeros() {
     head -c "$2" "$1" && head -c "$3" /dev/zero && tail -c +$(($2 + $3 + 1)) "$1"
 }
 

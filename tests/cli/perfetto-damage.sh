@@ -5,7 +5,7 @@
 # shellcheck source=perfetto.sh
 . "$SOURCE_DIR/tests/cli/perfetto.sh"
 
-recipe >all.rows
+planned_rows >all.rows
 perf_samples "$plain" >all.samples
 
 # salvaged: from case.pftrace, with its timeline in the file rows and verify's report in the file report.

@@ -23,8 +23,8 @@ timeline() {
               else . end; .row // empty)' | output_of sort
 }
 
-# recipe: the timeline of the fixtures, worked out without tbtool.
-recipe() {
+# planned_rows: the timeline of the fixtures, worked out without tbtool.
+planned_rows() {
     awk 'BEGIN {
         print "span 10 run 1000000 1060000"
         for (round = 0; round < 60; round++) {
@@ -45,15 +45,15 @@ perf_samples() {
         awk -F, '$2 == "samples" { print $1, $4, $5, $10 }' | output_of sort
 }
 
-# count_of EVENT INPUT
-count_of() {
+# events_of_kind EVENT INPUT
+events_of_kind() {
     output_of tbtool info --json "$2" | jq --arg name "$1" '[.events[] | select(.name == $name).samples] | add // 0'
 }
 
 # is_like_the_fixture INPUT
 is_like_the_fixture() {
-    recipe >recipe.rows
+    planned_rows >recipe.rows
     timeline "$1" | same_files - recipe.rows
     equal "$(perf_samples "$1" | cksum)" "$(perf_samples "$plain" | cksum)"
-    equal "$(count_of scheduling "$1")" 120
+    equal "$(events_of_kind scheduling "$1")" 120
 }

@@ -9,7 +9,7 @@ stacks() {
     output_of tbtool convert -q --to folded -c "$@"
 }
 
-totals() {
+of_events() {
     must tbtool info --json "$1" | jq -c "[.events[] | $2] | sort"
 }
 
@@ -17,7 +17,7 @@ check "a sampled profile is a thread, with its weights in nanoseconds"
 stacks "$sampled" >wanted
 contains wanted 'first;main;load;größe "x" 140000000'
 contains wanted 'second;[unknown] 35000000'
-equal "$(totals "$sampled" '[.samples, .weight]')" '[[30,525000000]]'
+equal "$(of_events "$sampled" '[.samples, .weight]')" '[[30,525000000]]'
 
 check "an evented profile has a sample for each stretch with an open frame"
 equal "$(stacks "$evented" | xargs)" "worker;Main 3500000 worker;Main;Load 3500000 worker;Main;Save 2000000"
@@ -36,9 +36,9 @@ check "tbtool's own output is read back with equal totals, events and threads"
 for name in callchains two-events group; do
     recording=$fixtures/perf/good-$name.data
     tbtool convert -q --values weight "$recording" -o $name.speedscope.json
-    equal "$(totals $name.speedscope.json .weight)" "$(totals "$recording" .weight)"
+    equal "$(of_events $name.speedscope.json .weight)" "$(of_events "$recording" .weight)"
 done
-equal "$(totals group.speedscope.json .name)" "$(totals "$recording" .name)"
+equal "$(of_events group.speedscope.json .name)" "$(of_events "$recording" .name)"
 equal "$(csv_rows group.speedscope.json | cut -d, -f3,4 | sort -u)" "$(csv_rows "$recording" | cut -d, -f3,4 | sort -u)"
 printf 'a;b 1.25\na;c 3\n' >fractions.folded
 tbtool convert -q fractions.folded --to speedscope -c | stacks - | same_files - fractions.folded
@@ -52,15 +52,15 @@ cut_after() {
 
 check "a cut keeps the samples before it, and gives no frame another's name"
 cut_after "$sampled" größe 0
-equal "$(totals saved.tb '[.samples, .weight]')" '[[30,525000000]]'
+equal "$(of_events saved.tb '[.samples, .weight]')" '[[30,525000000]]'
 stacks saved.tb >saved
 contains saved 'first;main;load;[unknown] 140000000'
 cut_after "$sampled" weights 22
-equal "$(totals saved.tb '[.samples, .weight]')" '[[20,350000000]]'
+equal "$(of_events saved.tb '[.samples, .weight]')" '[[20,350000000]]'
 cut_after "$sampled" samples 26
-equal "$(totals saved.tb '[.name, .samples]')" '[["time",0],["unweighed-samples",2]]'
+equal "$(of_events saved.tb '[.name, .samples]')" '[["time",0],["unweighed-samples",2]]'
 cut_after "$evented" '"at":10' 0
-equal "$(totals saved.tb .weight)" '[7000000]'
+equal "$(of_events saved.tb .weight)" '[7000000]'
 
 check "what speedscope itself refuses is damage"
 for change in '.weights[0] = -1' '.weights |= .[1:]' '.samples[0] = [99]'; do
