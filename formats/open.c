@@ -30,8 +30,11 @@ static tbt_status open_directory(tbt_session *session, const char *path, const t
         return session_fail(session, TBT_UNUSABLE,
                             "%s: is a directory, and holds no perf, JFR, VTune or OProfile result",
                             path);
+    format = registry_whole_of(format, path);
     TRY(format->open_directory(session, path, reader));
-    (*reader)->format = format;
+    /* A result's reader tells which format its samples come from. */
+    if (!(*reader)->format)
+        (*reader)->format = format;
     (*reader)->name = catalog_keep_text(session->catalog, path);
     return TBT_OK;
 }

@@ -8,12 +8,12 @@
 #include "libtrace/pipeline/foreign.h"
 
 static const tbt_format *const formats[] = {
-    &tb_format,          &perf_format,       &tb6_format,        &oprofile_format,
-    &opreport_format,    &gperftools_format, &xml_format,        &amplxe_format,
-    &trace_json_format,  &pprof_format,      &pprof_text_format, &perf_script_format,
-    &folded_format,      &cpuprofile_format, &speedscope_format, &firefox_format,
-    &svg_format,         &csv_format,        &perfetto_format,   &jfr_format,
-    &vtune_trace_format,
+    &tb_format,         &vtune_perf_format,  &perf_format,        &vtune_format,
+    &tb6_format,        &oprofile_format,    &opreport_format,    &gperftools_format,
+    &xml_format,        &amplxe_format,      &trace_json_format,  &pprof_format,
+    &pprof_text_format, &perf_script_format, &folded_format,      &cpuprofile_format,
+    &speedscope_format, &firefox_format,     &svg_format,         &csv_format,
+    &perfetto_format,   &jfr_format,         &vtune_trace_format,
 };
 
 enum {
@@ -181,7 +181,9 @@ tbt_status registry_open(struct input *input, const tbt_format *format, tbt_read
         *reader = NULL;
         return status;
     }
-    (*reader)->format = format;
+    /* A file of a result may turn out to be read by another format. */
+    if (!(*reader)->format || format != &vtune_perf_format)
+        (*reader)->format = format;
     (*reader)->name = input->name;
     return TBT_OK;
 }
@@ -202,4 +204,28 @@ tbt_status registry_open_as(struct input *input, const char *name, tbt_reader **
     const tbt_format *format;
     TRY(registry_find(input->session, name, &format));
     return registry_open(input, format, reader);
+}
+
+tbt_status registry_open_directory_as(tbt_session *session, const char *path, const char *name,
+                                      tbt_reader **reader)
+{
+    *reader = NULL;
+    const tbt_format *format;
+    TRY(registry_find(session, name, &format));
+    tbt_status status = format->open_directory(session, path, reader);
+    if (status != TBT_OK) {
+        tbt_reader_free(*reader);
+        *reader = NULL;
+        return status;
+    }
+    (*reader)->format = format;
+    (*reader)->name = catalog_keep_text(session->catalog, path);
+    return TBT_OK;
+}
+
+const tbt_format *registry_whole_of(const tbt_format *format, const char *path)
+{
+    bool is_part =
+        format != &vtune_perf_format && bytes_start_with(bytes_of_text(format->name), "vtune-");
+    return is_part && vtune_format.bid_directory(path) == BID_LIKELY ? &vtune_format : format;
 }

@@ -8,6 +8,8 @@
 extern const tbt_format tb_format;
 extern const tbt_format perf_format;
 extern const tbt_format tb6_format;
+extern const tbt_format vtune_format;
+extern const tbt_format vtune_perf_format;
 extern const tbt_format vtune_trace_format;
 extern const tbt_format oprofile_format;
 extern const tbt_format opreport_format;
@@ -43,5 +45,12 @@ TBT_MUST_CHECK tbt_status registry_find(tbt_session *session, const char *name,
 /* Like registry_open, with the format of this name. This is how one format opens another. */
 TBT_MUST_CHECK tbt_status registry_open_as(struct input *input, const char *name,
                                            tbt_reader **reader);
+
+/* Likewise for a directory. `*reader` is NULL after a failure. */
+TBT_MUST_CHECK tbt_status registry_open_directory_as(tbt_session *session, const char *path,
+                                                     const char *name, tbt_reader **reader);
+
+/* The format that opens this directory for `format`: a result's, where that reads a part of one. */
+const tbt_format *registry_whole_of(const tbt_format *format, const char *path);
 
 #endif

@@ -1,4 +1,4 @@
-/* The tb6 format: the sample files of VTune's driver, alone or in a result directory. */
+/* The vtune format, a result directory; and the tb6 format, the sample files of VTune's driver. */
 #include "formats/registry.h"
 #include "formats/vtune/reader.h"
 #include "formats/vtune/result.h"
@@ -49,6 +49,20 @@ const tbt_format tb6_format = {
     .extensions = {".tb6"},
     .bid = tb6_bid,
     .open = tb6_open,
+    .open_directory = vtune_open_result,
+};
+
+static tbt_status refuse_file(struct input *input, tbt_reader **reader)
+{
+    (void)reader;
+    return session_fail(input->session, TBT_BAD_REQUEST,
+                        "%s: the format vtune is a result's directory; give that, or drop --from",
+                        input->name);
+}
+
+const tbt_format vtune_format = {
+    .name = "vtune",
+    .open = refuse_file,
     .bid_directory = vtune_bid_result,
     .open_directory = vtune_open_result,
 };

@@ -6,6 +6,10 @@
 
 #include "libtrace/model/batch.h"
 
+/* A run's property: the number of groups in which its events took turns, where its samples weigh
+ * more for that than its source bytes say. */
+#define PROPERTY_MULTIPLEXED "multiplexed_groups"
+
 /* Takes note of input samples of the event `number` that have so much weight together. */
 void weighing_note(tbt_session *session, uint32_t number, uint64_t samples, uint64_t weight);
 void weighing_note_batch(const tbt_batch *batch);

@@ -144,6 +144,8 @@ void damage_print(FILE *stream, const tbt_report *summary)
         if (!is_merged)
             print_map(stream, summary);
         print_places(stream, summary, "damage");
+    } else if (samples == 0 && is_known(summary, "contents")) {
+        print_line(stream, "%s", text_at(summary, "contents"));
     } else {
         print_line(stream, "sound, %s sample%s", say_count(samples).text, plural(samples));
     }

@@ -9,11 +9,13 @@
 #include "formats/perf/reading/recording.h"
 #include "formats/perf/repair/guess.h"
 #include "formats/perf/repair/transfer.h"
+#include "libtrace/io/directory.h"
 #include "libtrace/model/loss.h"
 #include "libtrace/pipeline/read_ahead.h"
 
 enum {
-    HARMLESS_TAIL = 64 /* some writers pad the last feature section */
+    HARMLESS_TAIL = 64, /* some writers pad the last feature section */
+    MOST_NAMED_MEMBERS = 4096,
 };
 
 struct perf_reader {
@@ -30,8 +32,11 @@ struct perf_reader {
     struct chain_joiner joiner;
 
     /* Directory mode. The reader then owns its inputs. */
-    const char *directory;
+    const char *stem; /* the header's file, which the others are named after */
+    bool is_in_directory;
     ARRAY(uint32_t) numbers; /* of the files data.N */
+    uint32_t fewest;         /* that there should be */
+    uint32_t first_read;     /* the number of `input` */
     size_t next_number;
     struct input *member;
 };
@@ -46,15 +51,32 @@ enum bid perf_bid(struct bytes head, const char *name)
 }
 
 /* `number` is ABSENT_ID for the file that has the header. */
-static tbt_status open_member(tbt_session *session, const char *directory, uint32_t number,
-                              struct input **input)
+static const char *member_path(const struct perf_reader *perf, uint32_t number)
 {
+    struct catalog *catalog = perf->base.session->catalog;
+    if (number == ABSENT_ID)
+        return perf->stem;
     struct buffer path = {0};
-    buffer_printf(&path, number == ABSENT_ID ? "%s/data" : "%s/data.%u", directory, number);
-    tbt_status status = path.failed ? session_out_of_memory(session)
-                                    : input_open_regular(session, buffer_text(&path), input);
+    buffer_printf(&path, "%s.%u", perf->stem, number);
+    catalog->failed |= path.failed;
+    const char *kept = catalog_keep(catalog, buffer_bytes(&path));
     buffer_release(&path);
-    return status;
+    return kept;
+}
+
+static tbt_status open_member(const struct perf_reader *perf, uint32_t number, struct input **input)
+{
+    const char *path = member_path(perf, number);
+    TRY(session_check(perf->base.session));
+    return input_open_regular(perf->base.session, path, input);
+}
+
+static void report_missing(const struct perf_reader *perf, uint32_t number, tbt_batch *batch)
+{
+    const char *path = member_path(perf, number);
+    struct record loss = loss_found(LOSS_MISSING, ABSENT, ABSENT);
+    loss.loss.file = catalog_intern_text(perf->base.session->catalog, path);
+    batch_add_loss(batch, loss, "the file %s is missing", path_base_name(path));
 }
 
 static tbt_status go_to_next_member(struct perf_reader *perf, tbt_batch *batch)
@@ -63,19 +85,34 @@ static tbt_status go_to_next_member(struct perf_reader *perf, tbt_batch *batch)
         input_report_wrapper(perf->member, batch);
     input_free(perf->member);
     perf->member = NULL;
-    uint32_t expected = perf->next_number ? perf->numbers.items[perf->next_number - 1] + 1 : 0;
-    perf->has_ended = perf->next_number == perf->numbers.count;
-    /* With --kcore there are no further files; with --threads there is at least one. */
-    uint32_t fewest = perf->recording.context.ignores_rounds;
-    uint32_t number = perf->has_ended ? fewest : perf->numbers.items[perf->next_number++];
-    if (number > expected)
-        batch_add_loss(batch, loss_found(LOSS_MISSING, ABSENT, ABSENT),
-                       "the file data.%u is missing", expected);
+    uint32_t number;
+    do {
+        uint32_t expected = perf->next_number ? perf->numbers.items[perf->next_number - 1] + 1 : 0;
+        perf->has_ended = perf->next_number == perf->numbers.count;
+        number = perf->has_ended ? perf->fewest : perf->numbers.items[perf->next_number++];
+        for (uint32_t gone = expected; gone < MIN(number, expected + MOST_NAMED_MEMBERS); gone++)
+            report_missing(perf, gone, batch);
+    } while (!perf->has_ended && number == perf->first_read);
     if (perf->has_ended)
         return TBT_OK;
-    TRY(open_member(perf->base.session, perf->directory, number, &perf->member));
+    TRY(open_member(perf, number, &perf->member));
     recording_continue_in(&perf->recording, perf->member);
     return TBT_OK;
+}
+
+/* With --kcore there are no further files; with --threads there is at least one. VTune's build of
+ * perf, which puts them beside the header, writes one for each CPU. */
+static uint32_t fewest_members(const struct perf_reader *perf)
+{
+    const struct catalog *catalog = perf->base.session->catalog;
+    uint32_t run = perf->recording.run.number;
+    const char *command = run_text(catalog, run, PROPERTY_COMMAND);
+    bool has_all_cpus = !perf->is_in_directory && strstr(command, "amplxe-perf") &&
+                        strstr(command, " --threads ") && !strstr(command, " -C") &&
+                        !strstr(command, " --cpu") && !strstr(command, " --per-thread");
+    uint64_t cpus = has_all_cpus ? run_number(catalog, run, PROPERTY_CPU_COUNT) : 0;
+    return (uint32_t)MIN(MAX(cpus, (uint64_t)perf->recording.context.ignores_rounds),
+                         (uint64_t)MOST_NAMED_MEMBERS);
 }
 
 /* Whether another recording follows a file-mode one, as after `cat`. */
@@ -102,7 +139,7 @@ static bool look_past_end(struct perf_reader *perf, tbt_batch *batch)
 static tbt_status open_witness(struct perf_reader *perf, struct input **witness)
 {
     ARRAY_EACH(number, &perf->numbers) {
-        TRY(open_member(perf->base.session, perf->directory, *number, witness));
+        TRY(open_member(perf, *number, witness));
         if (*witness && (*witness)->size != ABSENT && (*witness)->size > 0)
             break;
         input_free(*witness);
@@ -114,19 +151,23 @@ static tbt_status open_witness(struct perf_reader *perf, struct input **witness)
 static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
 {
     recording_release(&perf->recording);
-    if (!perf->directory && perf->input->offset == 0 && !perf->restored) {
+    if (!perf->stem && perf->input->offset == 0 && !perf->restored) {
         TRY(transfer_undo(perf->input, &perf->restored, batch));
         perf->input = perf->restored ? perf->restored : perf->input;
     }
+    if (perf->stem && perf->first_read != ABSENT_ID)
+        report_missing(perf, ABSENT_ID, batch);
     struct input *witness = NULL;
-    if (perf->directory)
+    if (perf->stem)
         TRY(open_witness(perf, &witness));
     tbt_status status = recording_begin(&perf->recording, perf->input, witness, batch);
     input_free(witness);
     TRY(status);
     perf->recording.context.ignores_rounds |= perf->numbers.count > 0;
     perf->is_recording = true;
-    if (perf->recording.context.ignores_rounds && !perf->directory)
+    if (perf->stem)
+        perf->fewest = fewest_members(perf);
+    if (perf->recording.context.ignores_rounds && !perf->stem)
         session_warn(perf->base.session,
                      "%s: this is only the header of a recording made with --threads; give its "
                      "directory to read the samples",
@@ -136,7 +177,7 @@ static tbt_status begin_recording(struct perf_reader *perf, tbt_batch *batch)
 
 static tbt_status pass_end(struct perf_reader *perf, enum walk step, tbt_batch *batch)
 {
-    if (perf->directory)
+    if (perf->stem)
         return go_to_next_member(perf, batch);
     perf->has_ended = step == WALK_END && !look_past_end(perf, batch);
     perf->is_recording = false;
@@ -213,7 +254,7 @@ static void perf_release(tbt_reader *reader)
     read_ahead_release(&perf->ahead);
     chain_joiner_release(&perf->joiner);
     recording_release(&perf->recording);
-    if (perf->directory)
+    if (perf->stem)
         input_free(perf->input);
     input_free(perf->restored);
     input_free(perf->member);
@@ -266,19 +307,32 @@ static int compare_numbers(const void *left, const void *right)
 static tbt_status list_members(struct perf_reader *perf)
 {
     tbt_session *session = perf->base.session;
-    DIR *directory = opendir(perf->directory);
+    const char *name = path_base_name(perf->stem);
+    const char *folder =
+        name == perf->stem
+            ? "."
+            : catalog_keep(session->catalog, bytes_of(perf->stem, (size_t)(name - perf->stem)));
+    DIR *directory = opendir(folder);
     if (!directory)
-        return session_fail_errno(session, perf->directory, "open");
+        return session_fail_errno(session, folder, "open");
     bool has_room = true;
     for (const struct dirent *entry; has_room && (entry = readdir(directory));) {
-        const char *digits = entry->d_name + strlen("data.");
-        if (bytes_start_with(bytes_of_text(entry->d_name), "data.") && *digits &&
-            strlen(digits) < 8 && !digits[strspn(digits, "0123456789")])
+        if (!bytes_start_with(bytes_of_text(entry->d_name), name) ||
+            entry->d_name[strlen(name)] != '.')
+            continue;
+        const char *digits = entry->d_name + strlen(name) + 1;
+        if (*digits && strlen(digits) < 8 && !digits[strspn(digits, "0123456789")])
             has_room = ARRAY_PUSH(&perf->numbers, (uint32_t)strtoul(digits, NULL, 10));
     }
     closedir(directory);
     ARRAY_SORT(&perf->numbers, compare_numbers);
     return has_room ? TBT_OK : session_out_of_memory(session);
+}
+
+static bool has_content(const char *path)
+{
+    struct stat file;
+    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
 }
 
 tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reader **reader)
@@ -289,12 +343,17 @@ tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reade
     struct bytes name = bytes_of_text(path);
     while (name.length > 1 && bytes_end_with(name, "/"))
         name.length--;
-    perf->directory = catalog_keep(session->catalog, name);
+    struct stat file;
+    perf->is_in_directory = stat(path, &file) == 0 && S_ISDIR(file.st_mode);
+    perf->stem = catalog_keep(session->catalog, name);
+    if (perf->is_in_directory)
+        perf->stem = directory_join(session, perf->stem, "data");
     TRY(session_check(session));
     TRY(list_members(perf));
-    /* Without the header's file, the first of the others reads as one whose header is gone. */
-    bool has_header = has_file(path, "data") || perf->numbers.count == 0;
-    return open_member(session, perf->directory,
-                       has_header ? ABSENT_ID : perf->numbers.items[perf->next_number++],
-                       &perf->input);
+    /* Without the header's file, the first with records reads as one whose header is gone. */
+    perf->first_read = ABSENT_ID;
+    for (size_t i = 0; i < perf->numbers.count && !has_content(member_path(perf, perf->first_read));
+         i++)
+        perf->first_read = perf->numbers.items[i];
+    return open_member(perf, perf->first_read, &perf->input);
 }

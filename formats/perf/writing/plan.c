@@ -3,6 +3,7 @@
 
 #include "formats/perf/structure/header.h"
 #include "formats/perf/structure/simpleperf.h"
+#include "libtrace/model/weighing.h"
 
 void plan_release(struct plan *plan)
 {
@@ -50,6 +51,8 @@ static struct perf_attr attr_after_stages(const struct catalog *catalog, uint32_
 {
     struct perf_attr attr = plan_source_of(catalog, event).attr;
     plan_follow_stages(&attr, catalog_event(catalog, event));
+    if (attr.size && run_number(catalog, catalog_event(catalog, event)->run, PROPERTY_MULTIPLEXED))
+        attr.sample_type |= SAMPLE_PERIOD;
     return attr;
 }
 
