@@ -107,7 +107,7 @@ static enum block_outcome unpack_zstd(struct block_walk *walk, struct bytes pack
     return BLOCK_BAD;
 }
 
-/* Unpacks the block at the input's position, if there is one, and gives the bytes that it takes. */
+/* Unpacks the block at the input's position, if there is one, and gives the size that it claims. */
 static enum block_outcome unpack(struct block_walk *walk, size_t *size)
 {
     struct block_header header;
@@ -130,7 +130,7 @@ static enum block_outcome unpack(struct block_walk *walk, size_t *size)
     walk->lost_its_end = outcome == BLOCK_CUT || !is_complete;
     walk->records.length = check.length;
     walk->is_zstd = header.is_zstd;
-    *size = block.length;
+    *size = header.size;
     return outcome;
 }
 
@@ -182,8 +182,9 @@ bool block_walk_next(struct block_walk *walk, tbt_batch *batch)
     if (outcome == BLOCK_BAD)
         return false;
     walk->offset = input->offset;
-    input_take(input, size);
-    if (outcome == BLOCK_CUT)
+    size_t present = MIN(size, input_buffered(input).length);
+    input_take(input, present);
+    if (present < size)
         batch_add_loss(batch, block_walk_loss(walk, LOSS_TRUNCATED, input->offset, ABSENT),
                        "the file ends within a block");
     else if (walk->lost_its_end)

@@ -7,7 +7,7 @@ static const char *const endings[] = {
 /* Moves past "NUMBER" or, with a separator, past that and a number. */
 static bool take_number(const char **text, const char *separator, uint32_t *number)
 {
-    if (!bytes_start_with(bytes_of_text(*text), separator))
+    if (strncmp(*text, separator, strlen(separator)) != 0)
         return false;
     const char *digits = *text + strlen(separator);
     size_t length = strspn(digits, "0123456789");

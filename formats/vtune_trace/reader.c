@@ -40,8 +40,8 @@ static void start_file(struct vtune_trace_reader *reader, struct input *input)
 
 static tbt_status open_member(struct vtune_trace_reader *reader, tbt_batch *batch)
 {
-    const struct vtune_member *last = current_member(reader);
-    const struct vtune_member *member = &reader->members.of.items[reader->next_member++];
+    const struct vtune_member *member = &reader->members.of.items[reader->next_member];
+    const struct vtune_member *last = reader->next_member++ ? member - 1 : NULL;
     if (!last || !members_share_process(last, member)) {
         reader->process.pid = member->pid;
         reader->process.name = 0;

@@ -85,6 +85,18 @@ static tbt_status add_sample(struct vtune_trace_reader *reader, const struct vtu
     return TBT_OK;
 }
 
+/* Either clock alone may step back a little. */
+static bool is_old(const struct vtune_record *record, const struct vtune_record *previous)
+{
+    if (!previous->is_sample || previous->tid != record->tid ||
+        record->cpu_time > previous->cpu_time)
+        return false;
+    if (record->ticks == previous->ticks)
+        return record->address && record->address == previous->address;
+    return record->ticks < previous->ticks &&
+           (record->address || record->cpu_time < previous->cpu_time);
+}
+
 tbt_status vtune_trace_take_record(struct vtune_trace_reader *reader, tbt_batch *batch)
 {
     struct vtune_record record;
@@ -94,9 +106,7 @@ tbt_status vtune_trace_take_record(struct vtune_trace_reader *reader, tbt_batch 
     }
     if (!record.is_sample)
         return TBT_OK;
-    const struct vtune_record *previous = &reader->previous;
-    if (previous->is_sample && previous->tid == record.tid && record.ticks <= previous->ticks &&
-        record.cpu_time < previous->cpu_time) {
+    if (is_old(&record, &reader->previous)) {
         report(reader, LOSS_REORDERED, "the block is repeated or out of place, and left out",
                batch);
         cursor_fail(&reader->records);

@@ -28,6 +28,11 @@ for name in callchains dwarf fixed-period group two-events; do
 done
 convert "$fixtures/perf/good-pipe.data" - --end 4ms --to perf >perf/pipe.data
 seed tb6 "$fixtures"/legacy/*.tb6
+mkdir -p vtune-trace
+for system in linux windows; do
+    process=$fixtures/vtune-trace/good-$system/data.0/99-100.0
+    cat "$process.trace" "$process-100.0.th" "$process-100.0.th.aux" >vtune-trace/$system
+done
 seed oprofile "$fixtures"/legacy/*.oprofile
 cp "$fixtures"/legacy/good-oprofile/samples/previous/*/opt/demo/workload/*/*/opt/demo/workload/* oprofile
 seed xml "$fixtures"/legacy/good-result/config/*.cfg
@@ -68,7 +73,7 @@ convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 
 seed salvage tb/* perf/* tb6/* oprofile/* xml/* amplxe/* opreport/* perf-script/* folded/* pprof/* \
-    gperftools/* cpuprofile/* speedscope/* trace-json/* firefox/* perfetto/* jfr/*
+    vtune-trace/* gperftools/* cpuprofile/* speedscope/* trace-json/* firefox/* perfetto/* jfr/*
 gzip -n <perf/group.data >salvage/group.data.gz
 if command -v zstd >/dev/null; then
     zstd -q <perf-script/good-chains.perf.txt >salvage/chains.perf.txt.zst
