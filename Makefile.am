@@ -1,7 +1,7 @@
 # One Makefile for the whole tree. Each part lists its own files in a fragment.
 
 PUBLIC_CPPFLAGS = -include config.h -I$(srcdir)/libtrace/include
-AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir) $(DEPENDENCIES_CFLAGS) $(LIBDW_CFLAGS)
+AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir) $(DEPENDENCIES_CFLAGS) $(LIBDW_CFLAGS) $(SQLITE_CFLAGS)
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(INSTRUMENT_FLAGS) -fno-semantic-interposition
 AM_LDFLAGS = $(INSTRUMENT_FLAGS)
 
@@ -15,7 +15,7 @@ unit_test_sources =
 noinst_LTLIBRARIES = libinternal.la
 libinternal_la_SOURCES =
 libinternal_la_CPPFLAGS = $(AM_CPPFLAGS) -DTBT_CHECK_STATUS
-libinternal_la_LIBADD = $(DEPENDENCIES_LIBS) $(LIBDW_LIBS)
+libinternal_la_LIBADD = $(DEPENDENCIES_LIBS) $(LIBDW_LIBS) $(SQLITE_LIBS)
 
 lib_LTLIBRARIES = libtbtrace.la
 libtbtrace_la_SOURCES =

@@ -39,6 +39,14 @@ AS_IF([test "$with_libdw" != no], [
 
 AM_CONDITIONAL([HAVE_LIBDW], [test "$with_libdw" != no])
 
+AC_ARG_WITH([sqlite], [AS_HELP_STRING([--without-sqlite], [leave out the databases of VTune])])
+AS_IF([test "$with_sqlite" != no], [
+    PKG_CHECK_MODULES([SQLITE], [sqlite3 >= 3.31], [],
+        [AC_MSG_ERROR([libsqlite3 is missing: install it, or configure --without-sqlite])])
+    AC_DEFINE([HAVE_SQLITE], [1], [Whether the databases of VTune can be read.])
+])
+AM_CONDITIONAL([HAVE_SQLITE], [test "$with_sqlite" != no])
+
 AC_ARG_WITH([demangler], [AS_HELP_STRING([--without-demangler], [leave C++ and Rust names mangled])])
 AS_IF([test "$with_demangler" != no], [
     AC_CHECK_LIB([iberty], [cplus_demangle], [DEMANGLER_LIBS=-liberty],

@@ -8,12 +8,30 @@
 #include "libtrace/pipeline/foreign.h"
 
 static const tbt_format *const formats[] = {
-    &tb_format,         &vtune_perf_format,  &perf_format,        &vtune_format,
-    &tb6_format,        &oprofile_format,    &opreport_format,    &gperftools_format,
-    &xml_format,        &amplxe_format,      &trace_json_format,  &pprof_format,
-    &pprof_text_format, &perf_script_format, &folded_format,      &cpuprofile_format,
-    &speedscope_format, &firefox_format,     &svg_format,         &csv_format,
-    &perfetto_format,   &jfr_format,         &vtune_trace_format,
+    &tb_format,
+    &vtune_perf_format,
+    &perf_format,
+    &vtune_format,
+    &tb6_format,
+    &oprofile_format,
+    &opreport_format,
+    &gperftools_format,
+    &xml_format,
+    &amplxe_format,
+    &trace_json_format,
+    &pprof_format,
+    &pprof_text_format,
+    &perf_script_format,
+    &folded_format,
+    &cpuprofile_format,
+    &speedscope_format,
+    &firefox_format,
+    &svg_format,
+    &csv_format,
+    &perfetto_format,
+    &jfr_format,
+    &vtune_database_format,
+    &vtune_trace_format,
 };
 
 enum {

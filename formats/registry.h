@@ -11,6 +11,7 @@ extern const tbt_format tb6_format;
 extern const tbt_format vtune_format;
 extern const tbt_format vtune_perf_format;
 extern const tbt_format vtune_trace_format;
+extern const tbt_format vtune_database_format;
 extern const tbt_format oprofile_format;
 extern const tbt_format opreport_format;
 extern const tbt_format gperftools_format;

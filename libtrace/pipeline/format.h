@@ -41,6 +41,10 @@ struct tbt_format {
     enum bid (*bid_directory)(const char *path);
     tbt_status (*open_directory)(tbt_session *session, const char *path, tbt_reader **reader);
 
+    /* For a format that describes the samples of others: adds a stage that names the frames of
+     * `*reader`, which reads the result at `path`. Where that has no such file, it does nothing. */
+    tbt_status (*name_samples)(const char *path, tbt_reader **reader);
+
     /* Whether two inputs are copies of one file; and the reader of the union of such. */
     bool (*are_copies)(struct input *one, struct input *other);
     tbt_status (*open_copies)(struct input *const *inputs, size_t count, tbt_reader **reader);

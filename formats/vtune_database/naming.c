@@ -1,0 +1,191 @@
+/* The stage that gives the samples of a result's raw files the names that its database has.
+ *
+ * VTune has resolved every address that was sampled, so a sample is found by its process and
+ * address. Callers are found by the name of their module and their offset in it. */
+#include <inttypes.h>
+
+#include "formats/vtune_database/entry.h"
+#include "formats/vtune_database/matcher.h"
+#include "libtrace/model/loss.h"
+#include "libtrace/session/scope.h"
+#include "libtrace/stages/bind/bind.h"
+
+#define AMBIGUOUS UINT64_MAX
+
+struct dicer_namer {
+    tbt_reader base;
+    const char *path;
+    const char *obstacle; /* why the file cannot be opened, until that is reported */
+    struct input *input;
+    struct dicer_tables tables;
+    struct dicer_matcher matcher;
+    struct map by_address; /* symbols, by pid and address; ABSENT_ID stands for all processes */
+    struct map by_offset;  /* likewise by a hash of the module's name, and the offset */
+    uint64_t unmatched;
+    bool is_loaded;
+};
+
+/* The raw files and the database may differ in directories, and on Windows in case. */
+static uint64_t module_key(const struct catalog *catalog, uint32_t module)
+{
+    uint64_t key = 0;
+    for (const char *at = catalog_text(catalog, catalog_module(catalog, module)->path); *at; at++)
+        key = *at == '/' || *at == '\\' ? 0 : hash_pair(key, (uint8_t)*at | 0x20U);
+    return key;
+}
+
+static bool offer(struct map *symbols, uint64_t first, uint64_t second, uint32_t symbol)
+{
+    struct map_entry *entry = map_entry(symbols, first, second);
+    if (entry)
+        entry->value = entry->value && entry->value != symbol ? AMBIGUOUS : symbol;
+    return entry != NULL;
+}
+
+static bool learn_call(struct dicer_namer *namer, int64_t call)
+{
+    struct dicer_frame frame = tables_frame(&namer->tables, call);
+    struct mapping segment = tables_segment(&namer->tables, frame.segment);
+    return !frame.symbol || !segment.module ||
+           offer(&namer->by_offset, module_key(namer->base.session->catalog, segment.module),
+                 frame.place + segment.offset, frame.symbol);
+}
+
+static bool learn_site(struct dicer_namer *namer, sqlite3_stmt *site)
+{
+    struct dicer_store *store = &namer->tables.store;
+    int64_t call = column_reference(site, 1);
+    uint32_t symbol = tables_frame(&namer->tables, call).symbol;
+    uint64_t failures = store->failures;
+    sqlite3_stmt *row = store_follow(store, ASK_INSTANCE, column_reference(site, 2));
+    row = row ? store_follow(store, ASK_PROCESS, column_reference(row, 2)) : NULL;
+    uint32_t pid = row ? (uint32_t)column_number(row, 0) : ABSENT_ID;
+    return learn_call(namer, call) &&
+           (!symbol || store->failures != failures ||
+            offer(&namer->by_address, pid, column_number(site, 0), symbol));
+}
+
+static bool load_names(struct dicer_namer *namer)
+{
+    struct dicer_store *store = &namer->tables.store;
+    for (sqlite3_stmt *row = store_ask(store, ASK_SAMPLES, 0); row;
+         row = store_next(store, ASK_SAMPLES)) {
+        if (!learn_site(namer, row))
+            return false;
+    }
+    for (sqlite3_stmt *row = store_ask(store, ASK_CALLERS, 0); row;
+         row = store_next(store, ASK_CALLERS)) {
+        if (!learn_call(namer, column_reference(row, 0)))
+            return false;
+    }
+    return matcher_load(&namer->matcher, &namer->tables);
+}
+
+static uint32_t symbol_of(const struct dicer_namer *namer, const tbt_batch *batch,
+                          const struct frame *frame, uint32_t pid, bool is_caller)
+{
+    uint64_t symbol = 0;
+    if (!is_caller && frame->form == FRAME_ADDRESS) {
+        symbol = map_get(&namer->by_address, pid, frame->address);
+        if (!symbol)
+            symbol = map_get(&namer->by_address, ABSENT_ID, frame->address);
+    }
+    uint64_t offset = frame_offset(batch, frame);
+    if ((!symbol || symbol == AMBIGUOUS) && offset != ABSENT && frame_module(batch, frame)) {
+        uint64_t key = module_key(batch->session->catalog, frame_module(batch, frame));
+        /* The database has a caller at the last byte of its call. */
+        symbol = is_caller ? map_get(&namer->by_offset, key, offset - 1) : 0;
+        if (!symbol)
+            symbol = map_get(&namer->by_offset, key, offset);
+    }
+    return symbol == AMBIGUOUS ? 0 : (uint32_t)symbol;
+}
+
+static void name_batch(struct dicer_namer *namer, tbt_batch *batch)
+{
+    ARRAY_EACH(sample, &batch->samples) {
+        struct frame *leaf = &batch->frames.items[batch->nodes.items[sample->stack].frame];
+        if (sample->stack && !leaf->symbol)
+            leaf->symbol = symbol_of(namer, batch, leaf, sample->pid, false);
+    }
+    ARRAY_EACH(node, &batch->nodes) {
+        struct frame *caller = &batch->frames.items[batch->nodes.items[node->caller].frame];
+        if (node->caller && !caller->symbol)
+            caller->symbol = symbol_of(namer, batch, caller, ABSENT_ID, true);
+    }
+    /* What the batch remembers of its last stack lacks the names. */
+    batch->index.recent.count = 0;
+    namer->unmatched += matcher_add_stacks(&namer->matcher, &namer->tables, batch);
+}
+
+static void report_trouble(struct dicer_namer *namer, tbt_batch *batch)
+{
+    if (namer->input) {
+        store_report(&namer->tables.store, batch);
+    } else if (namer->obstacle) {
+        struct record loss = loss_found(LOSS_HEADER, ABSENT, ABSENT);
+        loss.loss.file = catalog_intern_text(batch->session->catalog, namer->path);
+        loss.loss.samples = 0;
+        batch_add_loss(batch, loss, "%s", namer->obstacle);
+        namer->obstacle = NULL;
+    }
+}
+
+static tbt_status names_next(tbt_reader *base, tbt_batch **batch)
+{
+    struct dicer_namer *namer = (struct dicer_namer *)base;
+    TRY(tbt_reader_next(base->source, batch));
+    if (!*batch) {
+        if (namer->unmatched)
+            session_note(base->session,
+                         "%s: %" PRIu64 " of the samples cannot be found in it with certainty, and "
+                         "have no callers; --from vtune-database gives its own samples",
+                         namer->path, namer->unmatched);
+        return TBT_OK;
+    }
+    if (namer->input && !base->session->settings.no_symbols) {
+        if (!namer->is_loaded && !load_names(namer))
+            return session_out_of_memory(base->session);
+        namer->is_loaded = true;
+        name_batch(namer, *batch);
+    }
+    report_trouble(namer, *batch);
+    return TBT_OK;
+}
+
+static void names_release(tbt_reader *base)
+{
+    struct dicer_namer *namer = (struct dicer_namer *)base;
+    matcher_release(&namer->matcher);
+    tables_release(&namer->tables);
+    map_release(&namer->by_address);
+    map_release(&namer->by_offset);
+    input_free(namer->input);
+}
+
+tbt_status dicer_stage_names(const char *path, tbt_reader **reader)
+{
+    static const struct reader_ops ops = {
+        .size = sizeof(struct dicer_namer), .next = names_next, .release = names_release};
+    tbt_session *session = (*reader)->session;
+    TRY(stage_bind(reader));
+    struct dicer_namer *namer = stage_new(reader, &ops, 0);
+    if (!namer)
+        return session_out_of_memory(session);
+    namer->base.keeps_rows = true;
+    namer->path = path;
+    tbt_session *scope;
+    TRY(scope_open(session, SCOPE_ATTEMPT, &scope));
+    tbt_status status = input_open_regular(scope, path, &namer->input);
+    if (status == TBT_OK)
+        status = tables_open(&namer->tables, namer->input);
+    if (status != TBT_UNUSABLE)
+        return status;
+    input_free(namer->input);
+    namer->input = NULL;
+    struct bytes cause = bytes_of_text(tbt_session_error(scope));
+    if (bytes_start_with(cause, path))
+        cause = bytes_after(cause, strlen(path) + strlen(": "));
+    namer->obstacle = catalog_keep(session->catalog, cause);
+    return session_check(session);
+}
