@@ -86,7 +86,7 @@ tbt_status vtune_list_members(tbt_session *session, const char *path, struct vtu
 }
 
 uint32_t member_sibling(struct catalog *catalog, const struct vtune_member *member,
-                        enum member_role role)
+                        enum trace_file_role role)
 {
     struct buffer path = {0};
     buffer_put(&path, bytes_of(member->file.path, role == ROLE_PROCESS ? member->process_length

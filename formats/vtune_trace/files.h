@@ -10,7 +10,7 @@
 #include "libtrace/model/catalog.h"
 
 /* In the order in which they are read. */
-enum member_role {
+enum trace_file_role {
     ROLE_PROCESS,
     ROLE_THREAD,
     ROLE_SAMPLES,
@@ -18,7 +18,7 @@ enum member_role {
 
 struct vtune_member {
     struct listed_file file;
-    enum member_role role;
+    enum trace_file_role role;
     uint32_t pid;
     size_t process_length; /* of the start of the path that a process's files share */
     size_t thread_length;  /* likewise a thread's; for a process, the same as the former */
@@ -39,6 +39,6 @@ bool members_share_thread(const struct vtune_member *one, const struct vtune_mem
 
 /* The catalog's string for the path of the member's sibling with this role. */
 uint32_t member_sibling(struct catalog *catalog, const struct vtune_member *member,
-                        enum member_role role);
+                        enum trace_file_role role);
 
 #endif

@@ -4,7 +4,7 @@
 #include "libtrace/stages/order/order.h"
 
 static void report_file(const struct vtune_trace_reader *reader, const struct vtune_member *member,
-                        enum member_role role, enum loss_kind kind, const char *cause,
+                        enum trace_file_role role, enum loss_kind kind, const char *cause,
                         tbt_batch *batch)
 {
     static const char *const costs[] = {
@@ -20,7 +20,7 @@ static void report_file(const struct vtune_trace_reader *reader, const struct vt
 }
 
 static void report_missing(const struct vtune_trace_reader *reader,
-                           const struct vtune_member *member, enum member_role role,
+                           const struct vtune_member *member, enum trace_file_role role,
                            tbt_batch *batch)
 {
     report_file(reader, member, role, LOSS_MISSING, "the file is missing", batch);
@@ -40,6 +40,7 @@ static void start_file(struct vtune_trace_reader *reader, struct input *input)
 
 static tbt_status open_member(struct vtune_trace_reader *reader, tbt_batch *batch)
 {
+    INVARIANT(reader->members.of.items);
     const struct vtune_member *member = &reader->members.of.items[reader->next_member];
     const struct vtune_member *last = reader->next_member++ ? member - 1 : NULL;
     if (!last || !members_share_process(last, member)) {
