@@ -280,7 +280,8 @@ static tbt_status open_members(tbt_session *session, const char *root, const cha
     }
     if (result->source_roles & ROLE_TB6)
         TRY(finish_tb6(result));
-    /* Stages for raw samples beside a database, such as naming, go on result->base.source here. */
+    if (result->members.roles & ROLE_DATABASE && !(result->source_roles & ROLE_DATABASE))
+        TRY(tbt_format_named("vtune-database")->name_samples(root, &result->base.source));
     result->base.format = result->base.source->format;
     result->base.traits = result->base.source->traits & STREAM_ORDERED;
     return session_check(session);

@@ -1,12 +1,12 @@
 /* The stage that gives the samples of a result's raw files the names that its database has.
  *
  * VTune has resolved every address that was sampled, so a sample is found by its process and
- * address. Callers are found by the name of their module and their offset in it. */
+ * address. Callers are found by the name of their module and their offset in it. Processes that the
+ * database does not list are left alone, so that of another run names nothing. */
 #include <inttypes.h>
 
 #include "formats/vtune_database/entry.h"
 #include "formats/vtune_database/matcher.h"
-#include "libtrace/model/loss.h"
 #include "libtrace/session/scope.h"
 #include "libtrace/stages/bind/bind.h"
 
@@ -15,14 +15,16 @@
 struct dicer_namer {
     tbt_reader base;
     const char *path;
-    const char *obstacle; /* why the file cannot be opened, until that is reported */
+    const char *obstacle; /* why the file cannot be opened */
     struct input *input;
     struct dicer_tables tables;
     struct dicer_matcher matcher;
+    struct map processes;  /* by pid */
     struct map by_address; /* symbols, by pid and address; ABSENT_ID stands for all processes */
     struct map by_offset;  /* likewise by a hash of the module's name, and the offset */
     uint64_t unmatched;
     bool is_loaded;
+    bool is_reported;
 };
 
 /* The raw files and the database may differ in directories, and on Windows in case. */
@@ -38,7 +40,7 @@ static bool offer(struct map *symbols, uint64_t first, uint64_t second, uint32_t
 {
     struct map_entry *entry = map_entry(symbols, first, second);
     if (entry)
-        entry->value = entry->value && entry->value != symbol ? AMBIGUOUS : symbol;
+        entry->value = !symbol || (entry->value && entry->value != symbol) ? AMBIGUOUS : symbol;
     return entry != NULL;
 }
 
@@ -61,13 +63,18 @@ static bool learn_site(struct dicer_namer *namer, sqlite3_stmt *site)
     row = row ? store_follow(store, ASK_PROCESS, column_reference(row, 2)) : NULL;
     uint32_t pid = row ? (uint32_t)column_number(row, 0) : ABSENT_ID;
     return learn_call(namer, call) &&
-           (!symbol || store->failures != failures ||
+           (store->failures != failures ||
             offer(&namer->by_address, pid, column_number(site, 0), symbol));
 }
 
 static bool load_names(struct dicer_namer *namer)
 {
     struct dicer_store *store = &namer->tables.store;
+    for (sqlite3_stmt *row = store_ask(store, ASK_PROCESSES, 0); row;
+         row = store_next(store, ASK_PROCESSES)) {
+        if (!map_set(&namer->processes, column_number(row, 1), 0, true))
+            return false;
+    }
     for (sqlite3_stmt *row = store_ask(store, ASK_SAMPLES, 0); row;
          row = store_next(store, ASK_SAMPLES)) {
         if (!learn_site(namer, row))
@@ -85,7 +92,9 @@ static uint32_t symbol_of(const struct dicer_namer *namer, const tbt_batch *batc
                           const struct frame *frame, uint32_t pid, bool is_caller)
 {
     uint64_t symbol = 0;
-    if (!is_caller && frame->form == FRAME_ADDRESS) {
+    /* Damage may hide that another module was at the address for a while. */
+    bool is_doubtful = namer->tables.store.damage && frame_module(batch, frame);
+    if (!is_caller && !is_doubtful && frame->form == FRAME_ADDRESS) {
         symbol = map_get(&namer->by_address, pid, frame->address);
         if (!symbol)
             symbol = map_get(&namer->by_address, ABSENT_ID, frame->address);
@@ -104,31 +113,31 @@ static uint32_t symbol_of(const struct dicer_namer *namer, const tbt_batch *batc
 static void name_batch(struct dicer_namer *namer, tbt_batch *batch)
 {
     ARRAY_EACH(sample, &batch->samples) {
-        struct frame *leaf = &batch->frames.items[batch->nodes.items[sample->stack].frame];
-        if (sample->stack && !leaf->symbol)
-            leaf->symbol = symbol_of(namer, batch, leaf, sample->pid, false);
-    }
-    ARRAY_EACH(node, &batch->nodes) {
-        struct frame *caller = &batch->frames.items[batch->nodes.items[node->caller].frame];
-        if (node->caller && !caller->symbol)
-            caller->symbol = symbol_of(namer, batch, caller, ABSENT_ID, true);
+        if (!map_get(&namer->processes, sample->pid, 0))
+            continue;
+        for (uint32_t node = sample->stack; node; node = batch_caller_of(batch, node)) {
+            struct frame *frame = &batch->frames.items[batch->nodes.items[node].frame];
+            if (!frame->symbol && batch->nodes.items[node].frame)
+                frame->symbol = symbol_of(namer, batch, frame, sample->pid, node != sample->stack);
+        }
     }
     /* What the batch remembers of its last stack lacks the names. */
     batch->index.recent.count = 0;
     namer->unmatched += matcher_add_stacks(&namer->matcher, &namer->tables, batch);
 }
 
+/* The raw samples are whole, so only a job that accounts for all damage gets a loss. */
 static void report_trouble(struct dicer_namer *namer, tbt_batch *batch)
 {
-    if (namer->input) {
-        store_report(&namer->tables.store, batch);
-    } else if (namer->obstacle) {
-        struct record loss = loss_found(LOSS_HEADER, ABSENT, ABSENT);
-        loss.loss.file = catalog_intern_text(batch->session->catalog, namer->path);
-        loss.loss.samples = 0;
-        batch_add_loss(batch, loss, "%s", namer->obstacle);
-        namer->obstacle = NULL;
-    }
+    tbt_session *session = namer->base.session;
+    const char *cause = namer->obstacle ? namer->obstacle : namer->tables.store.damage;
+    if (!cause || namer->is_reported)
+        return;
+    namer->is_reported = true;
+    if (session->settings.salvage)
+        dicer_add_damage(batch, namer->path, cause);
+    else
+        session_warn(session, "%s: " DICER_DAMAGE, namer->path, cause);
 }
 
 static tbt_status names_next(tbt_reader *base, tbt_batch **batch)
@@ -158,6 +167,7 @@ static void names_release(tbt_reader *base)
     struct dicer_namer *namer = (struct dicer_namer *)base;
     matcher_release(&namer->matcher);
     tables_release(&namer->tables);
+    map_release(&namer->processes);
     map_release(&namer->by_address);
     map_release(&namer->by_offset);
     input_free(namer->input);

@@ -15,7 +15,7 @@
 
 const char *const dicer_queries[ASK_COUNT] = {
     [ASK_CHECK] = "PRAGMA quick_check(1)",
-    [ASK_IDENTITY] = "SELECT start_tsc, pid FROM dd_process",
+    [ASK_PROCESSES] = "SELECT start_tsc, pid FROM dd_process",
     [ASK_SAMPLE] = "SELECT event_type, cpu, ip, callsite, seg_inst FROM dd_sample WHERE rowid = ?1",
     [ASK_SAMPLES] = "SELECT ip, callsite, seg_inst FROM dd_sample WHERE callsite > 0",
     [ASK_EVENTS_IN_USE] = "SELECT DISTINCT event_type FROM dd_sample WHERE callsite > 0",

@@ -39,6 +39,7 @@ struct dicer_reader {
     uint64_t hardware_samples;
     bool has_hardware_events;
     bool has_totals;
+    bool has_reported_damage;
 };
 
 static uint32_t event_named(struct dicer_reader *reader, tbt_batch *batch, struct event event)
@@ -247,7 +248,10 @@ static tbt_status dicer_next(tbt_reader *base, tbt_batch **batch)
     tables_begin_batch(&reader->tables);
     while (reader->phase != PHASE_END && !batch_is_full(*batch) && base->session->status == TBT_OK)
         step(reader, *batch);
-    store_report(&reader->tables.store, *batch);
+    const char *damage = reader->tables.store.damage;
+    if (damage && !reader->has_reported_damage)
+        dicer_add_damage(*batch, reader->input->name, damage);
+    reader->has_reported_damage = damage != NULL;
     return TBT_OK;
 }
 
@@ -268,8 +272,8 @@ static void describe_run(struct dicer_reader *reader)
     struct catalog *catalog = store->session->catalog;
     reader->run = catalog_add_run(catalog, "vtune-database");
     uint64_t id = 0;
-    for (sqlite3_stmt *row = store_ask(store, ASK_IDENTITY, 0); row;
-         row = store_next(store, ASK_IDENTITY))
+    for (sqlite3_stmt *row = store_ask(store, ASK_PROCESSES, 0); row;
+         row = store_next(store, ASK_PROCESSES))
         id = hash_pair(id, hash_pair(column_number(row, 0), column_number(row, 1)));
     catalog_run(catalog, reader->run)->id = id;
     run_set(catalog, reader->run, PROPERTY_RECORDER, bytes_of_text("VTune"));

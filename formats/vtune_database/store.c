@@ -162,19 +162,12 @@ sqlite3_stmt *store_follow(struct dicer_store *store, enum dicer_query query, in
     return row;
 }
 
-void store_report(struct dicer_store *store, tbt_batch *batch)
+void dicer_add_damage(tbt_batch *batch, const char *path, const char *cause)
 {
-    if (!store->damage || store->is_reported)
-        return;
-    store->is_reported = true;
-    const struct input *input = store->pages.input;
-    bool is_cut = store->connection && store->pages.stated_size > input->size;
-    struct record loss =
-        is_cut ? loss_found(LOSS_TRUNCATED, input->size, store->pages.stated_size - input->size)
-               : loss_found(LOSS_HEADER, ABSENT, ABSENT);
-    loss.loss.file = catalog_intern_text(store->session->catalog, input->name);
+    struct record loss = loss_found(LOSS_HEADER, ABSENT, ABSENT);
+    loss.loss.file = catalog_intern_text(batch->session->catalog, path);
     loss.loss.samples = 0;
-    batch_add_loss(batch, loss, "%s, so names, lines and stacks may be missing", store->damage);
+    batch_add_loss(batch, loss, DICER_DAMAGE, cause);
 }
 
 int64_t column_reference(sqlite3_stmt *row, int column)

@@ -17,7 +17,7 @@ enum {
 /* queries.c has the text and the columns of each. */
 enum dicer_query {
     ASK_CHECK,
-    ASK_IDENTITY,
+    ASK_PROCESSES,
     ASK_SAMPLE,
     ASK_SAMPLES,
     ASK_EVENTS_IN_USE,
@@ -54,7 +54,6 @@ struct dicer_store {
     uint64_t ticks_left; /* of the work that SQLite may do */
     uint64_t failures;
     const char *damage; /* the first cause; NULL if there is none */
-    bool is_reported;
 };
 
 /* Borrows the input. Release the store, which starts zeroed, even after a failure. A file that is
@@ -72,8 +71,10 @@ sqlite3_stmt *store_follow(struct dicer_store *store, enum dicer_query query, in
 
 void store_mark_damage(struct dicer_store *store, const char *cause);
 
-/* Adds a loss without samples, once, if there is damage. */
-void store_report(struct dicer_store *store, tbt_batch *batch);
+#define DICER_DAMAGE "%s, so names, lines and stacks may be missing"
+
+/* Adds a loss without samples, which says that of the cause. */
+void dicer_add_damage(tbt_batch *batch, const char *path, const char *cause);
 
 /* A column that refers to a row, or holds an id; NO_ROW if it has none. */
 int64_t column_reference(sqlite3_stmt *row, int column);

@@ -33,6 +33,8 @@ for system in linux windows; do
     process=$fixtures/vtune-trace/good-$system/data.0/99-100.0
     cat "$process.trace" "$process-100.0.th" "$process-100.0.th.aux" >vtune-trace/$system
 done
+seed vtune-database "$fixtures/vtune-database/good-user-mode/sqlite-db/dicer.db"
+cp "$fixtures/vtune-database/good-records/sqlite-db/dicer.db" vtune-database/totals.db
 seed oprofile "$fixtures"/legacy/*.oprofile
 cp "$fixtures"/legacy/good-oprofile/samples/previous/*/opt/demo/workload/*/*/opt/demo/workload/* oprofile
 seed xml "$fixtures"/legacy/good-result/config/*.cfg

@@ -179,6 +179,7 @@ static const struct target targets[] = {
     {"perf", read_format, USES},
     {"tb6", read_format, USES},
     {"vtune-trace", read_format, USES},
+    {"vtune-database", read_format, USES},
     {"oprofile", read_format, USES},
     {"xml", read_format, USES},
     {"amplxe", read_format, USES},
