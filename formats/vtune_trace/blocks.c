@@ -128,7 +128,6 @@ static enum block_outcome unpack(struct block_walk *walk, size_t *size)
     if (!is_checked && (!check.is_consistent || (outcome == BLOCK_WHOLE && !is_complete)))
         return BLOCK_BAD;
     walk->lost_its_end = outcome == BLOCK_CUT || !is_complete;
-    walk->records.length = check.length;
     walk->is_zstd = header.is_zstd;
     *size = header.size;
     return outcome;

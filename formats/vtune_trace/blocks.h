@@ -16,7 +16,7 @@ struct block_walk {
     uint64_t unpacked; /* from this file so far */
 
     /* The latest block. */
-    struct buffer records; /* whole ones only */
+    struct buffer records; /* the last may be cut off, or unknown */
     uint64_t offset;
     bool is_zstd;
     bool follows_loss; /* records are missing before it */
@@ -26,7 +26,7 @@ struct block_walk {
 bool vtune_has_magic(struct bytes head);
 
 /* Moves to the next block that can be believed, or is false at the end of the file. What it passes
- * over becomes a loss in the batch. Of a block that is cut off, it gives the whole records. */
+ * over becomes a loss in the batch. Of a block that is cut off, it gives what unpacks. */
 bool block_walk_next(struct block_walk *walk, tbt_batch *batch);
 
 /* Starts on another file, and keeps the memory. */

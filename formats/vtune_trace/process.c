@@ -18,6 +18,11 @@ uint64_t vtune_nanoseconds(uint64_t ticks, uint64_t hertz)
     return ticks / hertz * NANOSECONDS + (ticks % hertz * NANOSECONDS + hertz / 2) / hertz;
 }
 
+static bool lists_modules(const struct vtune_record *record)
+{
+    return record->type == PAYLOAD_MODULES_32 || record->type == PAYLOAD_MODULES_64;
+}
+
 static bool add_modules(struct catalog *catalog, const struct vtune_record *record,
                         struct vtune_process *process)
 {
@@ -83,8 +88,9 @@ bool vtune_describe(struct catalog *catalog, struct bytes records, struct vtune_
     bool is_sound = true;
     size_t known = process->modules.count;
     struct cursor cursor = cursor_over(records, ORDER_LITTLE);
-    for (struct vtune_record record; vtune_record_decode(&cursor, &record);) {
-        if (record.type == PAYLOAD_MODULES_32 || record.type == PAYLOAD_MODULES_64) {
+    struct vtune_record record;
+    while (vtune_record_decode(&cursor, &record)) {
+        if (lists_modules(&record)) {
             is_sound &= add_modules(catalog, &record, process);
         } else if (record.type == PAYLOAD_PROCESS_NAME) {
             process->name = catalog_intern(catalog, bytes_before_nul(record.payload));
@@ -93,6 +99,9 @@ bool vtune_describe(struct catalog *catalog, struct bytes records, struct vtune_
             describe_machine(catalog, &record, machine);
         }
     }
+    /* The first list is long, and starts with the program. Its cut is reported with the block's. */
+    if (lists_modules(&record))
+        add_modules(catalog, &record, process);
     if (process->modules.count == known)
         return is_sound;
     ARRAY_SORT(&process->modules, compare_modules);

@@ -1,6 +1,8 @@
 /* Decodes records. They have no length of their own, so none can be found past an unknown one. */
 #include "formats/vtune_trace/records.h"
 
+#include "libtrace/base/array.h"
+
 enum vtune_field {
     HAS_ACTIVITY = 0x1,
     HAS_THREAD = 0x2,
@@ -30,7 +32,10 @@ static void decode_payload(struct cursor *cursor, size_t width, struct vtune_rec
 {
     uint64_t size = width == sizeof(uint16_t) ? cursor_u16(cursor) : cursor_u32(cursor);
     record->type = cursor_u16(cursor);
-    record->payload = cursor_bytes(cursor, size - width - sizeof(uint16_t));
+    size -= width + sizeof(uint16_t);
+    record->payload = cursor_bytes(cursor, MIN(size, cursor_left(cursor)));
+    if (record->payload.length < size)
+        cursor_fail(cursor);
 }
 
 bool vtune_record_decode(struct cursor *cursor, struct vtune_record *record)

@@ -25,7 +25,8 @@ struct vtune_record {
     struct bytes payload;
 };
 
-/* False at the end, and where the record is not whole or its layout is unknown. */
+/* False at the end, and where the record is not whole or its layout is unknown. A payload
+ * that is cut off is then given as far as it goes. */
 bool vtune_record_decode(struct cursor *cursor, struct vtune_record *record);
 
 struct records_check {

@@ -56,6 +56,8 @@ for result in "$corpus"/vtune-trace/*; do
             says out "[.damage[].file] | unique == [\"$file\"]"
             if [ $ending = trace ]; then
                 says out ".samples == $(wc -l <all)"
+                [ "$harm $name" != "cut vtune-trace/rrt_2019" ] ||
+                    by_module --salvage r/data.0 | grep -q ' rrt 461 ' || fail "the program is lost"
             elif [ "$(jq .samples out)" -gt 0 ] || [ $ending = th ]; then
                 csv_rows --salvage --no-symbols r/data.0 2>/dev/null | cut -d, -f 1,3,4,8,9 | sort >got
                 prints_nothing comm -13 all got
