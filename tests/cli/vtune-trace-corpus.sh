@@ -56,8 +56,9 @@ for result in "$corpus"/vtune-trace/*; do
             says out "[.damage[].file] | unique == [\"$file\"]"
             if [ $ending = trace ]; then
                 says out ".samples == $(wc -l <all)"
-                [ "$harm $name" != "cut vtune-trace/rrt_2019" ] ||
-                    by_module --salvage r/data.0 | grep -q ' rrt 461 ' || fail "the program is lost"
+                # Only this one's modules come before the cut.
+                [ "$harm $name" != "cut vtune-trace/path_2015" ] ||
+                    by_module --salvage r/data.0 | same_files - expected
             elif [ "$(jq .samples out)" -gt 0 ] || [ $ending = th ]; then
                 csv_rows --salvage --no-symbols r/data.0 2>/dev/null | cut -d, -f 1,3,4,8,9 | sort >got
                 prints_nothing comm -13 all got
