@@ -42,7 +42,7 @@ static bool take_event(struct multiplexing *multiplexing, struct bytes line)
     struct bytes specification = text_after(line, separator);
     struct bytes name = text_after(specification, separator);
     struct bytes list = text_after(name, separator);
-    if (list.length == 0 || multiplexing->listed.entries.count >= MOST_LISTED_EVENTS)
+    if (list.length == 0 || multiplexing->events.count >= MOST_LISTED_EVENTS)
         return false;
     name.length -= list.length + 1;
     uint32_t count = 0;
@@ -58,7 +58,13 @@ static bool take_event(struct multiplexing *multiplexing, struct bytes line)
         return true;
     struct catalog *catalog = multiplexing->session->catalog;
     multiplexing->groups = MAX(multiplexing->groups, groups);
-    catalog->failed |= !map_set(&multiplexing->listed, catalog_intern(catalog, name), 0, count);
+    struct bytes period = text_after(specification, bytes_of_text("period="));
+    char digits[24] = {0};
+    if (period.length)
+        memcpy(digits, period.data, MIN(period.length, sizeof digits - 1));
+    struct listed_event event = {catalog_intern(catalog, name), strtoull(digits, NULL, 0)};
+    catalog->failed |= !map_set(&multiplexing->listed, event.name, 0, count) ||
+                       !ARRAY_PUSH(&multiplexing->events, event);
     return true;
 }
 
@@ -131,6 +137,7 @@ tbt_status multiplexing_load(struct multiplexing *multiplexing, tbt_session *ses
 
 void multiplexing_release(struct multiplexing *multiplexing)
 {
+    ARRAY_RELEASE(&multiplexing->events);
     map_release(&multiplexing->listed);
     map_release(&multiplexing->weighed);
 }
@@ -169,6 +176,16 @@ static void own_up_to_share(const struct multiplexing *multiplexing, const struc
     buffer_release(&guess);
 }
 
+static void own_up_to_unlisted(const struct multiplexing *multiplexing, uint32_t event)
+{
+    const struct catalog *catalog = multiplexing->session->catalog;
+    struct buffer guess = {0};
+    buffer_printf(&guess, "%s is not listed, so its multiplier of 1 is a guess",
+                  catalog_text(catalog, catalog_event(catalog, event)->name));
+    own_up(multiplexing, buffer_text(&guess));
+    buffer_release(&guess);
+}
+
 static void report_fault(const struct multiplexing *multiplexing, tbt_batch *batch)
 {
     if (multiplexing->groups > 1 || multiplexing->is_damaged) {
@@ -185,24 +202,41 @@ static void report_fault(const struct multiplexing *multiplexing, tbt_batch *bat
                              "multiplexed events are too low");
 }
 
+/* A header that is cut has lost its events' names, which stand at its end. */
+static void restore_names(const struct multiplexing *multiplexing, uint32_t number)
+{
+    const struct catalog *catalog = multiplexing->session->catalog;
+    const struct run *run = catalog_run(catalog, number);
+    if (multiplexing->fault || run->events.count != multiplexing->events.count)
+        return;
+    for (size_t i = 0; i < run->events.count; i++) {
+        const struct event *event = catalog_event(catalog, run->events.items[i]);
+        if (event->flags & EVENT_NAME_GUESSED || map_find(&multiplexing->listed, event->name, 0) ||
+            event->period != multiplexing->events.items[i].period)
+            return;
+    }
+    for (size_t i = 0; i < run->events.count; i++)
+        catalog_event(catalog, run->events.items[i])->name = multiplexing->events.items[i].name;
+}
+
 static void weigh_events(struct multiplexing *multiplexing, uint32_t run, tbt_batch *batch)
 {
     struct catalog *catalog = multiplexing->session->catalog;
     bool is_first = multiplexing->weighed.entries.count == 0;
     bool lacks_event = false;
     bool is_multiplexed = false;
+    restore_names(multiplexing, run);
     ARRAY_EACH(number, &catalog_run(catalog, run)->events) {
         const struct event *event = catalog_event(catalog, *number);
         if (map_find(&multiplexing->weighed, *number, 0))
             continue;
         uint64_t share = map_get(&multiplexing->listed, event->name, 0);
         lacks_event |= share == 0;
-        if (share == 0)
-            share =
-                multiplexing->fault ? guess_groups_of(multiplexing, event) : multiplexing->groups;
+        if (share == 0 && multiplexing->fault)
+            share = guess_groups_of(multiplexing, event);
         if (share > 1 && share < multiplexing->groups)
             own_up_to_share(multiplexing, event, share);
-        is_multiplexed |= share < multiplexing->groups;
+        is_multiplexed |= share > 0 && share < multiplexing->groups;
         catalog->failed |= !map_set(&multiplexing->weighed, *number, 0, share);
     }
     if (is_multiplexed)
@@ -232,8 +266,14 @@ void multiplexing_apply(struct multiplexing *multiplexing, tbt_batch *batch)
         if (batch->records.items[i].kind == RECORD_RUN)
             weigh_events(multiplexing, batch->records.items[i].run, batch);
     }
-    ARRAY_EACH(sample, &batch->samples)
+    ARRAY_EACH(sample, &batch->samples) {
         sample->weight = scaled(multiplexing, sample->event, sample->weight);
+        struct map_entry *share = map_find(&multiplexing->weighed, sample->event, 0);
+        if (share && share->value == 0 && multiplexing->groups > 1) {
+            share->value = multiplexing->groups;
+            own_up_to_unlisted(multiplexing, sample->event);
+        }
+    }
     ARRAY_EACH(counter, &batch->counters)
         counter->weight = scaled(multiplexing, counter->event, counter->weight);
 }

@@ -5,6 +5,11 @@
 
 #include "libtrace/model/batch.h"
 
+struct listed_event {
+    uint32_t name;
+    uint64_t period;
+};
+
 /* A zeroed one may be released. */
 struct multiplexing {
     tbt_session *session;
@@ -12,9 +17,10 @@ struct multiplexing {
     const char *fault; /* why it may lack events; NULL if it is whole */
     bool is_damaged;   /* for certain, whatever events the run has */
     bool is_system_wide;
-    uint32_t groups;    /* 0 if unknown */
-    struct map listed;  /* by an event's name: in how many groups it is */
-    struct map weighed; /* the same by event, for those that the run has announced */
+    uint32_t groups;                   /* 0 if unknown */
+    ARRAY(struct listed_event) events; /* in the order of the perf header */
+    struct map listed;                 /* by an event's name: in how many groups it is */
+    struct map weighed;                /* the same by event, for those that the run has announced */
 };
 
 /* Reads the map.events beside a recording, and the number of groups from the result at `root`. */

@@ -126,14 +126,26 @@ exits 3 tbtool salvage early.tb6
 exits 3 tbtool salvage r/data.0/text.tb6
 contains err "found no sample"
 exits 3 tbtool salvage r/data.0/empty.tb6
-fresh_result
-mv r/data.0/tbs1.tb6 r/data.0/other.trace
-exits 3 tbtool verify r
-contains err "has no .tb6 file"
 
-check "a result that has only its XML is described, and cannot be salvaged"
+check "a result whose sample file is deleted says so"
+fresh_result
+rm r/data.0/tbs1.tb6
+exits 1 tbtool verify --json r
+equal "$(jq -c '[.usable, (.files[] | select(.status == "missing") | .holds)]' out)" \
+    '["only the metadata","samples"]'
+
+check "a result with counts only is called that, and is not damaged"
+echo "1000;;cycles" >r/data.0/100.stat.perf
+exits 0 tbtool verify r
+contains out "counts only"
+exits 3 tbtool salvage -f r
+contains err "counts only"
+
+check "a result that has only its XML has no data, is described, and cannot be salvaged"
 rm -r r/data.0
-exits 1 tbtool info --json r
+exits 0 tbtool verify --json r
+equal "$(jq -c '[.status, .contents]' out)" '["sound","no data"]'
+exits 0 tbtool info --json r
 equal "$(jq -c '[.host, .events[0].period]' out)" '["example",2000000]'
 exits 3 tbtool salvage -f r
 

@@ -329,10 +329,23 @@ static tbt_status list_members(struct perf_reader *perf)
     return has_room ? TBT_OK : session_out_of_memory(session);
 }
 
-static bool has_content(const char *path)
+static off_t size_of_member(const struct perf_reader *perf, uint32_t number)
 {
     struct stat file;
-    return stat(path, &file) == 0 && S_ISREG(file.st_mode) && file.st_size > 0;
+    return stat(member_path(perf, number), &file) == 0 && S_ISREG(file.st_mode) ? file.st_size : 0;
+}
+
+/* Without the header's file, the largest of the others reads as one whose header is gone. */
+static uint32_t choose_first(const struct perf_reader *perf)
+{
+    uint32_t first = ABSENT_ID;
+    if (size_of_member(perf, ABSENT_ID) > 0)
+        return first;
+    ARRAY_EACH(number, &perf->numbers) {
+        if (first == ABSENT_ID || size_of_member(perf, *number) > size_of_member(perf, first))
+            first = *number;
+    }
+    return first;
 }
 
 tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reader **reader)
@@ -350,10 +363,6 @@ tbt_status perf_open_directory(tbt_session *session, const char *path, tbt_reade
         perf->stem = directory_join(session, perf->stem, "data");
     TRY(session_check(session));
     TRY(list_members(perf));
-    /* Without the header's file, the first with records reads as one whose header is gone. */
-    perf->first_read = ABSENT_ID;
-    for (size_t i = 0; i < perf->numbers.count && !has_content(member_path(perf, perf->first_read));
-         i++)
-        perf->first_read = perf->numbers.items[i];
+    perf->first_read = choose_first(perf);
     return open_member(perf, perf->first_read, &perf->input);
 }

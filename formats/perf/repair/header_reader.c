@@ -5,6 +5,7 @@
 #include "formats/perf/repair/rivals.h"
 #include "formats/perf/repair/sections.h"
 #include "formats/perf/repair/walker.h"
+#include "formats/perf/structure/inflater.h"
 #include "libtrace/model/loss.h"
 
 /* Enough records to tell whether a layout is theirs. */
@@ -177,6 +178,22 @@ static tbt_status borrow_from_model(struct input *input, struct perf_header *hea
     return status;
 }
 
+/* Guesses from what -z has compressed, which unpacks only if the evidence has its start. */
+static bool guess_unpacked(struct perf_layout *layout, tbt_session *session, struct bytes evidence)
+{
+    struct inflater inflater = {0};
+    bool in_row = true;
+    for (struct outline outline; inflater.records.length < MIB &&
+                                 next_outline(&evidence, &in_row, layout->order, &outline);) {
+        if (type_is_compressed(outline.type) &&
+            !inflater_unpack(&inflater, outline.whole, layout->order, session))
+            break;
+    }
+    bool has_guessed = guess_layout(layout, session, buffer_bytes(&inflater.records));
+    inflater_release(&inflater);
+    return has_guessed;
+}
+
 /* The last resort. Like the next, it sets `*source` to where the events came from. */
 static tbt_status guess_events(struct input *input, struct perf_header *header,
                                struct bytes evidence, const char **source)
@@ -191,7 +208,8 @@ static tbt_status guess_events(struct input *input, struct perf_header *header,
     *source =
         "the samples' layout was inferred, and the event's name is a guess (--like FILE takes "
         "both from a similar recording)";
-    if (guess_layout(&header->layout, session, evidence))
+    if (guess_layout(&header->layout, session, evidence) ||
+        guess_unpacked(&header->layout, session, evidence))
         return TBT_OK;
     return session_fail(session, TBT_UNUSABLE,
                         "%s: the header is destroyed, and no samples of a known layout follow; try "
