@@ -338,7 +338,7 @@ static const struct {
     {SAMPLE_BRANCH_STACK | SAMPLE_CALLCHAIN, 0},
     {SAMPLE_ADDR | SAMPLE_DATA_SRC, 0},
     {SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_CALLCHAIN, 0},
-    {SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_RAW, 0},
+    {SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_RAW | SAMPLE_CPU, 0}, /* -R always adds the CPU */
 };
 
 static bool adopt_guess(struct perf_layout *layout, tbt_session *session, struct perf_attr attr,
