@@ -39,9 +39,9 @@ rm $header.39
 exits 1 tbtool verify r
 contains out "missing     $header.39"
 
-check "without the header, every sample keeps its module"
+check "without the header, every sample keeps its module, but for the kernel's"
 fresh_result
-csv_rows --no-symbols r | cut -d, -f1,8,9 | sort >all
+csv_rows --no-symbols r | cut -d, -f1,8,9 | sed 's/.kernel.kallsyms.$//' | sort >all
 rm $header
 csv_rows --no-symbols --salvage r | cut -d, -f1,8,9 | sort | same_files - all
 

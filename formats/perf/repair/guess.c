@@ -336,9 +336,10 @@ static const struct {
     {SAMPLE_RAW | SAMPLE_CALLCHAIN, 0},
     {SAMPLE_BRANCH_STACK, 0},
     {SAMPLE_BRANCH_STACK | SAMPLE_CALLCHAIN, 0},
+    /* As VTune records. Its empty raw data would pass for a period of 4 in the next. */
+    {SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_RAW | SAMPLE_CPU, 0},
     {SAMPLE_ADDR | SAMPLE_DATA_SRC, 0},
     {SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_CALLCHAIN, 0},
-    {SAMPLE_ADDR | SAMPLE_DATA_SRC | SAMPLE_RAW | SAMPLE_CPU, 0}, /* -R always adds the CPU */
 };
 
 static bool adopt_guess(struct perf_layout *layout, tbt_session *session, struct perf_attr attr,
