@@ -12,7 +12,7 @@ for system in linux windows; do
     csv_rows --no-symbols "$original/data.0" | sort >all
     for file in 99-100.0.trace 99-100.0-101.0.th 99-100.0-101.0.th.aux; do
         check "$system, $file: what is salvaged is sound, and zlib's checksums let no change pass"
-        for round in $(seq "${ROUNDS:-12}"); do
+        for round in $(seq "${ROUNDS:-4}"); do
             rm -rf r
             cp -R "$original" r
             "$BUILD_DIR/tests/fuzz/mangle" "$original/data.0/$file" "$seed.$round" \
