@@ -53,15 +53,30 @@ static bool has_broken_rows(struct bytes page)
     return false;
 }
 
+static void make_blank_leaf(uint8_t *page)
+{
+    /* One row, which lies at offset 256; and there its size, its id, and one column of NULL. */
+    static const uint8_t header[] = {TABLE_LEAF, 0, 0, 0, 1, 1, 0, 0, 1, 0};
+    static const uint8_t row[] = {2, 1, 2, 0};
+    memcpy(page, header, sizeof header);
+    memcpy(page + SMALLEST_PAGE / 2, row, sizeof row);
+}
+
 static int read_page(sqlite3_file *file, void *data, int amount, sqlite3_int64 offset)
 {
-    struct input *input = ((struct page_file *)file)->source->input;
+    struct page_source *source = ((struct page_file *)file)->source;
+    struct input *input = source->input;
     size_t length = (size_t)amount;
     struct bytes page = input_read_at(input, (uint64_t)offset, length);
     bool is_whole = page.length == length && (length < SMALLEST_PAGE || !has_broken_rows(page));
     memset(data, 0, length);
     if (page.length && (is_whole || offset == 0))
         memcpy(data, page.data, page.length);
+    if (source->fills_holes && offset && length >= SMALLEST_PAGE &&
+        bytes_are_zero(bytes_of(data, length))) {
+        make_blank_leaf(data);
+        source->has_filled = true;
+    }
     return input->session->status == TBT_OK ? SQLITE_OK : SQLITE_IOERR_READ;
 }
 

@@ -15,6 +15,8 @@ struct page_source {
     char name[48]; /* for sqlite3_open_v2 */
     struct input *input;
     uint64_t stated_size; /* by the header; above the input's if that is cut */
+    bool fills_holes;     /* a lost page reads as one blank row, so that a scan goes on behind it */
+    bool has_filled;
 };
 
 /* The input must be able to seek. The source must not move until it is withdrawn. */

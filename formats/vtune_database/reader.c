@@ -36,6 +36,7 @@ struct dicer_reader {
     tbt_batch *opening;
     struct map events;     /* by row and 0, and by name and 1 */
     struct map remainders; /* of a nanosecond, by function */
+    uint64_t user_mode_samples;
     uint64_t hardware_samples;
     bool has_hardware_events;
     bool has_totals;
@@ -72,7 +73,8 @@ static struct event describe_event(struct dicer_reader *reader, int64_t id)
         if (store->statements[ASK_EVENT_NAME])
             row = store_follow(store, ASK_EVENT_NAME, column_reference(row, 0));
     }
-    event.name = row ? store_string(store, row, 0) : 0;
+    event.name =
+        row && sqlite3_column_type(row, 0) == SQLITE_TEXT ? store_string(store, row, 0) : 0;
     if (bytes_equal(catalog_bytes(catalog, event.name), bytes_of_text(USER_MODE_EVENT)))
         return user_mode_event(catalog);
     reader->has_hardware_events |= event.name != 0;
@@ -136,10 +138,12 @@ static void add_hit(struct dicer_reader *reader, tbt_batch *batch, const struct 
         .thread_name = thread.name,
         .process_name = thread.process_name,
     };
-    if (reader->phase == PHASE_USER_MODE)
+    if (reader->phase == PHASE_USER_MODE) {
         sample.weight = to_nanoseconds(reader, batch, sample.stack, hit->weight);
-    else
+        reader->user_mode_samples++;
+    } else {
         reader->hardware_samples++;
+    }
     if (sample.event)
         batch_add_sample(batch, &sample);
 }
@@ -194,6 +198,8 @@ static void step_through_totals(struct dicer_reader *reader, tbt_batch *batch)
         report(reader, batch, LOSS_MISSING, store->damage ? ABSENT : 0,
                "the records in pmu_data/end_tsc beside it are missing, which leaves VTune's totals "
                "by function or loop, without times, threads or stacks");
+    else if (store->damage && reader->user_mode_samples == 0)
+        report(reader, batch, LOSS_MISSING, ABSENT, "no samples are found in what is left of it");
     else if (reader->has_hardware_events)
         report(reader, batch, LOSS_MISSING, ABSENT,
                "the records in pmu_data/end_tsc beside it are missing");

@@ -4,7 +4,7 @@
 #include "libtrace/model/loss.h"
 
 /* SQLite's work is counted in ticks, and must stay in proportion to the file and to the number of
- * questions. Sound files take less than a tenth of this. */
+ * questions. */
 enum {
     STEPS_PER_TICK = 1000,
     FREE_TICKS = 10000,
@@ -61,6 +61,8 @@ static int restrict_connection(struct dicer_store *store)
     sqlite3_db_config(connection, SQLITE_DBCONFIG_DEFENSIVE, 1, NULL);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_TRUSTED_SCHEMA, 0, NULL);
     sqlite3_db_config(connection, SQLITE_DBCONFIG_ENABLE_TRIGGER, 0, NULL);
+    /* Nothing becomes writable: this keeps the tables whose descriptions are whole. */
+    sqlite3_db_config(connection, SQLITE_DBCONFIG_WRITABLE_SCHEMA, 1, NULL);
     sqlite3_drop_modules(connection, NULL);
     sqlite3_limit(connection, SQLITE_LIMIT_LENGTH, LIMIT_RECORD_SIZE);
     sqlite3_limit(connection, SQLITE_LIMIT_VDBE_OP, MIB);
@@ -105,10 +107,17 @@ tbt_status store_open(struct dicer_store *store, struct input *input)
     store->ticks_left = FREE_TICKS + input->size / BYTES_PER_TICK;
     int code = sqlite3_open_v2("dicer.db", &store->connection,
                                SQLITE_OPEN_READONLY | SQLITE_OPEN_NOMUTEX, store->pages.name);
+    /* The list of tables is read now. Its pages lie all over the file. */
+    store->pages.fills_holes = true;
     if (code == SQLITE_OK)
         code = restrict_connection(store);
+    store->pages.fills_holes = false;
+    if (code == SQLITE_OK)
+        sqlite3_db_release_memory(store->connection);
     if (code != SQLITE_NOTADB && store->pages.stated_size > input->size)
         store_mark_damage(store, "it is shorter than its header says");
+    if (store->pages.has_filled)
+        mark_failure(store, SQLITE_CORRUPT);
     if (code == SQLITE_OK)
         prepare_queries(store);
     else

@@ -58,8 +58,9 @@ joined() {
 check "raw samples get the same functions, and user-mode ones the same stacks, one by one"
 joined vtune-perf/pagerank_2021 pagerank_2021_perf
 has_rows pagerank_2021_perf pagerank_2021_perf "$exact"
-joined vtune/douglas_r000ah water_2015_tb6
-has_rows water_2015_tb6 water_2015_tb6 '.found.samples >= .samples'
+joined vtune/water_cpp_r000ah water_2015_tb6
+tbtool convert -q --pid 35323 water_2015_tb6 -o reported.tb
+has_rows water_2015_tb6 reported.tb "$exact"
 joined vtune-trace/rrt_2019 rrt_2019_trace
 has_rows rrt_2019_trace rrt_2019_trace '.found.samples == .samples'
 for format in vtune-trace vtune-database; do

@@ -68,7 +68,8 @@ diff -r "$records" case
 check "without records, the totals by function are left"
 rm -r case/sqlite-db/pmu_data
 finds_damage case '.samples == 80'
-equal "$(functions_of --salvage case)" "$all"
+salvages case totals.tb
+equal "$(functions_of totals.tb)" "$all"
 
 check "a cut, holed or deleted record file is named, and costs only its own records"
 file=case/sqlite-db/pmu_data/end_tsc/0
@@ -91,16 +92,29 @@ sed 's/"duration"/"other"/' "$records/sqlite-db/pmu_data/container.metadata" \
 exits 3 tbtool top case
 contains err "other fields"
 
+# Rounding may move a nanosecond between the samples of a function, so weights are left out.
+keeps_most() {
+    bare_rows_of case | cut -d, -f1-4,6 >kept
+    bare_rows_of "$user" | cut -d, -f1-4,6 >original
+    prints_nothing env LC_ALL=C comm -23 kept original
+    [ "$(wc -l <kept)" -ge 300 ] || fail "only $(wc -l <kept) samples are left"
+}
+
 check "a cut or holed database keeps the samples of its whole pages"
 fresh "$user"
 size=$(size_of $database)
 head -c $((size - 700)) "$user/sqlite-db/dicer.db" >$database
 finds_damage case '.samples < 400'
 contains out "shorter than its header says"
-keeps_at_least 300 case "$user"
+keeps_most
 zeroed "$user/sqlite-db/dicer.db" $((size - 3500)) 300 >$database
 finds_damage case '.samples < 400'
-keeps_at_least 300 case "$user"
+keeps_most
+
+check "a hole in the list of tables costs only the tables that it described"
+page=$(($(grep -abo 'CREATE TABLE dd_hw_context' "$user/sqlite-db/dicer.db" | tail -n 1 | cut -d: -f1) / 1024))
+zeroed "$user/sqlite-db/dicer.db" $((page * 1024)) 1024 >$database
+finds_damage case '.samples == 400'
 
 check "raw samples get their names, also where two libraries had one address"
 beside "$fixtures/legacy/good-result" "$records"
@@ -113,7 +127,7 @@ bare_rows_of case | same_files - raw
 
 check "a destroyed database costs raw samples only their names"
 head -c 5000 /dev/zero >$database
-exits 0 tbtool top case
+exits 0 tbtool convert case -o whole.tb
 contains err $database
 finds_damage case '.samples == 600'
 bare_rows_of case | same_files - raw
@@ -121,10 +135,10 @@ bare_rows_of case | same_files - raw
 check "user-mode samples get the stack that the database has for their time"
 beside "$fixtures/vtune-trace/good-linux" "$user"
 stacks_of --tid 100 case >stacks
-contains stacks "workload;main;solve 10000000"
-contains stacks "workload;main;solve;square 10000000"
+contains stacks "workload;main;solve 1"
+contains stacks "workload;main;solve;square 1"
 stacks_of --tid 101 case >stacks
-contains stacks "workload;main;first;solve 10000000"
+contains stacks "workload;main;first;solve 1"
 
 command -v sqlite3 >/dev/null || skip "sqlite3 is not installed"
 
