@@ -164,6 +164,13 @@ static void take_note(struct result_stream *result, tbt_batch *batch)
     }
 }
 
+/* A database that this build cannot read is unread, and not damaged. */
+#ifdef HAVE_SQLITE
+#define CAN_CHECK_DATABASE true
+#else
+#define CAN_CHECK_DATABASE false
+#endif
+
 struct database_check {
     struct result_stream *result;
     tbt_batch *losses;
@@ -265,8 +272,8 @@ static tbt_status finish(struct result_stream *result, tbt_batch **batch)
 {
     result->has_ended = true;
     TRY(reader_new_batch(&result->base, 0, batch));
-    if (result->base.session->settings.salvage && result->members.roles & ROLE_DATABASE &&
-        !(result->source_roles & ROLE_DATABASE) &&
+    if (CAN_CHECK_DATABASE && result->base.session->settings.salvage &&
+        result->members.roles & ROLE_DATABASE && !(result->source_roles & ROLE_DATABASE) &&
         !members_have_fault(&result->members, ROLE_DATABASE))
         TRY(check_database(result, *batch));
     report_account(result);

@@ -34,6 +34,7 @@ if ! grep -q 'define HAVE_SQLITE' "$BUILD_DIR/config.h"; then
     beside "$fixtures/legacy/good-result" "$records"
     exits 0 tbtool top case
     contains err --without-sqlite
+    exits 0 tbtool verify case
     exit
 fi
 
