@@ -30,6 +30,10 @@ extern const tbt_format firefox_format;
 extern const tbt_format svg_format;
 extern const tbt_format csv_format;
 
+/* What a database's run tells its result: the files that it was made from, each ending in a slash.
+ */
+#define PROPERTY_RAW_FILES "vtune-database.raw_files"
+
 /* The format with the highest bid for the input, or NULL. */
 const tbt_format *registry_detect(struct input *input);
 const tbt_format *registry_detect_directory(const char *path);

@@ -126,6 +126,7 @@ static bool is_wanted(const struct result_members *members, const struct result_
 
 tbt_status members_survey(struct result_members *members, const char *only, bool is_loose)
 {
+    members->is_partial = only != NULL;
     struct listing listing = {0};
     tbt_status status =
         directory_list(members->session, members->root, is_loose ? 1 : DEEPEST_MEMBER, &listing);
@@ -177,6 +178,16 @@ void members_mark_faulty(struct result_members *members, const char *path, enum 
         });
 }
 
+bool members_have_name(const struct result_members *members, const char *name)
+{
+    ARRAY_EACH(member, &members->all) {
+        const char *own = path_base_name(member->recording ? member->recording : member->file.path);
+        if (bytes_start_with(bytes_of_text(own), name))
+            return true;
+    }
+    return false;
+}
+
 bool members_have_fault(const struct result_members *members, unsigned roles)
 {
     ARRAY_EACH(member, &members->all) {
@@ -184,6 +195,13 @@ bool members_have_fault(const struct result_members *members, unsigned roles)
             return true;
     }
     return false;
+}
+
+const char *members_lost_raw_files(const struct result_members *members)
+{
+    return directory_join(members->session, members->root,
+                          members->roles & ROLE_EVENT_MAP ? "data.0/*.perf"
+                                                          : "data.0/*.{tb6,tb7,perf,trace}");
 }
 
 static const char *holdings_of(enum member_role role)

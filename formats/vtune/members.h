@@ -49,6 +49,7 @@ struct result_members {
     ARRAY(struct result_member) all;
     struct map by_path; /* from a string to an index, plus 1 */
     unsigned roles;     /* of those that the survey found */
+    bool is_partial;    /* only one recording was wanted */
 };
 
 /* The role of a file in a data.N folder, by its name alone. */
@@ -72,8 +73,14 @@ void members_mark_read(struct result_members *members, unsigned roles);
 /* Calls the file damaged or missing. One that is not yet listed gets `role`. */
 void members_mark_faulty(struct result_members *members, const char *path, enum member_role role);
 
+/* Whether a file or recording of this name is listed, packed or not. */
+bool members_have_name(const struct result_members *members, const char *name);
+
 /* Whether a file of these roles is damaged or missing. */
 bool members_have_fault(const struct result_members *members, unsigned roles);
+
+/* A pattern that stands for raw files whose names are not known. */
+const char *members_lost_raw_files(const struct result_members *members);
 
 /* Adds them to the summary's list "files". */
 void members_report(const struct result_members *members);

@@ -159,22 +159,10 @@ static bool is_visible(const char *entry)
     return entry[0] != '.';
 }
 
-/* Their names are not known, so a pattern stands for them. */
-static const char *lost_raw_files(const struct result_stream *result)
-{
-    return directory_join(result->base.session, result->members.root,
-                          result->members.roles & ROLE_EVENT_MAP ? "data.0/*.perf"
-                                                                 : "data.0/*.{tb6,tb7,perf,trace}");
-}
-
 /* The findings so far are about raw files, for which the database now stands in. */
 static void excuse_raw_files(struct result_stream *result)
 {
     struct catalog *catalog = result->base.session->catalog;
-    struct result_members *members = &result->members;
-    if (!(members->roles & (ROLES_RAW | ROLE_COUNTS)) && directory_has(members->root, "data.0"))
-        add_finding(result, LOSS_MISSING, lost_raw_files(result),
-                    "the raw sample files are gone, and the database stands in");
     size_t count = result->findings->records.count;
     result->findings->records.count = 0;
     for (size_t i = 0; i < count; i++) {
@@ -228,7 +216,7 @@ static tbt_status do_without_samples(struct result_stream *result)
         add_finding(result, LOSS_MISSING, directory_join(session, members->root, VTUNE_DATABASE),
                     "the database is gone, and its record files mean nothing without it");
     else if (is_emptied || (members->roles & (ROLE_EVENT_MAP | ROLE_COUNTS)) == ROLE_EVENT_MAP)
-        add_finding(result, LOSS_MISSING, lost_raw_files(result),
+        add_finding(result, LOSS_MISSING, members_lost_raw_files(members),
                     "the result has no sample file left, and so no data");
     return TBT_OK;
 }

@@ -4,110 +4,7 @@
 #include "formats/registry.h"
 #include "libtrace/model/loss.h"
 #include "libtrace/session/scope.h"
-#include "libtrace/stages/metadata.h"
 #include "libtrace/stages/order/order.h"
-
-const char *result_cause(tbt_session *scope, const char *path)
-{
-    struct bytes cause = bytes_of_text(tbt_session_error(scope));
-    if (bytes_start_with(cause, path) && bytes_start_with(bytes_after(cause, strlen(path)), ": "))
-        cause = bytes_after(cause, strlen(path) + strlen(": "));
-    return catalog_keep(scope->catalog, cause);
-}
-
-static void report_unusable(struct result_stream *result, const struct result_member *member,
-                            const char *cause)
-{
-    tbt_session *session = result->base.session;
-    struct record loss = loss_found(LOSS_CORRUPT, ABSENT, ABSENT);
-    loss.loss.file = catalog_intern_text(session->catalog, member->file.path);
-    if (member->role & ROLES_RAW) {
-        session_note(session, "%s: unusable", member->file.path);
-    } else {
-        loss.loss.kind = LOSS_HEADER;
-        loss.loss.samples = 0;
-    }
-    batch_add_loss(result->findings, loss, "%s", cause);
-}
-
-tbt_status result_read_members(struct result_stream *result, unsigned roles, member_reader *read,
-                               void *context)
-{
-    ARRAY_EACH(member, &result->members.all) {
-        if (!(member->role & roles))
-            continue;
-        if (member->file.obstacle) {
-            report_unusable(result, member, member->file.obstacle);
-            continue;
-        }
-        tbt_session *scope;
-        TRY(scope_open(result->base.session, SCOPE_ATTEMPT, &scope));
-        tbt_status status = read(result, scope, member->file.path, context);
-        if (status == TBT_UNUSABLE)
-            report_unusable(result, member, result_cause(scope, member->file.path));
-        else if (status != TBT_OK)
-            return status;
-        else
-            member->state = MEMBER_SOUND;
-    }
-    return session_check(result->base.session);
-}
-
-struct metadata_file {
-    struct result_stream *result;
-    const char *path;
-    uint32_t run;
-};
-
-static tbt_status take_metadata_batch(void *context, tbt_batch *batch)
-{
-    struct metadata_file *file = context;
-    ARRAY_EACH(record, &batch->records) {
-        if (record->kind == RECORD_RUN) {
-            file->run = record->run;
-        } else if (record->kind == RECORD_LOSS) {
-            record->loss.file = catalog_intern_text(batch->session->catalog, file->path);
-            batch_add_record(file->result->findings, *record, bytes_of(NULL, 0));
-        }
-    }
-    return TBT_OK;
-}
-
-static tbt_status read_metadata_file(struct result_stream *result, tbt_session *scope,
-                                     const char *path, void *format)
-{
-    /* Only a salvage refills damaged XML from its neighbours, which are all read here anyway. */
-    scope->settings.salvage = false;
-    struct input *input;
-    TRY(input_open_regular(scope, path, &input));
-    struct metadata_file file = {result, path, 0};
-    tbt_reader *reader;
-    tbt_status status = registry_open_as(input, format, &reader);
-    if (status == TBT_OK)
-        status = reader_drain(reader, take_metadata_batch, &file);
-    tbt_reader_free(reader);
-    input_free(input);
-    TRY(status);
-    return ARRAY_PUSH(&result->donors, file.run) ? TBT_OK : session_out_of_memory(scope);
-}
-
-tbt_status result_read_metadata(struct result_stream *result)
-{
-    TRY(result_read_members(result, ROLE_DESCRIPTOR, read_metadata_file, (char[]){"amplxe"}));
-    return result_read_members(result, ROLE_CONTEXT_VALUES, read_metadata_file, (char[]){"xml"});
-}
-
-void result_describe(const struct result_stream *result, uint32_t run)
-{
-    struct catalog *catalog = result->base.session->catalog;
-    ARRAY_EACH(donor, &result->donors) {
-        metadata_fill_properties(catalog, run, *donor, true);
-        /* A perf header has the collector's command, and not the user's. */
-        struct bytes command = run_bytes(catalog, *donor, PROPERTY_COMMAND);
-        if (result->source_roles & ROLE_DRIVERLESS && command.length)
-            run_set(catalog, run, PROPERTY_COMMAND, command);
-    }
-}
 
 tbt_status result_try_format(struct result_stream *result, const char *format, tbt_reader **reader,
                              const char **cause)
@@ -146,12 +43,20 @@ static uint32_t database_path(const struct result_stream *result)
     return 0;
 }
 
+static void note_raw_files(struct result_stream *result, const struct record *record)
+{
+    if (record->kind == RECORD_RUN && result->raw_files.length == 0)
+        result->raw_files =
+            run_bytes(result->base.session->catalog, record->run, PROPERTY_RAW_FILES);
+}
+
 static void take_note(struct result_stream *result, tbt_batch *batch)
 {
     const struct catalog *catalog = result->base.session->catalog;
     bool is_database = result->source_roles & ROLE_DATABASE;
     result->samples += batch->samples.count;
     ARRAY_EACH(record, &batch->records) {
+        note_raw_files(result, record);
         if (record->kind == RECORD_RUN)
             result_describe(result, record->run);
         if (record->kind != RECORD_LOSS || record->loss.origin != LOSS_FOUND)
@@ -181,6 +86,7 @@ static tbt_status check_database_batch(void *context, tbt_batch *batch)
     struct database_check *check = context;
     check->result->database_has_samples |= batch->samples.count > 0;
     ARRAY_EACH(record, &batch->records) {
+        note_raw_files(check->result, record);
         if (record->kind != RECORD_LOSS || record->loss.origin != LOSS_FOUND)
             continue;
         if (!record->loss.file)
@@ -211,6 +117,44 @@ static tbt_status check_database(struct result_stream *result, tbt_batch *losses
     }
     members_mark_read(&result->members, ROLES_DATABASE);
     return session_check(result->base.session);
+}
+
+/* A result that was kept without any folder of raw files is not damaged by that. */
+static void report_gone(struct result_stream *result, const char *path, tbt_batch *losses)
+{
+    struct catalog *catalog = result->base.session->catalog;
+    struct record loss = loss_found(LOSS_MISSING, ABSENT, ABSENT);
+    loss.loss.file = catalog_intern_text(catalog, path);
+    members_mark_faulty(&result->members, path, ROLE_LOST_SAMPLES);
+    if (!(result->source_roles & ROLE_DATABASE)) {
+        batch_add_loss(losses, loss, "the database was made from this file, which is gone");
+    } else if (directory_has(result->members.root, "data.0")) {
+        loss.loss.detail = catalog_intern_text(catalog, "it is gone, and the database stands in");
+        result_excuse(result, losses, loss, ROLE_LOST_SAMPLES);
+    }
+}
+
+/* Holds the raw files against those that the database remembers. */
+static void miss_raw_files(struct result_stream *result, tbt_batch *losses)
+{
+    tbt_session *session = result->base.session;
+    const struct result_members *members = &result->members;
+    bool is_database = result->source_roles & ROLE_DATABASE;
+    unsigned wanted = is_database ? ROLES_RAW : result->source_roles & ROLES_RAW;
+    if (members->is_partial || (is_database && result->samples == 0))
+        return;
+    const char *folder = directory_join(session, members->root, "data.0");
+    const uint8_t *end;
+    for (struct bytes rest = result->raw_files;
+         rest.length && (end = memchr(rest.data, '/', rest.length));) {
+        size_t length = (size_t)(end - rest.data);
+        const char *name = catalog_keep(session->catalog, bytes_head(rest, length));
+        if (member_role_of_data(name) & wanted && !members_have_name(members, name))
+            report_gone(result, directory_join(session, folder, name), losses);
+        rest = bytes_after(rest, length + 1);
+    }
+    if (is_database && !(members->roles & ROLES_RAW) && !members_have_fault(members, ROLES_RAW))
+        report_gone(result, members_lost_raw_files(members), losses);
 }
 
 static const char *usable_part(const struct result_stream *result)
@@ -272,10 +216,11 @@ static tbt_status finish(struct result_stream *result, tbt_batch **batch)
 {
     result->has_ended = true;
     TRY(reader_new_batch(&result->base, 0, batch));
-    if (CAN_CHECK_DATABASE && result->base.session->settings.salvage &&
-        result->members.roles & ROLE_DATABASE && !(result->source_roles & ROLE_DATABASE) &&
+    if (CAN_CHECK_DATABASE && result->is_verified && result->members.roles & ROLE_DATABASE &&
+        !(result->source_roles & ROLE_DATABASE) &&
         !members_have_fault(&result->members, ROLE_DATABASE))
         TRY(check_database(result, *batch));
+    miss_raw_files(result, *batch);
     report_account(result);
     if (batch_is_empty(*batch) && !batch_failed(*batch)) {
         tbt_batch_free(*batch);
@@ -314,6 +259,12 @@ static tbt_status result_next(tbt_reader *reader, tbt_batch **batch)
     return has_fallen_back ? reader_new_batch(reader, 0, batch) : finish(result, batch);
 }
 
+/* No result can be written, so only a job that verifies says this. */
+static void result_forgo_stacks(tbt_reader *reader)
+{
+    ((struct result_stream *)reader)->is_verified = true;
+}
+
 static void result_release(tbt_reader *reader)
 {
     struct result_stream *result = (struct result_stream *)reader;
@@ -325,7 +276,11 @@ static void result_release(tbt_reader *reader)
 struct result_stream *result_stream_new(tbt_session *session, const char *root, tbt_reader **reader)
 {
     static const struct reader_ops ops = {
-        .size = sizeof(struct result_stream), .next = result_next, .release = result_release};
+        .size = sizeof(struct result_stream),
+        .next = result_next,
+        .release = result_release,
+        .forgo_stacks = result_forgo_stacks,
+    };
     struct result_stream *result = reader_new(session, &ops, reader);
     if (!result)
         return NULL;

@@ -12,16 +12,19 @@ struct result_stream {
     unsigned source_roles;  /* of the files that the source reads */
     tbt_batch *findings;    /* damage that was found before the first sample */
     ARRAY(uint32_t) donors; /* the runs of the XML files */
+    struct bytes raw_files; /* see PROPERTY_RAW_FILES */
     uint64_t samples;
     bool is_forced;            /* the user has chosen the source */
     bool database_has_samples; /* although they are not the source */
+    bool is_verified;          /* so a database is read to its end even if it is not the source */
     bool has_ended;
 };
 
 struct result_stream *result_stream_new(tbt_session *session, const char *root,
                                         tbt_reader **reader);
 
-/* Reads one file into the result. `scope` is for that file alone. */
+/* description.c has the next four. This reads one file into the result. `scope` is for that file
+ * alone. */
 typedef tbt_status member_reader(struct result_stream *result, tbt_session *scope, const char *path,
                                  void *context);
 

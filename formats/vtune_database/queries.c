@@ -15,6 +15,7 @@
 
 const char *const dicer_queries[ASK_COUNT] = {
     [ASK_CHECK] = "PRAGMA quick_check(1)",
+    [ASK_RAW_FILES] = "SELECT file FROM dd_collection LIMIT 4096",
     [ASK_PROCESSES] = "SELECT start_tsc, pid FROM dd_process",
     [ASK_SAMPLE] = "SELECT event_type, cpu, ip, callsite, seg_inst FROM dd_sample WHERE rowid = ?1",
     [ASK_SAMPLES] = "SELECT ip, callsite, seg_inst FROM dd_sample WHERE callsite > 0",

@@ -1,7 +1,9 @@
 /* Turns the samples of the database and its record files into batches. */
 #include <inttypes.h>
+#include <limits.h>
 #include <stdio.h>
 
+#include "formats/registry.h"
 #include "formats/vtune_database/entry.h"
 #include "formats/vtune_database/hits.h"
 #include "libtrace/model/loss.h"
@@ -272,6 +274,22 @@ static void dicer_release(tbt_reader *base)
     input_free(reader->owns_input ? reader->input : NULL);
 }
 
+static void list_raw_files(struct dicer_store *store, uint32_t run)
+{
+    struct buffer names = {0};
+    for (sqlite3_stmt *row = store_ask(store, ASK_RAW_FILES, 0); row;
+         row = store_next(store, ASK_RAW_FILES)) {
+        struct bytes name = column_bytes(row, 0);
+        if (name.length == 0 || name.length > NAME_MAX || memchr(name.data, '/', name.length))
+            continue;
+        buffer_put(&names, name);
+        buffer_put_text(&names, "/");
+    }
+    store->session->catalog->failed |= names.failed;
+    run_set(store->session->catalog, run, PROPERTY_RAW_FILES, buffer_bytes(&names));
+    buffer_release(&names);
+}
+
 static void describe_run(struct dicer_reader *reader)
 {
     struct dicer_store *store = &reader->tables.store;
@@ -284,6 +302,7 @@ static void describe_run(struct dicer_reader *reader)
     catalog_run(catalog, reader->run)->id = id;
     run_set(catalog, reader->run, PROPERTY_RECORDER, bytes_of_text("VTune"));
     run_set_number(catalog, reader->run, PROPERTY_WALL_OFFSET, EPOCH_NS);
+    list_raw_files(store, reader->run);
     for (sqlite3_stmt *row = store_ask(store, ASK_EVENTS_IN_USE, 0); row;
          row = store_next(store, ASK_EVENTS_IN_USE))
         event_of(reader, reader->opening, column_reference(row, 0));

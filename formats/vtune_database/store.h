@@ -18,6 +18,7 @@ enum {
 enum dicer_query {
     ASK_CHECK,
     ASK_PROCESSES,
+    ASK_RAW_FILES,
     ASK_SAMPLE,
     ASK_SAMPLES,
     ASK_EVENTS_IN_USE,

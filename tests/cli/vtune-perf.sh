@@ -152,3 +152,18 @@ cp "$perf_files/good-fixed-period.data" own.perf
 cp own.perf own.perf.0
 exits 0 tbtool verify --json own.perf
 equal "$(jq -c '[.format, .samples]' out)" '["perf",404]'
+
+seed=${TEST_SEED:-1}
+check "whatever injury a file has, what is salvaged is sound (TEST_SEED=$seed)"
+numbered_files
+cp -R r original
+for file in 100.perf 100.perf.1 map.events; do
+    for round in $(seq "${ROUNDS:-3}"); do
+        cp original/data.0/* r/data.0
+        "$BUILD_DIR/tests/fuzz/mangle" original/data.0/$file "$seed.$round" >r/data.0/$file 2>injury
+        exits 0 tbtool salvage -f --no-symbols r -o salvaged.tb --report report
+        exits 0 tbtool verify --json salvaged.tb
+        equal "$(jq .samples out)" "$(jq .samples report)"
+        [ $file != map.events ] || equal "$(jq .samples out)" 403
+    done
+done

@@ -57,7 +57,7 @@ contains out "missing     $header"
 rm r/data.0/*
 salvaged_totals r | same_files - wanted
 exits 1 tbtool verify --json r
-equal "$(jq -c '[.format, .lost_samples]' out)" '["vtune-database",0]'
+equal "$(jq -c '[.format, .lost_samples, .damage[].file]' out)" "[\"vtune-database\",0,\"$header\"]"
 
 check "raw files and the database are never added"
 fresh_result
@@ -74,6 +74,6 @@ fresh_result
 cp -R database r/sqlite-db
 truncate -s 1000 r/sqlite-db/dicer.db.zst
 salvaged_totals r | same_files - wanted
-exits 0 tbtool top r
+exits 0 tbtool convert r -o strict.csv
 exits 1 tbtool verify r
 contains out "damaged     r/sqlite-db/dicer.db.zst"

@@ -28,7 +28,15 @@ for name in callchains dwarf fixed-period group two-events; do
 done
 convert "$fixtures/perf/good-pipe.data" - --end 4ms --to perf >perf/pipe.data
 seed tb6 "$fixtures"/legacy/*.tb6
-mkdir -p vtune-trace
+mkdir -p vtune-perf vtune-trace
+for recording in perf/two-events.data "$fixtures/perf/good-directory.data/data.0"; do
+    {
+        printf '%s\n' '0;cpu/period=0x7a120/Duk;cpu-clock/period=500000/;0,1,2' \
+            '1;cpu/period=0x4/uk;page-faults/period=4/;2' mode=4
+        head -c 1 /dev/zero
+        cat "$recording"
+    } >"vtune-perf/${recording##*/}"
+done
 for system in linux windows; do
     process=$fixtures/vtune-trace/good-$system/data.0/99-100.0
     cat "$process.trace" "$process-100.0.th" "$process-100.0.th.aux" >vtune-trace/$system

@@ -174,10 +174,40 @@ static void read_oprofile_text(const struct target *target, unsigned variant)
     finish(session, NULL, operf_log_read(session, FUZZ_INPUT, &statistics));
 }
 
+static void put_file(const char *path, struct bytes content)
+{
+    int descriptor = open(path, O_WRONLY | O_CREAT | O_TRUNC | O_CLOEXEC, 0600);
+    target_require(descriptor >= 0 && file_write(descriptor, content) && close(descriptor) == 0,
+                   NULL, "the current directory can be written");
+}
+
+/* The input is the driverless collector's map.events, a NUL, and its header or its records. */
+static void read_driverless(const struct target *target, unsigned use)
+{
+    (void)target;
+    struct buffer input = {0};
+    target_require(listing_read(file_open_regular(FUZZ_INPUT), &input), NULL, "the input is there");
+    struct bytes map = bytes_before_nul(buffer_bytes(&input));
+    struct bytes recording = bytes_after(buffer_bytes(&input), map.length + 1);
+    bool has_header = bytes_start_with(recording, "PERF");
+    mkdir("driverless", 0700);
+    put_file("driverless/map.events", map);
+    put_file("driverless/1.perf", bytes_head(recording, has_header ? recording.length : 0));
+    put_file("driverless/1.perf.0", bytes_head(recording, has_header ? 0 : recording.length));
+    buffer_release(&input);
+    tbt_session *session = target_new_session();
+    tbt_reader *reader;
+    tbt_status status = tbt_reader_open(session, "driverless", &reader);
+    if (status == TBT_OK)
+        status = put_to_use(&reader, use);
+    finish(session, reader, status);
+}
+
 static const struct target targets[] = {
     {"tb", read_format, USES},
     {"perf", read_format, USES},
     {"tb6", read_format, USES},
+    {"vtune-perf", read_driverless, USE_WINDOW},
     {"vtune-trace", read_format, USES},
     {"vtune-database", read_format, USES},
     {"oprofile", read_format, USES},
