@@ -72,7 +72,8 @@ static void take_map_line(struct multiplexing *multiplexing, const struct line *
 {
     if (!line->is_unreadable && line->text.length == 0)
         return;
-    bool is_setting = !line->is_unreadable && !memchr(line->text.data, ';', line->text.length) &&
+    bool is_setting = !line->is_unreadable && line->text.data[0] >= 'a' &&
+                      !memchr(line->text.data, ';', line->text.length) &&
                       memchr(line->text.data, '=', line->text.length);
     if (is_setting) {
         multiplexing->fault = multiplexing->is_damaged ? multiplexing->fault : NULL;
@@ -269,8 +270,8 @@ void multiplexing_apply(struct multiplexing *multiplexing, tbt_batch *batch)
     ARRAY_EACH(sample, &batch->samples) {
         sample->weight = scaled(multiplexing, sample->event, sample->weight);
         struct map_entry *share = map_find(&multiplexing->weighed, sample->event, 0);
-        if (share && share->value == 0 && multiplexing->groups > 1) {
-            share->value = multiplexing->groups;
+        if (share && share->value == 0 && multiplexing->groups != 1 && !multiplexing->fault) {
+            share->value = MAX(multiplexing->groups, 1U);
             own_up_to_unlisted(multiplexing, sample->event);
         }
     }

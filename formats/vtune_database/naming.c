@@ -22,6 +22,7 @@ struct dicer_namer {
     struct map processes;  /* by pid */
     struct map by_address; /* symbols, by pid and address; ABSENT_ID stands for all processes */
     struct map by_offset;  /* likewise by a hash of the module's name, and the offset */
+    struct map modules;    /* by pid and address, like the symbols */
     uint64_t unmatched;
     bool is_loaded;
     bool is_reported;
@@ -57,14 +58,16 @@ static bool learn_site(struct dicer_namer *namer, sqlite3_stmt *site)
 {
     struct dicer_store *store = &namer->tables.store;
     int64_t call = column_reference(site, 1);
-    uint32_t symbol = tables_frame(&namer->tables, call).symbol;
+    struct dicer_frame frame = tables_frame(&namer->tables, call);
+    uint32_t module = tables_segment(&namer->tables, frame.segment).module;
     uint64_t failures = store->failures;
     sqlite3_stmt *row = store_follow(store, ASK_INSTANCE, column_reference(site, 2));
     row = row ? store_follow(store, ASK_PROCESS, column_reference(row, 2)) : NULL;
     uint32_t pid = row ? (uint32_t)column_number(row, 0) : ABSENT_ID;
     return learn_call(namer, call) &&
            (store->failures != failures ||
-            offer(&namer->by_address, pid, column_number(site, 0), symbol));
+            (offer(&namer->by_address, pid, column_number(site, 0), frame.symbol) &&
+             offer(&namer->modules, pid, column_number(site, 0), module)));
 }
 
 static bool load_names(struct dicer_namer *namer)
@@ -110,6 +113,25 @@ static uint32_t symbol_of(const struct dicer_namer *namer, const tbt_batch *batc
     return symbol == AMBIGUOUS ? 0 : (uint32_t)symbol;
 }
 
+/* For a sample whose raw files have lost the record of its module. */
+static void restore_module(const struct dicer_namer *namer, tbt_batch *batch, struct sample *sample)
+{
+    struct frame frame = *batch_frame_of(batch, sample->stack);
+    if (!sample->stack || frame.mapping || frame.form != FRAME_ADDRESS)
+        return;
+    uint64_t module = map_get(&namer->modules, sample->pid, frame.address);
+    if (!module)
+        module = map_get(&namer->modules, ABSENT_ID, frame.address);
+    if (!module || module == AMBIGUOUS)
+        return;
+    struct mapping mapping = {.module = (uint32_t)module,
+                              .run = catalog_event(batch->session->catalog, sample->event)->run,
+                              .pid = sample->pid};
+    frame.mapping = batch_add_mapping(batch, &mapping);
+    uint32_t caller = batch_caller_of(batch, sample->stack);
+    sample->stack = batch_add_node(batch, caller, batch_add_frame(batch, &frame));
+}
+
 static void name_batch(struct dicer_namer *namer, tbt_batch *batch)
 {
     ARRAY_EACH(sample, &batch->samples) {
@@ -120,6 +142,8 @@ static void name_batch(struct dicer_namer *namer, tbt_batch *batch)
             if (!frame->symbol && batch->nodes.items[node].frame)
                 frame->symbol = symbol_of(namer, batch, frame, sample->pid, node != sample->stack);
         }
+        if (!namer->tables.store.damage)
+            restore_module(namer, batch, sample);
     }
     /* What the batch remembers of its last stack lacks the names. */
     batch->index.recent.count = 0;
@@ -170,6 +194,7 @@ static void names_release(tbt_reader *base)
     map_release(&namer->processes);
     map_release(&namer->by_address);
     map_release(&namer->by_offset);
+    map_release(&namer->modules);
     input_free(namer->input);
 }
 

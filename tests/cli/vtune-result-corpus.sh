@@ -69,6 +69,10 @@ equal "$(jq .samples out)" 3150
 contains out "--from vtune-database"
 totals --from vtune-database r | same_files - wanted
 
+check "the database gives back the modules whose records were in a deleted file"
+rm $header.26
+equal "$(csv_rows --salvage r | cut -d, -f9 | grep -c .)" 459
+
 check "a damaged database costs no raw sample"
 fresh_result
 cp -R database r/sqlite-db
