@@ -1,4 +1,7 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
+#include <inttypes.h>
+
+#include "formats/recordings.h"
 #include "formats/registry.h"
 #include "libtrace/io/file.h"
 #include "libtrace/jobs/prepare.h"
@@ -28,7 +31,8 @@ static tbt_status open_directory(tbt_session *session, const char *path, const t
         return foreign_refuse(session, path, foreign);
     if (!format || !format->open_directory)
         return session_fail(session, TBT_UNUSABLE,
-                            "%s: is a directory, and holds no perf, JFR, VTune or OProfile result",
+                            "%s: is a directory, and holds no perf, JFR, VTune or OProfile result, "
+                            "and no other recording",
                             path);
     format = registry_whole_of(format, path);
     TRY(format->open_directory(session, path, reader));
@@ -120,10 +124,48 @@ static tbt_status select_from(tbt_reader **reader)
     return status;
 }
 
+/* The summary speaks of the directory, and not of the first recording in it. */
+static void sum_up_directory(tbt_reader *reader, const char *name, const struct recordings *found)
+{
+    tbt_session *session = reader->session;
+    report_integer(session->summary, "inputs", found->paths.count);
+    report_integer(session->summary, "passed_over", found->passed_over);
+    if (name)
+        report_text(session->summary, "file", name);
+    if (name && found->paths.count > 1)
+        reader->name = catalog_keep_text(session->catalog, name);
+    if (found->passed_over)
+        session_note(session, "%s: %zu recording%s; passed over %" PRIu64 " other file%s",
+                     name ? name : reader->name, found->paths.count,
+                     found->paths.count == 1 ? "" : "s", found->passed_over,
+                     found->passed_over == 1 ? "" : "s");
+}
+
+/* A lone recording is merged only where its rows have to be in time order. */
+static tbt_status open_recordings(tbt_session *session, const char *const *paths, size_t count,
+                                  bool needs_order, tbt_reader **reader)
+{
+    *reader = NULL;
+    struct recordings found = {0};
+    tbt_status status = TBT_OK;
+    for (size_t i = 0; i < count && status == TBT_OK; i++)
+        status = recordings_add(session, paths[i], FLIGHTS_TOGETHER, &found);
+    if (status == TBT_OK)
+        status = found.paths.count == 1 && !needs_order
+                     ? open_whole(session, found.paths.items, 1, reader)
+                     : merge_open(session, found.paths.items, found.paths.count, open_whole_input,
+                                  reader);
+    if (status == TBT_OK && found.has_directory)
+        sum_up_directory(*reader, count == 1 ? paths[0] : NULL, &found);
+    ARRAY_RELEASE(&found.paths);
+    return status;
+}
+
 tbt_status tbt_reader_open_copies(tbt_session *session, const char *const *paths, size_t count,
                                   tbt_reader **reader)
 {
-    TRY(open_whole(session, paths, count, reader));
+    TRY(count == 1 ? open_recordings(session, paths, 1, false, reader)
+                   : open_whole(session, paths, count, reader));
     return select_from(reader);
 }
 
@@ -138,7 +180,7 @@ tbt_status tbt_reader_open_merged(tbt_session *session, const char *const *paths
     *reader = NULL;
     for (size_t i = 0; i < count; i++)
         TRY(tbt_session_protect(session, paths[i]));
-    TRY(merge_open(session, paths, count, open_whole_input, reader));
+    TRY(open_recordings(session, paths, count, true, reader));
     return select_from(reader);
 }
 

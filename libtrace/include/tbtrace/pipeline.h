@@ -44,9 +44,16 @@ const char *tbt_format_name(const tbt_format *format);
 const char *tbt_format_extension(const tbt_format *format);
 
 /* Opens a file or result directory in whatever format its content has, through gzip or zstd.
+ * Another directory is opened as the recordings in it, merged.
  * Like the next two that open, it gives only the samples that the session selects. */
 TBT_MUST_CHECK tbt_status tbt_reader_open(tbt_session *session, const char *path,
                                           tbt_reader **reader);
+
+/* Gives {"recordings": [PATH, ...], "passed_over": COUNT}, which the caller frees: the recordings
+ * in a directory in the order of their names, and how many other entries it has. Any other path,
+ * such as a file or a tool's result, is listed as itself. */
+TBT_MUST_CHECK tbt_status tbt_list_recordings(tbt_session *session, const char *path,
+                                              tbt_report **report);
 
 /* Whether two files are copies of one, however damaged. What cannot be read is no copy.
  * Afterwards errno is 0, unless the answer is unknown because handles or memory ran out. */
