@@ -29,6 +29,7 @@ enum option_group {
     FOR_SPLIT = 1 << 8,
     FOR_TOP = 1 << 9,
     FOR_ONE_OUTPUT = 1 << 10,
+    FOR_TIMELINE = 1 << 14,
 };
 
 /* An option that goes to the library as it is. */
@@ -59,6 +60,9 @@ struct request {
     const char *viewer;
     uint64_t size;
     uint64_t duration;
+    bool has_step;
+    uint64_t step;
+    bool coarse;
     tbt_grouping by;
     bool has_rows;
     uint64_t rows;
@@ -84,5 +88,6 @@ extern const struct command merge_command;
 extern const struct command convert_command;
 extern const struct command info_command;
 extern const struct command top_command;
+extern const struct command timeline_command;
 
 #endif

@@ -5,6 +5,7 @@
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/embedded/embedded.h"
 #include "libtrace/stages/order/order.h"
+#include "libtrace/stages/origin.h"
 #include "libtrace/stages/select.h"
 #include "libtrace/stages/symbols/name.h"
 #include "libtrace/stages/symbols/unwind.h"
@@ -49,6 +50,7 @@ tbt_status prepare_selection(tbt_reader **reader)
 {
     if (selects_more_than_spans((*reader)->session))
         TRY(stage_detour(reader, stage_embedded_samples, 0));
+    TRY(stage_note_origin(reader));
     const struct selection *selection = &(*reader)->session->settings.selection;
     if (selection_judges_spans(selection) ||
         ((selection_has_window(selection) || selection->tids.count) &&

@@ -189,6 +189,20 @@ static void label_address(const struct aggregator *stacks, const struct frame *f
     }
 }
 
+uint32_t aggregator_own_site(struct aggregator *stacks, const tbt_batch *batch,
+                             const struct frame *frame)
+{
+    struct sites *sites = &stacks->sites;
+    stacks->batch = batch;
+    sites->requests.count = 0;
+    sites_request(sites, batch, frame, 0);
+    struct row *row = sites->failed ? NULL : aggregator_row(stacks, &sites->requests.items->site);
+    uint32_t id = row ? (uint32_t)(row - stacks->rows.items) : 0;
+    if (id && sites->detail == ROW_ADDRESS)
+        label_address(stacks, frame, id);
+    return id;
+}
+
 /* Gives each frame's own row the samples that ended there. */
 static void count_selves(struct aggregator *stacks)
 {

@@ -85,4 +85,9 @@ bool aggregator_fold(struct aggregator *stacks, uint32_t event);
  * memory. */
 struct row *aggregator_row(struct aggregator *stacks, const struct call_site *site);
 
+/* The site that a sample's self weight goes to if it ends in this frame, for no event. It has a
+ * row. 0 when out of memory. */
+uint32_t aggregator_own_site(struct aggregator *stacks, const tbt_batch *batch,
+                             const struct frame *frame);
+
 #endif

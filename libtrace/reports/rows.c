@@ -73,6 +73,14 @@ static void put_name(const struct catalog *catalog, const struct ranked_row *row
         buffer_printf(name, "cpu %" PRIu32, row->site->task);
 }
 
+void rows_put_name(const struct aggregator *stacks, uint32_t site, tbt_grouping grouping,
+                   struct buffer *name)
+{
+    struct ranked_row row = {.site = &stacks->sites.of.items[site],
+                             .sums = &stacks->rows.items[site]};
+    put_name(stacks->sites.catalog, &row, grouping, name);
+}
+
 static void report_id(tbt_report *entry, const char *key, uint32_t id)
 {
     report_if_known(entry, key, id == ABSENT_ID ? ABSENT : id);

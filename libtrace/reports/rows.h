@@ -19,4 +19,8 @@ struct row_choice {
  * memory marks the catalog. */
 void rows_report(struct aggregator *stacks, struct row_choice choice, tbt_report *report);
 
+/* Appends what the row of a site is called. */
+void rows_put_name(const struct aggregator *stacks, uint32_t site, tbt_grouping grouping,
+                   struct buffer *name);
+
 #endif

@@ -65,6 +65,14 @@ static const struct option_row rows[] = {
      "a row for each function, module, process, thread, cpu or address"},
     {"rows", 'n', VALUE_COUNT, "ROWS", FOR_TOP, FIELD(rows),
      "show so many rows; 0 shows all"},
+    {"step", 0, VALUE_TIME, "TIME", FOR_TIMELINE, FIELD(step),
+     "make each step so long, such as 100ms"},
+    {"by", 0, VALUE_GROUPING, "WHAT", FOR_TIMELINE, FIELD(by),
+     "name each step's heaviest function, or another row of top --by"},
+    {"coarse", 0, VALUE_NONE, "", FOR_TIMELINE, FIELD(coarse),
+     "read only the index of a .tb"},
+    {"output", 'o', VALUE_TEXT, "FILE.svg", FOR_TIMELINE, FIELD(output),
+     "draw the chart here; - is standard output"},
     {"json", 0, VALUE_NONE, "", FOR_JSON, FIELD(json),
      "print one line of JSON for each input"},
     {"output", 'o', VALUE_TEXT, "DIR", FOR_SPLIT, FIELD(output),
@@ -75,7 +83,7 @@ static const struct option_row rows[] = {
      "write to standard output"},
     {"to", 0, VALUE_FORMAT, "FORMAT", FOR_WRITING, FIELD(to),
      "write this format"},
-    {"force", 'f', VALUE_NONE, "", FOR_WRITING, FIELD(overwrite),
+    {"force", 'f', VALUE_NONE, "", FOR_TIMELINE | FOR_WRITING, FIELD(overwrite),
      "replace an existing output"},
     {"compat", 0, VALUE_NONE, "", FOR_WRITING, SETTING(COMPAT),
      "leave out of a perf.data what perf 6.1 refuses"},
@@ -220,6 +228,7 @@ static tbt_status apply(struct request *request, const struct option_row *row, c
     }
     if (!row->field)
         return add_setting(request, row, value);
+    request->has_step |= row->field == offsetof(struct request, step);
     request->has_rows |= row->field == offsetof(struct request, rows);
     return parse_value(row->kind, value, (char *)request + row->field) ? TBT_OK
                                                                        : refuse_value(row, value);

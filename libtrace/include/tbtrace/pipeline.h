@@ -119,6 +119,20 @@ TBT_MUST_CHECK tbt_status tbt_info(tbt_reader **reader, tbt_report **report);
 TBT_MUST_CHECK tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows,
                                   tbt_report **report);
 
+/* Gives what `tbtool timeline --json` prints; the caller frees the report. `grouping` says what the
+ * "top" of a step names, and a `step_ns` of 0 is chosen to suit the run. */
+TBT_MUST_CHECK tbt_status tbt_timeline(tbt_reader **reader, tbt_grouping grouping, uint64_t step_ns,
+                                       tbt_report **report);
+
+/* The same from the index of a .tb alone, so without names, and in steps of the index's own. Where
+ * there is no index, or a selection, this is tbt_timeline. */
+TBT_MUST_CHECK tbt_status tbt_timeline_coarse(tbt_reader **reader, uint64_t step_ns,
+                                              tbt_report **report);
+
+/* Writes the report of either as an SVG chart. */
+TBT_MUST_CHECK tbt_status tbt_timeline_draw(tbt_session *session, const tbt_report *timeline,
+                                            const char *path);
+
 /* A writer takes batches one by one, made by the program or taken from a resolved reader. The file
  * grows as PATH.part and gets its name from tbt_writer_finish. Freeing an unfinished writer removes
  * the .part, unless the session read a pipe or no input at all, since that data cannot be had
