@@ -6,12 +6,12 @@ perf_files=$fixtures/perf
 clock=cpu-clock/period=500000/
 faults=page-faults/period=4/
 
-totals() {
+event_totals() {
     must tbtool info -q --json "$@" | jq -c '[.events[] | [.samples, .weight]]'
 }
 
-weights() {
-    totals "$@" | jq -c 'map(.[1])'
+event_weights() {
+    event_totals "$@" | jq -c 'map(.[1])'
 }
 
 # files STATUS: those that the last verify --json gave it.
@@ -45,9 +45,9 @@ numbered_files() {
 
 check "an event in one group weighs as much as all, and the XML describes the run"
 whole_file 2
-equal "$(totals r)" "[[407,203500000],[25,300]]"
-equal "$(totals r/data.0/100.perf)" "[[407,203500000],[25,300]]"
-equal "$(totals --from perf r/data.0/100.perf)" "[[407,203500000],[25,100]]"
+equal "$(event_totals r)" "[[407,203500000],[25,300]]"
+equal "$(event_totals r/data.0/100.perf)" "[[407,203500000],[25,300]]"
+equal "$(event_totals --from perf r/data.0/100.perf)" "[[407,203500000],[25,100]]"
 exits 0 tbtool info --json r
 equal "$(jq -r '[.format, .command] | join("|")' out)" 'vtune-perf|./workload "café & <tea>"'
 exits 0 tbtool verify --json r
@@ -61,14 +61,14 @@ exits 0 tbtool downsample --factor 5 r -o thin.data
 exits 0 tbtool split --duration 50ms --to perf r -o parts
 exits 0 tbtool merge parts/*.data -o merged.data
 for output in r.salvaged.tb direct.data indirect.data thin.data merged.data; do
-    equal "$(weights $output)" "[203500000,300]"
+    equal "$(event_weights $output)" "[203500000,300]"
 done
 
 check "a multiplier that is a guess is called one"
 whole_file 0,2
 exits 0 tbtool verify --json r
 contains err "multiplier of 3/2 is a guess"
-equal "$(jq '.guesses | length' out) $(weights r)" "1 [203500000,150]"
+equal "$(jq '.guesses | length' out) $(event_weights r)" "1 [203500000,150]"
 whole_file 2
 mv r/data.0/100.perf r/data.0/system-wide.perf
 exits 0 tbtool verify r
@@ -95,11 +95,11 @@ equal "$(csv_rows --no-symbols --salvage r | grep -c ",$faults,.*,12,1,")" 25
 check "naming any one of the numbered files finds the others"
 numbered_files
 for name in r r/data.0 r/data.0/100.perf r/data.0/100.perf.1 r/data.0/100.perf.3 r/data.0/map.events; do
-    equal "$name $(totals $name)" "$name [[403,1410500000]]"
+    equal "$name $(event_totals $name)" "$name [[403,1410500000]]"
 done
 equal "$(cd r/data.0 && totals 100.perf.0)" "[[403,1410500000]]"
 cp -R r/data.0 loose
-equal "$(totals loose/100.perf)" "[[403,1410500000]]"
+equal "$(event_totals loose/100.perf)" "[[403,1410500000]]"
 exits 2 tbtool convert -f loose/100.perf --to perf -o loose/100.perf.1
 same_files loose/100.perf.1 r/data.0/100.perf.1
 
@@ -136,10 +136,10 @@ check "a recording may be a directory, and a result may have several"
 fresh_result "0;cpu/period=0x7a120/uk;cpu-clock;1"
 cp -R "$perf_files/good-directory.data" r/data.0/system-wide.perf
 for name in r r/data.0/system-wide.perf/ r/data.0/system-wide.perf/data r/data.0/system-wide.perf/data.1; do
-    equal "$name $(totals $name)" "$name [[403,403000000]]"
+    equal "$name $(event_totals $name)" "$name [[403,403000000]]"
 done
 cp "$perf_files/good-fixed-period.data" r/data.0/100.perf
-equal "$(totals r) $(totals r/data.0/100.perf)" "[[807,807000000]] [[404,404000000]]"
+equal "$(event_totals r) $(event_totals r/data.0/100.perf)" "[[807,807000000]] [[404,404000000]]"
 
 check "the collector's other files are told apart, and a user's NAME.perf stays what it was"
 for name in 100.stat.perf 100.perf.sync perfcmd amplxe-perf.100.log; do

@@ -3,14 +3,14 @@
 . "$SOURCE_DIR/tests/cli/common.sh"
 needs_corpus
 
-totals() {
+event_totals() {
     must tbtool info -q --json "$@" |
         jq -r '.events[] | select(.samples > 0) | [.name, .samples, .weight] | @tsv' | sort
 }
 
 salvaged_totals() {
     must tbtool salvage -qf "$1" -o salvaged.tb
-    totals salvaged.tb
+    event_totals salvaged.tb
 }
 
 fresh_result() {
@@ -24,9 +24,9 @@ header=r/data.0/150725.perf
 
 check "each event has VTune's total, also in perf.data and with a cut header or no map.events"
 fresh_result
-totals r | same_files - wanted
+event_totals r | same_files - wanted
 tbtool convert -q $header.7 -o out.data
-totals out.data | same_files - wanted
+event_totals out.data | same_files - wanted
 truncate -s 60000 $header
 salvaged_totals r | same_files - wanted
 fresh_result
@@ -62,12 +62,12 @@ equal "$(jq -c '[.format, .lost_samples, .damage[].file]' out)" "[\"vtune-databa
 check "raw files and the database are never added"
 fresh_result
 cp -R database r/sqlite-db
-totals r | same_files - wanted
+event_totals r | same_files - wanted
 rm $header.12
 exits 1 tbtool verify --json r
 equal "$(jq .samples out)" 3150
 contains out "--from vtune-database"
-totals --from vtune-database r | same_files - wanted
+event_totals --from vtune-database r | same_files - wanted
 
 check "the database gives back the modules whose records were in a deleted file"
 rm $header.26
