@@ -97,7 +97,7 @@ numbered_files
 for name in r r/data.0 r/data.0/100.perf r/data.0/100.perf.1 r/data.0/100.perf.3 r/data.0/map.events; do
     equal "$name $(event_totals $name)" "$name [[403,1410500000]]"
 done
-equal "$(cd r/data.0 && totals 100.perf.0)" "[[403,1410500000]]"
+equal "$(cd r/data.0 && event_totals 100.perf.0)" "[[403,1410500000]]"
 cp -R r/data.0 loose
 equal "$(event_totals loose/100.perf)" "[[403,1410500000]]"
 exits 2 tbtool convert -f loose/100.perf --to perf -o loose/100.perf.1
