@@ -1,11 +1,12 @@
 /* The search for a peak. Noise grows with the root of a window's width, so windows of all widths
- * compete by their excess over the mean, divided by that root. The winner then grows outwards. */
+ * compete by their excess over their surroundings, divided by that root. The winner then grows. */
 #include "libtrace/reports/peak.h"
 
 #include "libtrace/base/array.h"
 
 enum {
     WIDEST_PART = 128, /* of the run; a wider window would let a long, low swell beat a burst */
+    AROUND_PART = 16, /* of the run, on each side */
     FLANK_PART = 3,    /* what is higher than this part of the peak's excess belongs to it */
     MARGIN_PART = 4,
 };
@@ -22,8 +23,16 @@ static double height_between(const struct peak_cell *sums, size_t first, size_t 
     return sum_between(sums, first, end).weight / (double)(end - first);
 }
 
-/* The whole run, if no window rises above the mean. */
-static struct peak find_seed(const struct peak_cell *sums, size_t count, double mean)
+/* What a window has to rise above: the mean around it, and that of the run. */
+static double ground_of(const struct peak_cell *sums, size_t count, size_t first, size_t end)
+{
+    size_t around = count / AROUND_PART + (end - first);
+    double near = height_between(sums, first - MIN(first, around), MIN(end + around, count));
+    return MAX(near, height_between(sums, 0, count));
+}
+
+/* The whole run, if no window rises. */
+static struct peak find_seed(const struct peak_cell *sums, size_t count)
 {
     struct peak seed = {.end = count};
     double best = 0;
@@ -32,7 +41,7 @@ static struct peak find_seed(const struct peak_cell *sums, size_t count, double 
             break;
         for (size_t first = 0; first + width <= count; first++) {
             struct peak_cell sum = sum_between(sums, first, first + width);
-            double excess = sum.weight - mean * (double)width;
+            double excess = sum.weight - ground_of(sums, count, first, first + width) * (double)width;
             double score = excess * excess / (double)width;
             if (excess > 0 && score > best && sum.evidence >= PEAK_EVIDENCE) {
                 best = score;
@@ -70,9 +79,10 @@ struct peak peak_find(struct peak_cell *cells, size_t count)
         cells[i].evidence += cells[i - 1].evidence;
     }
     double mean = height_between(cells, 0, count);
-    struct peak peak = find_seed(cells, count, mean);
-    double excess = height_between(cells, peak.first, peak.end) - mean;
-    peak = grow(cells, count, peak, mean + excess / FLANK_PART);
+    struct peak peak = find_seed(cells, count);
+ double ground = ground_of(cells, count, peak.first, peak.end);
+    double excess = height_between(cells, peak.first, peak.end) - ground;
+    peak = grow(cells, count, peak, ground + excess / FLANK_PART);
     peak.ratio = mean > 0 ? height_between(cells, peak.first, peak.end) / mean : 1;
 
     /* The fewer samples a burst has, the less they say about where it starts and ends. */
@@ -80,6 +90,6 @@ struct peak peak_find(struct peak_cell *cells, size_t count)
     double evidence = MAX(sum_between(cells, peak.first, peak.end).evidence, (double)PEAK_EVIDENCE);
     size_t margin = 1 + width / MARGIN_PART + (size_t)((double)width * PEAK_EVIDENCE / evidence);
     peak.first -= MIN(peak.first, margin);
-    peak.end = MIN(peak.end + margin, count);
+    peak.end += margin;
     return peak;
 }

@@ -2,6 +2,7 @@
 #include "libtrace/reports/steps.h"
 
 #include "libtrace/base/report.h"
+#include "libtrace/reports/timeline_words.h"
 
 #define SECOND UINT64_C(1000000000)
 
@@ -53,10 +54,9 @@ static void report_peak(const struct time_steps *steps, struct catalog *catalog,
     report_real(peak, "ratio", steps->peak_ratio);
     struct buffer options = {0};
     buffer_put_text(&options, "--start ");
-    buffer_put_fixed(&options, steps->peak_start, SECOND);
-    buffer_put_text(&options, "s --end ");
-    buffer_put_fixed(&options, steps->peak_end, SECOND);
-    buffer_put_u8(&options, 's');
+    timeline_put_time(&options, steps->peak_start, steps->end);
+    buffer_put_text(&options, " --end ");
+    timeline_put_time(&options, steps->peak_end, steps->end);
     report_text(peak, "options", buffer_text(&options));
     catalog->failed |= options.failed;
     buffer_release(&options);

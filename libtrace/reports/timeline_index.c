@@ -47,7 +47,7 @@ static void find_coarse_peak(const struct tally *tally, size_t buckets, uint64_t
     for (size_t i = 0; i < buckets; i++)
         cells[i] = (struct peak_cell){(double)timeline->samples[i], (double)timeline->samples[i]};
     struct peak peak = peak_find(cells, buckets);
-    for (size_t i = peak.first; i < peak.end; i++)
+    for (size_t i = peak.first; i < MIN(peak.end, buckets); i++)
         steps->peak.samples += timeline->samples[i];
     steps->peak.weight = weight_of(tally, total, steps->peak.samples);
     steps->peak_start = peak.first ? (peak.first << timeline->shift) - steps->shortfall : 0;

@@ -76,11 +76,22 @@ void timeline_put_weight(struct buffer *out, const tbt_report *timeline, double 
     put_scaled(out, weight < 0 ? -weight : weight, is_time ? time_units : multiples);
 }
 
+static void put_count(struct buffer *out, uint64_t count)
+{
+    uint64_t group = 1;
+    while (count / group >= 1000)
+        group *= 1000;
+    buffer_put_decimal(out, count / group);
+    while ((group /= 1000) > 0)
+        buffer_printf(out, ",%03" PRIu64, count / group % 1000);
+}
+
 static void put_amounts(struct buffer *out, const tbt_report *timeline, const tbt_report *part)
 {
     uint64_t samples = count_at(part, "samples");
     double weight = tbt_report_real(tbt_report_get(part, "weight"));
-    buffer_printf(out, "%" PRIu64 " %s%s", samples,
+    put_count(out, samples);
+buffer_printf(out, " %s%s",
                   says(timeline, "event", SPAN_EVENT) ? "span" : "sample", samples == 1 ? "" : "s");
     if (weight == (double)samples)
         return;
