@@ -6,9 +6,10 @@
 
 enum {
     WIDEST_PART = 128, /* of the run; a wider window would let a long, low swell beat a burst */
-    AROUND_PART = 16, /* of the run, on each side */
+    AROUND_PART = 16,  /* of the run, on each side */
     FLANK_PART = 3,    /* what is higher than this part of the peak's excess belongs to it */
-    MARGIN_PART = 4,
+    MARGIN_PART = 4,   /* of the peak */
+    MARGIN_GAPS = 16,  /* between its samples, on top of that */
 };
 
 static struct peak_cell sum_between(const struct peak_cell *sums, size_t first, size_t end)
@@ -41,7 +42,8 @@ static struct peak find_seed(const struct peak_cell *sums, size_t count)
             break;
         for (size_t first = 0; first + width <= count; first++) {
             struct peak_cell sum = sum_between(sums, first, first + width);
-            double excess = sum.weight - ground_of(sums, count, first, first + width) * (double)width;
+            double excess =
+                sum.weight - ground_of(sums, count, first, first + width) * (double)width;
             double score = excess * excess / (double)width;
             if (excess > 0 && score > best && sum.evidence >= PEAK_EVIDENCE) {
                 best = score;
@@ -80,7 +82,7 @@ struct peak peak_find(struct peak_cell *cells, size_t count)
     }
     double mean = height_between(cells, 0, count);
     struct peak peak = find_seed(cells, count);
- double ground = ground_of(cells, count, peak.first, peak.end);
+    double ground = ground_of(cells, count, peak.first, peak.end);
     double excess = height_between(cells, peak.first, peak.end) - ground;
     peak = grow(cells, count, peak, ground + excess / FLANK_PART);
     peak.ratio = mean > 0 ? height_between(cells, peak.first, peak.end) / mean : 1;
@@ -88,7 +90,7 @@ struct peak peak_find(struct peak_cell *cells, size_t count)
     /* The fewer samples a burst has, the less they say about where it starts and ends. */
     size_t width = peak.end - peak.first;
     double evidence = MAX(sum_between(cells, peak.first, peak.end).evidence, (double)PEAK_EVIDENCE);
-    size_t margin = 1 + width / MARGIN_PART + (size_t)((double)width * PEAK_EVIDENCE / evidence);
+    size_t margin = 1 + width / MARGIN_PART + (size_t)((double)width * MARGIN_GAPS / evidence);
     peak.first -= MIN(peak.first, margin);
     peak.end += margin;
     return peak;
