@@ -63,7 +63,8 @@ static struct moment_event *event_of(struct moments *moments, uint32_t id)
                : NULL;
 }
 
-static void put_moment(struct moments *moments, struct moment_event *event, struct moment moment)
+static void put_moment(struct moments *moments, struct moment_event *event,
+                       struct timed_weight moment)
 {
     event->samples += moment.samples;
     if (moment.time == ABSENT) {
@@ -98,7 +99,7 @@ static bool put_sample(struct moments *moments, const tbt_batch *batch, const st
         event->led += i == 0 ? sample->count : 0;
         bool lasts = i == 0 && (sample->count == 0 || event->is_of_spans);
         put_moment(moments, event,
-                   (struct moment){sample->time, sample->count, value.weight, site, lasts});
+                   (struct timed_weight){sample->time, sample->count, value.weight, site, lasts});
     }
     return site != 0;
 }
@@ -190,7 +191,8 @@ void moments_rewind(struct moments *moments)
     moments->time = 0;
 }
 
-bool moments_next(struct moments *moments, const struct moment_event *event, struct moment *moment)
+bool moments_next(struct moments *moments, const struct moment_event *event,
+                  struct timed_weight *moment)
 {
     while (moments->left) {
         moments->left--;

@@ -8,7 +8,7 @@
 #include "libtrace/pipeline/reader.h"
 #include "libtrace/reports/rows.h"
 
-struct moment {
+struct timed_weight {
     uint64_t time;
     uint64_t samples;
     uint64_t weight;
@@ -59,7 +59,8 @@ const struct moment_event *moments_choose(const struct moments *moments);
 
 /* Goes through the moments of one event that have a time, as often as needed. */
 void moments_rewind(struct moments *moments);
-bool moments_next(struct moments *moments, const struct moment_event *event, struct moment *moment);
+bool moments_next(struct moments *moments, const struct moment_event *event,
+                  struct timed_weight *moment);
 
 void moments_rewind_losses(struct moments *moments);
 bool moments_next_loss(struct moments *moments, struct moment_loss *loss);

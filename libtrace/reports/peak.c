@@ -8,6 +8,7 @@ enum {
     WIDEST_PART = 128, /* of the run; a wider window would let a long, low swell beat a burst */
     AROUND_PART = 16,  /* of the run, on each side */
     FLANK_PART = 3,    /* what is higher than this part of the peak's excess belongs to it */
+    FOOT_PART = 10,    /* and down to this part, what is far above the ground too */
     MARGIN_PART = 4,   /* of the peak */
     MARGIN_GAPS = 16,  /* between its samples, on top of that */
 };
@@ -84,7 +85,8 @@ struct peak peak_find(struct peak_cell *cells, size_t count)
     struct peak peak = find_seed(cells, count);
     double ground = ground_of(cells, count, peak.first, peak.end);
     double excess = height_between(cells, peak.first, peak.end) - ground;
-    peak = grow(cells, count, peak, ground + excess / FLANK_PART);
+    double rise = MIN(excess / FLANK_PART, MAX(excess / FOOT_PART, ground * FLANK_PART));
+    peak = grow(cells, count, peak, ground + rise);
     peak.ratio = mean > 0 ? height_between(cells, peak.first, peak.end) / mean : 1;
 
     /* The fewer samples a burst has, the less they say about where it starts and ends. */

@@ -40,7 +40,7 @@ static uint64_t place_of(const struct charting *chart, uint64_t time)
     return time - MIN(time, chart->steps.start);
 }
 
-static bool next_moment(struct charting *chart, struct moment *moment)
+static bool next_moment(struct charting *chart, struct timed_weight *moment)
 {
     if (!moments_next(&chart->moments, chart->event, moment))
         return false;
@@ -49,7 +49,7 @@ static bool next_moment(struct charting *chart, struct moment *moment)
 }
 
 /* Takes the next part off `rest`, until nothing is left. The last interval has no end. */
-static inline bool take_part(struct moment *rest, uint64_t length, size_t count,
+static inline bool take_part(struct timed_weight *rest, uint64_t length, size_t count,
                              struct moment_part *part)
 {
     if (!rest->samples && !rest->weight)
@@ -98,8 +98,8 @@ static void sum_steps(struct charting *chart)
     struct time_steps *steps = &chart->steps;
     struct moment_part part;
     moments_rewind(&chart->moments);
-    for (struct moment moment; next_moment(chart, &moment);) {
-        struct moment rest = moment;
+    for (struct timed_weight moment; next_moment(chart, &moment);) {
+        struct timed_weight rest = moment;
         while (take_part(&rest, steps->step, steps->of.count, &part)) {
             steps->of.items[part.index].samples += part.samples;
             steps->of.items[part.index].weight += part.weight;
@@ -154,7 +154,7 @@ static bool add_pair(struct charting *chart, size_t step, uint32_t site, uint64_
     return pair != NULL;
 }
 
-static bool add_to_peak(struct charting *chart, const struct moment *moment)
+static bool add_to_peak(struct charting *chart, const struct timed_weight *moment)
 {
     struct time_steps *steps = &chart->steps;
     uint64_t time = steps->start + moment->time;
@@ -190,7 +190,7 @@ static size_t find_tops(struct charting *chart, size_t first)
     bool has_memory = true;
     map_clear(&chart->pairs);
     moments_rewind(&chart->moments);
-    for (struct moment moment; has_memory && next_moment(chart, &moment);) {
+    for (struct timed_weight moment; has_memory && next_moment(chart, &moment);) {
         has_memory = first > 0 || add_to_peak(chart, &moment);
         for (struct moment_part part;
              take_part(&moment, steps->step, steps->of.count, &part) && part.index < end;) {
