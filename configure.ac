@@ -30,7 +30,7 @@ AC_DEFINE([ZLIB_CONST], [1], [Makes zlib take its input as const.])
 AC_SEARCH_LIBS([pthread_create], [pthread])
 AC_SEARCH_LIBS([sqrt], [m])
 
-AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [leave out unwinding])])
+AC_ARG_WITH([libdw], [AS_HELP_STRING([--without-libdw], [leave out unwinding and --inline])])
 AS_IF([test "$with_libdw" != no], [
     PKG_CHECK_MODULES([LIBDW], [libdw], [],
         [AC_MSG_ERROR([libdw is missing: install it, or configure --without-libdw])])

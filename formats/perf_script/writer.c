@@ -21,6 +21,7 @@ enum name_kind {
     NAME_EVENT,
     NAME_FUNCTION,
     NAME_MODULE,
+    NAME_FILE,
 };
 
 struct script_writer {
@@ -38,8 +39,11 @@ struct script_writer {
 
 static void escape_name(struct buffer *out, struct bytes name, enum name_kind kind)
 {
-    static const char *const specials[] = {
-        [NAME_THREAD] = "", [NAME_EVENT] = " ", [NAME_FUNCTION] = "", [NAME_MODULE] = "()"};
+    static const char *const specials[] = {[NAME_THREAD] = "",
+                                           [NAME_EVENT] = " ",
+                                           [NAME_FUNCTION] = "",
+                                           [NAME_MODULE] = "()",
+                                           [NAME_FILE] = ""};
     bool has_field =
         kind == NAME_THREAD && (bytes_end_with(name, ":") || words_contain(name, ": "));
     line_name_put(out, name, has_field ? ":" : specials[kind]);
@@ -91,6 +95,16 @@ static void put_function(struct script_writer *script, const struct symbol *symb
     }
 }
 
+/* As the field srcline has it. */
+static void put_source(struct script_writer *script, const struct symbol *symbol)
+{
+    if (!(symbol->flags & SYMBOL_FROM_DWARF) || !symbol->file)
+        return;
+    buffer_put_text(&script->lines, "  ");
+    put_name(script, &script->lines, symbol->file, NAME_FILE);
+    buffer_printf(&script->lines, ":%" PRIu32 "\n", symbol->line);
+}
+
 static struct bytes lines_of_frame(struct script_writer *script, const tbt_batch *batch,
                                    uint32_t number)
 {
@@ -104,14 +118,16 @@ static struct bytes lines_of_frame(struct script_writer *script, const tbt_batch
         uint32_t symbol = frame->symbol;
         do {
             put_address(out, batch, frame);
-            put_function(script, catalog_symbol(catalog, symbol), frame_offset(batch, frame));
-            symbol = catalog_symbol(catalog, symbol)->outer;
+            const struct symbol *function = catalog_symbol(catalog, symbol);
+            put_function(script, function, frame_offset(batch, frame));
+            symbol = function->outer;
             buffer_put_text(out, " (");
             if (symbol || !path)
                 buffer_put_text(out, symbol ? SCRIPT_INLINED : UNKNOWN_LABEL);
             else
                 put_name(script, out, path, NAME_MODULE);
             buffer_put_text(out, ")\n");
+            put_source(script, function);
         } while (symbol);
         span->length = (uint32_t)(out->length - span->offset);
     }

@@ -9,6 +9,13 @@ struct speedscope_writer {
     ARRAY(uint32_t) sites; /* of one stack */
 };
 
+static tbt_status speedscope_start(tbt_writer *base)
+{
+    TRY(track_writer_start(base));
+    ((struct track_writer *)base)->tree.sites.keeps_start_lines = true;
+    return TBT_OK;
+}
+
 static tbt_status put_frames(struct track_writer *writer)
 {
     const struct catalog *catalog = writer->tree.sites.catalog;
@@ -22,6 +29,11 @@ static tbt_status put_frames(struct track_writer *writer)
         if (file.length) {
             buffer_put_text(out, ",\"file\":");
             escape_json(out, file);
+        }
+        uint32_t line = catalog_symbol(catalog, site->symbol)->start_line;
+        if (line) {
+            buffer_put_text(out, ",\"line\":");
+            buffer_put_decimal(out, line);
         }
         buffer_put_u8(out, '}');
         TRY(output_drain(writer->base.output));
@@ -93,7 +105,7 @@ static void speedscope_release(tbt_writer *base)
 
 const struct writer_ops speedscope_writer_ops = {
     .size = sizeof(struct speedscope_writer),
-    .start = track_writer_start,
+    .start = speedscope_start,
     .write = track_writer_write,
     .finish = speedscope_finish,
     .release = speedscope_release,

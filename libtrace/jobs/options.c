@@ -47,6 +47,8 @@ tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint6
         return set_switch(&settings->salvage, value);
     case TBT_OPTION_NO_SYMBOLS:
         return set_switch(&settings->no_symbols, value);
+    case TBT_OPTION_INLINE:
+        return set_switch(&settings->inlined_calls, value);
     case TBT_OPTION_UNWIND:
         return set_switch(&settings->unwind, value);
     case TBT_OPTION_OVERWRITE:

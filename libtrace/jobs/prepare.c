@@ -4,6 +4,7 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/embedded/embedded.h"
+#include "libtrace/stages/lines/lines.h"
 #include "libtrace/stages/order/order.h"
 #include "libtrace/stages/origin.h"
 #include "libtrace/stages/select.h"
@@ -109,6 +110,13 @@ static tbt_status add_tracking(tbt_reader **reader)
     return stage_detour_for_samples(reader, add_nesting, STREAM_NESTED);
 }
 
+static tbt_status add_naming(tbt_reader **reader)
+{
+    bool was_named = (*reader)->traits & STREAM_NAMED;
+    TRY(stage_name(reader));
+    return (*reader)->session->settings.inlined_calls && !was_named ? stage_lines(reader) : TBT_OK;
+}
+
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)
 {
     if (traits & STREAM_BOUND)
@@ -116,7 +124,7 @@ static tbt_status add_stages(tbt_reader **reader, unsigned traits)
     if (traits & STREAM_UNWOUND)
         TRY(stage_unwind(reader));
     if (traits & STREAM_NAMED)
-        TRY(stage_name(reader));
+        TRY(add_naming(reader));
     if (traits & STREAM_FLAT)
         TRY(tbt_reader_flatten(reader));
     if (traits & ~(*reader)->traits & STREAM_NESTED)
@@ -135,6 +143,9 @@ static tbt_status add_stages_for(tbt_reader **reader, const tbt_format *format, 
 {
     tbt_session *session = (*reader)->session;
     TRY(format_require_writable(session, format));
+    if (session->settings.inlined_calls && !(format->writer_needs & STREAM_NAMED))
+        session_note(session, "%s has no place for inlined calls and lines; a .tb stores them",
+                     format->name);
     return add_stages(reader, (format->writer_needs & ~except) |
                                   (session->settings.unwind ? STREAM_UNWOUND : 0));
 }

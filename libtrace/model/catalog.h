@@ -19,6 +19,7 @@ struct module {
 enum symbol_flag {
     SYMBOL_FOLDED = 1 << 0,           /* the linker gave several functions this one's code */
     SYMBOL_ONLY_SYSTEM_NAME = 1 << 1, /* the source has no other, so `name` repeats it */
+    SYMBOL_FROM_DWARF = 1 << 2,       /* tbtool has looked up its file, its lines and `outer` */
 };
 
 /* What an address resolves to. Inlined calls form a list through `outer`, innermost first. */

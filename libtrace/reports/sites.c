@@ -132,6 +132,7 @@ static void describe_call(struct sites *sites, const tbt_batch *batch, const str
                           uint32_t symbol, struct call_site *site)
 {
     const struct symbol *function = catalog_symbol(sites->catalog, symbol);
+    bool is_from_dwarf = function->flags & SYMBOL_FROM_DWARF;
     site->label = function->name;
     if (!site->label) {
         struct frame unnamed = *frame;
@@ -155,6 +156,11 @@ static void describe_call(struct sites *sites, const tbt_batch *batch, const str
         site->symbol = symbol;
         site->address = frame_offset(batch, frame);
         keep_style(sites, &batch->mappings.items[frame->mapping], site);
+    } else if (sites->keeps_styles && is_from_dwarf) {
+        site->symbol = symbol;
+    } else if (sites->keeps_start_lines && is_from_dwarf) {
+        site->symbol = catalog_intern_symbol(
+            sites->catalog, (struct symbol){.start = ABSENT, .start_line = function->start_line});
     }
 }
 
@@ -180,6 +186,9 @@ static void describe_row(struct sites *sites, const tbt_batch *batch, const stru
         uint64_t base = mapping->flags & MAPPING_KERNEL ? mapping->offset : 0;
         site->label = function->name;
         site->place = function->start == ABSENT ? ABSENT : function->start - base;
+        /* An inlined function has no one start, and shares a row with its copy that is called. */
+        if (function->flags & SYMBOL_FROM_DWARF && function->start_line)
+            site->place = function->start_line;
         return;
     }
     site->place = sites->detail != ROW_MODULE && site->path ? frame_offset(batch, frame) : ABSENT;

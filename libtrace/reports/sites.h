@@ -69,8 +69,11 @@ struct sites {
     ARRAY(struct site_request) requests; /* the caller empties it */
     bool failed;                         /* out of memory; ids may then be 0 */
     /* Set it to tell frames that have a style apart by that, their symbol and their offset, which
-     * may be ABSENT. Each style then has a mapping: see model/firefox_source.h. */
+     * may be ABSENT. Each style then has a mapping: see model/firefox_source.h. Frames with
+     * lines from DWARF then differ by their symbol too. */
     bool keeps_styles;
+    /* Set it to give those a symbol that has only the line where their function starts. */
+    bool keeps_start_lines;
 
     /* The rest is private. */
     struct table table;

@@ -4,6 +4,7 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/reports/rows.h"
 #include "libtrace/stages/bind/bind.h"
+#include "libtrace/stages/lines/lines.h"
 
 /* All the events of one name. */
 struct top_event {
@@ -249,6 +250,8 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
                             "top goes by function, module, process, thread, cpu or address; "
                             "'tbtool info' lists the events");
     TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
+    if (grouping == TBT_BY_FUNCTION)
+        TRY(stage_lines_hint(reader));
     TRY(prepare_for_counting(reader));
 
     struct top top = {.catalog = session->catalog, .grouping = grouping};

@@ -32,6 +32,7 @@ struct settings {
     bool salvage;
     bool no_symbols;
     bool unwind;
+    bool inlined_calls;
     bool overwrite;
     bool compat;
     unsigned threads; /* at least 1 */

@@ -22,6 +22,8 @@ else
 fi
 cc -O2 -pthread -o busy "$here/../../fixtures/workload.c"
 perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 6600
+c++ -O2 -g -fno-omit-frame-pointer -o inlining "$here/../lines/workload.cpp"
+perf record -q -e cpu-clock -F 10000 -g -o inlining.data ./inlining 200 >/dev/null
 "$tbtool" convert -q --no-symbols run.data -o bare.tb
 "$tbtool" convert -q run.data -o named.tb
 zstd -q -3 -T1 run.data -o run.zst
@@ -40,6 +42,7 @@ race "convert --no-symbols to .tb" "convert --no-symbols run.data -o output.tb" 
 race "verify of the .tb" "verify named.tb" "zstd -t" "zstd -t run.zst"
 race "top of the perf.data" "top run.data" "perf report" "$report"
 race "top of the .tb" "top named.tb" "perf report" "$report"
+race "top --inline" "top --inline inlining.data" "perf report --inline" "perf report -i inlining.data --stdio --inline"
 race "convert --to folded" "convert run.data --to folded -c" "perf script" "perf script -i run.data"
 race "salvage of the killed perf.data" "salvage killed.data -o output.data" "perf inject" "$inject"
 race "downsample --factor 10" "downsample --factor 10 run.data -o output.data" "perf inject" "$inject"

@@ -117,6 +117,8 @@ static const struct option_row rows[] = {
      "take the kernel's names from FILE"},
     {"no-symbols", 0, VALUE_NONE, "", FOR_NAMING, SETTING(NO_SYMBOLS),
      "look up no names"},
+    {"inline", 0, VALUE_NONE, "", FOR_NAMING, SETTING(INLINE),
+     "look up inlined calls, files and lines"},
     {"unwind", 0, VALUE_NONE, "", FOR_NAMING, SETTING(UNWIND),
      "replace recorded stack memory with call chains"},
     {"from", 0, VALUE_TEXT, "FORMAT", FOR_ALL, SETTING(FROM),

@@ -196,7 +196,7 @@ static void put_stack_subcategory(struct firefox_writer *firefox, uint32_t node)
 
 static void put_function(struct firefox_writer *firefox, uint32_t site)
 {
-    if (site_at(firefox, site)->mapping) {
+    if (site_at(firefox, site)->mapping || site_at(firefox, site)->symbol) {
         struct frame_style style = style_at(firefox, site);
         uint64_t name = (uint64_t)name_at(firefox, site) << 32 | site_at(firefox, site)->file;
         uint64_t place =
@@ -231,6 +231,14 @@ static void put_text(struct firefox_writer *firefox, uint32_t string)
     escape_json(out_of(firefox), catalog_bytes(catalog_of(firefox), string));
 }
 
+static uint32_t inline_depth_at(struct firefox_writer *firefox, uint32_t site)
+{
+    uint32_t depth = style_at(firefox, site).inline_depth;
+    for (const struct symbol *call = symbol_at(firefox, site); call->outer; depth++)
+        call = catalog_symbol(catalog_of(firefox), call->outer);
+    return depth;
+}
+
 /* The cells that are one expression of a site. */
 #define CELL(name, call)                                            \
     static void name(struct firefox_writer *firefox, uint32_t site) \
@@ -245,7 +253,7 @@ static void put_text(struct firefox_writer *firefox, uint32_t string)
 CELL(put_category, put_unless(firefox, STYLE.category, NO_INDEX, "null"))
 CELL(put_subcategory, put_unless(firefox, STYLE.subcategory, NO_INDEX, "null"))
 CELL(put_address, put_unless(firefox, SITE->mapping ? SITE->address : ABSENT, ABSENT, "-1"))
-CELL(put_inline_depth, buffer_put_decimal(out_of(firefox), STYLE.inline_depth))
+CELL(put_inline_depth, buffer_put_decimal(out_of(firefox), inline_depth_at(firefox, site)))
 CELL(put_window, buffer_put_decimal(out_of(firefox), STYLE.window))
 CELL(put_implementation, firefox_put_string(firefox, STYLE.implementation))
 CELL(put_line, put_unless(firefox, SYMBOL->line, 0, "null"))

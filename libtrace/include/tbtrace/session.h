@@ -42,6 +42,7 @@ typedef enum tbt_option {
     TBT_OPTION_SYMFS = 11,      /* text: the directory under which binaries are looked up */
     TBT_OPTION_KALLSYMS = 12,   /* text: the recorded kernel's symbol list */
     TBT_OPTION_UNWIND = 13,     /* 1: replace stack memory with call chains in every format */
+    TBT_OPTION_INLINE = 14,     /* 1: look up inlined calls, files and lines with the names */
     /* Selection. Each call adds to the list of events, pids, tids, CPUs or labels. */
     TBT_OPTION_START = 20, /* nanoseconds from the first sample, inclusive */
     TBT_OPTION_END = 21,   /* exclusive */

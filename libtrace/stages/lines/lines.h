@@ -1,0 +1,25 @@
+/* The stages for inlined calls, files and lines. Both need a stream that has been named. */
+#ifndef LIBTRACE_STAGES_LINES_LINES_H
+#define LIBTRACE_STAGES_LINES_LINES_H
+
+#include "libtrace/pipeline/reader.h"
+
+/* Gives them to the frames that have no file or line yet. A frame's address stays as it is, so one
+ * that is both sampled and returned to becomes two frames. */
+TBT_MUST_CHECK tbt_status stage_lines(tbt_reader **reader);
+
+/* Changes nothing, and notes at the end if stage_lines could tell more of the module with the most
+ * samples. */
+TBT_MUST_CHECK tbt_status stage_lines_hint(tbt_reader **reader);
+
+/* Whether the frame is a place in a program or library, of whose source nothing is known. */
+static inline bool frame_lacks_source(const tbt_batch *batch, const struct frame *frame)
+{
+    const struct symbol *symbol = catalog_symbol(batch->session->catalog, frame->symbol);
+    const struct mapping *mapping = &batch->mappings.items[frame->mapping];
+    return !symbol->file && !symbol->line && !(symbol->flags & SYMBOL_FROM_DWARF) &&
+           mapping->module && !(mapping->flags & (MAPPING_KERNEL | MAPPING_DATA)) &&
+           frame_offset(batch, frame) != ABSENT;
+}
+
+#endif
