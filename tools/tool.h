@@ -29,6 +29,7 @@ enum option_group {
     FOR_SPLIT = 1 << 8,
     FOR_TOP = 1 << 9,
     FOR_ONE_OUTPUT = 1 << 10,
+    FOR_CALLS = 1 << 16,
     FOR_TIMELINE = 1 << 14,
 };
 
@@ -64,6 +65,9 @@ struct request {
     uint64_t step;
     bool coarse;
     tbt_grouping by;
+    const char *sort;
+    const char *callers;
+    const char *callees;
     bool has_rows;
     uint64_t rows;
     /* While the command runs, this session knows the inputs, outputs and report of all its jobs, so

@@ -40,6 +40,22 @@ static void put_grouped(struct buffer *out, uint64_t value)
     buffer_printf(out, ",%03u", (unsigned)(value % 1000));
 }
 
+/* How many nanoseconds a weight of 1 is; 0 if it is no time. */
+static double nanoseconds_each(const struct svg_writer *svg)
+{
+    static const char *const units[] = {"nanoseconds", "microseconds", "milliseconds", "seconds"};
+    const char *unit = catalog_text(svg->base.tree.sites.catalog, svg->event.unit);
+    double each = 1;
+    for (uint32_t i = 0; i < svg->event.notation.decimals; i++)
+        each /= 10;
+    for (size_t i = 0; i < COUNT_OF(units); i++) {
+        if (strcmp(unit, units[i]) == 0)
+            return each;
+        each *= 1000;
+    }
+    return 0;
+}
+
 static void put_amount(const struct svg_writer *svg, struct buffer *out, struct amount amount)
 {
     const struct catalog *catalog = svg->base.tree.sites.catalog;
@@ -53,15 +69,18 @@ static void put_amount(const struct svg_writer *svg, struct buffer *out, struct 
         return;
     struct bytes unit = catalog_bytes(catalog, svg->event.unit);
     buffer_put_text(out, ", ");
+    double each = nanoseconds_each(svg);
+    if (each > 0) {
+        weight_put_time(out, (double)amount.weight * each);
+        return;
+    }
     if (svg->event.notation.decimals)
         weight_put(out, svg->event.notation, amount.weight);
     else
         put_grouped(out, amount.weight);
     buffer_put_u8(out, ' ');
-    if (bytes_equal(unit, bytes_of_text("nanoseconds")))
-        buffer_put_text(out, "ns");
-    else
-        buffer_put(out, unit.length ? unit : bytes_of_text("events"));
+
+    buffer_put(out, unit.length ? unit : bytes_of_text("events"));
 }
 
 static uint32_t mix(unsigned red, unsigned green, unsigned blue)
@@ -126,7 +145,9 @@ static void put_bars(struct svg_writer *svg)
         buffer_put_text(&svg->about, ": ");
     }
     put_amount(svg, &svg->about, svg->event.total);
-    svg_end(&svg->drawing, command.length ? command : bytes_of_text("Flame graph"),
+    const char *title = svg->base.base.session->settings.title;
+    svg_end(&svg->drawing,
+            title || !command.length ? bytes_of_text(title ? title : "Flame graph") : command,
             buffer_bytes(&svg->about));
 }
 

@@ -39,6 +39,7 @@ void tbt_session_free(tbt_session *session)
     ARRAY_RELEASE(&selection->tids);
     ARRAY_RELEASE(&selection->cpus);
     ARRAY_RELEASE(&selection->labels);
+    ARRAY_RELEASE(&selection->task_names);
     if (session->catalog)
         catalog_release(session->catalog);
     free(session->catalog);

@@ -1,5 +1,6 @@
 /* Checks options and stores them in a session's settings. */
 #include <inttypes.h>
+#include <regex.h>
 #include <unistd.h>
 
 #include "libtrace/model/catalog.h"
@@ -115,6 +116,40 @@ static tbt_status select_label(tbt_session *session, const char *pair)
                                                                   : session_out_of_memory(session);
 }
 
+static tbt_status select_task_name(tbt_session *session, const char *name)
+{
+    if (!name || !*name)
+        return session_fail(session, TBT_BAD_REQUEST, "the name of a thread or process is empty");
+    uint32_t string = catalog_intern_text(session->catalog, name);
+    return ARRAY_PUSH(&session->settings.selection.task_names, string)
+               ? session_check(session)
+               : session_out_of_memory(session);
+}
+
+static tbt_status add_pattern(tbt_session *session, const char **all, const char *pattern)
+{
+    regex_t compiled;
+    int error =
+        pattern && *pattern ? regcomp(&compiled, pattern, REG_EXTENDED | REG_NOSUB) : REG_BADPAT;
+    if (error == REG_ESPACE)
+        return session_out_of_memory(session);
+    if (error) {
+        char cause[128];
+        regerror(error, NULL, cause, sizeof cause);
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "'%s' is no regular expression: %s; put \\ before a ( [ { * + or ? "
+                            "that is part of a name",
+                            pattern ? pattern : "", cause);
+    }
+    regfree(&compiled);
+    struct buffer joined = {0};
+    buffer_printf(&joined, "%s%s%s", *all ? *all : "", *all ? "|" : "", pattern);
+    *all = catalog_keep(session->catalog, buffer_bytes(&joined));
+    session->catalog->failed |= joined.failed;
+    buffer_release(&joined);
+    return session_check(session);
+}
+
 static tbt_status require_either(tbt_session *session, const char *what, const char *value,
                                  const char *one, const char *other)
 {
@@ -132,6 +167,14 @@ tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const c
         return select_event(session, value);
     case TBT_OPTION_LABEL:
         return select_label(session, value);
+    case TBT_OPTION_COMM:
+        return select_task_name(session, value);
+    case TBT_OPTION_FOCUS:
+        return add_pattern(session, &settings->selection.focus, value);
+    case TBT_OPTION_IGNORE:
+        return add_pattern(session, &settings->selection.ignore, value);
+    case TBT_OPTION_TITLE:
+        return set_text(session, &settings->title, value);
     case TBT_OPTION_COLUMNS:
         return set_text(session, &settings->columns, value);
     case TBT_OPTION_FROM:

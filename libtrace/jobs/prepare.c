@@ -5,6 +5,8 @@
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/embedded/embedded.h"
 #include "libtrace/stages/lines/lines.h"
+#include "libtrace/stages/matching/stacks.h"
+#include "libtrace/stages/matching/tasks.h"
 #include "libtrace/stages/order/order.h"
 #include "libtrace/stages/origin.h"
 #include "libtrace/stages/select.h"
@@ -45,6 +47,20 @@ static bool selects_more_than_spans(const tbt_session *session)
     return false;
 }
 
+static tbt_status add_selection_by_names(tbt_reader **reader)
+{
+    const struct selection *selection = &(*reader)->session->settings.selection;
+    if (selection->task_names.count) {
+        TRY(stage_bind(reader));
+        TRY(stage_match_tasks(reader));
+    }
+    if (!selection_judges_stacks(selection))
+        return TBT_OK;
+    TRY(tbt_reader_resolve(reader));
+    TRY(stage_detour(reader, stage_order, 0));
+    return stage_match_stacks(reader);
+}
+
 /* The samples inside a trace are made before a selection of events, which has to see them. Without
  * one they are made only for flatten, so that other jobs count and copy just what the file has. */
 tbt_status prepare_selection(tbt_reader **reader)
@@ -59,7 +75,8 @@ tbt_status prepare_selection(tbt_reader **reader)
         TRY(stage_detour(reader, add_timeline_selection, 0));
     if (selection_has_window(selection))
         TRY(prepare_for_cutting(reader));
-    return stage_select(reader);
+    TRY(stage_select(reader));
+    return add_selection_by_names(reader);
 }
 
 static tbt_status add_flatten_stages(tbt_reader **reader, enum flat_count count)
@@ -68,7 +85,18 @@ static tbt_status add_flatten_stages(tbt_reader **reader, enum flat_count count)
         TRY(stage_embedded_samples(reader));
     TRY(stage_pare(reader));
     TRY(stage_order(reader));
-    return stage_flatten(reader, count);
+    if (!selection_judges_stacks(&(*reader)->session->settings.selection))
+        return stage_flatten(reader, count);
+    TRY(stage_flatten(reader, count == COUNT_SPANS ? COUNT_SPANS_IN_PLACE : count));
+    return stage_match_stacks(reader);
+}
+
+static tbt_status flatten_by(tbt_reader **reader, detour_builder *build)
+{
+    if ((*reader)->traits & STREAM_FLAT)
+        return TBT_OK;
+    match_stacks_spare_timelines(*reader);
+    return stage_detour(reader, build, STREAM_FLAT);
 }
 
 /* A stream that was in time order is so again afterwards. */
@@ -81,8 +109,7 @@ static tbt_status add_flattening(tbt_reader **reader)
 
 tbt_status tbt_reader_flatten(tbt_reader **reader)
 {
-    return (*reader)->traits & STREAM_FLAT ? TBT_OK
-                                           : stage_detour(reader, add_flattening, STREAM_FLAT);
+    return flatten_by(reader, add_flattening);
 }
 
 static tbt_status add_counting(tbt_reader **reader)
@@ -92,8 +119,7 @@ static tbt_status add_counting(tbt_reader **reader)
 
 tbt_status prepare_for_counting(tbt_reader **reader)
 {
-    return (*reader)->traits & STREAM_FLAT ? TBT_OK
-                                           : stage_detour(reader, add_counting, STREAM_FLAT);
+    return flatten_by(reader, add_counting);
 }
 
 /* Of spans that start together, Perfetto takes the first in the file as the outer one. */

@@ -110,6 +110,7 @@ struct run {
     ARRAY(struct property) properties;
 
     /* What no output keeps. */
+    uint32_t input_name; /* string */
     uint64_t input_date; /* when its file was last written, in ns since 1970; 0 if unknown */
     struct run_stretch {
         uint64_t recorder; /* equal for the files that one recorder wrote in turn; 0 if unknown */

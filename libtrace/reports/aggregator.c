@@ -155,6 +155,11 @@ struct row *aggregator_row(struct aggregator *stacks, const struct call_site *si
     return id && ARRAY_EXTEND_TO(&stacks->rows, (size_t)id + 1) ? &stacks->rows.items[id] : NULL;
 }
 
+struct span aggregator_sites_of(const struct aggregator *stacks, uint32_t frame)
+{
+    return stacks->frames.items[frame].requests;
+}
+
 static bool find_used_sites(struct aggregator *stacks, uint32_t event)
 {
     const tbt_batch *batch = stacks->batch;

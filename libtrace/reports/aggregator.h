@@ -81,6 +81,10 @@ static inline void aggregator_weigh(struct aggregator *stacks, const struct samp
 /* Adds what has been weighed to the rows of the event, which is a string. */
 bool aggregator_fold(struct aggregator *stacks, uint32_t event);
 
+/* After a fold, until the next batch is started: the sites of a frame that a weighed stack has, as
+ * a stretch of the requests, from the inside out. */
+struct span aggregator_sites_of(const struct aggregator *stacks, uint32_t frame);
+
 /* The row of a site that is no frame's, such as a thread, until the next is made; NULL when out of
  * memory. */
 struct row *aggregator_row(struct aggregator *stacks, const struct call_site *site);

@@ -4,6 +4,7 @@
 #include <inttypes.h>
 
 #include "libtrace/base/report.h"
+#include "libtrace/io/directory.h"
 #include "libtrace/model/label.h"
 
 /* Rows of equal weight go by name, so that their order does not depend on the input's format. */
@@ -13,6 +14,7 @@ struct ranked_row {
     const char *name;
     const char *path;
     struct notation notation;
+    bool by_total;
 };
 
 static int compare_weights(struct notation notation, uint64_t one, uint64_t other)
@@ -24,7 +26,9 @@ static int compare_rows(const void *left, const void *right)
 {
     const struct ranked_row *one = left;
     const struct ranked_row *other = right;
-    int order = compare_weights(one->notation, other->sums->self, one->sums->self);
+    int order =
+        one->by_total ? compare_weights(one->notation, other->sums->total, one->sums->total) : 0;
+    order = order ? order : compare_weights(one->notation, other->sums->self, one->sums->self);
     order = order ? order : compare_weights(one->notation, other->sums->total, one->sums->total);
     order = order ? order : strcmp(one->name, other->name);
     order = order ? order : strcmp(one->path, other->path);
@@ -65,6 +69,12 @@ static void put_name(const struct catalog *catalog, const struct ranked_row *row
 {
     if (grouping == TBT_BY_PROCESS || grouping == TBT_BY_THREAD)
         put_task(catalog, row, name);
+    else if (grouping == TBT_BY_LINE && row->site->task)
+        buffer_printf(name, "%s:%" PRIu32, catalog_text(catalog, row->site->label),
+                      row->site->task);
+    else if (grouping == TBT_BY_RUN)
+        buffer_printf(name, "%s (%016" PRIx64 ")",
+                      path_base_name(catalog_text(catalog, row->sums->label)), row->site->place);
     else if (grouping != TBT_BY_CPU)
         put_place(catalog, row, grouping, name);
     else if (row->site->task == ABSENT_ID)
@@ -94,6 +104,11 @@ static void report_row(const struct catalog *catalog, const struct ranked_row *r
     report_integer(entry, "samples", row->sums->samples);
     weight_report(entry, "self", row->notation, row->sums->self);
     weight_report(entry, "total", row->notation, row->sums->total);
+    if (grouping == TBT_BY_LINE) {
+        report_text(entry, "file",
+                    row->site->task ? catalog_text(catalog, row->site->label) : NULL);
+        report_if_known(entry, "line", row->site->task ? row->site->task : ABSENT);
+    }
     if (grouping == TBT_BY_ADDRESS)
         report_if_known(entry, "offset", row->site->place);
     if (grouping == TBT_BY_PROCESS || grouping == TBT_BY_THREAD)
@@ -132,13 +147,18 @@ void rows_report(struct aggregator *stacks, struct row_choice choice, tbt_report
     size_t count = 0;
     for (size_t id = 1; id < stacks->rows.count; id++) {
         const struct call_site *site = &stacks->sites.of.items[id];
-        if (site->event != choice.event)
+        if (site->event == choice.event)
+            magnitude += weight_magnitude(choice.notation, stacks->rows.items[id].self);
+        const struct row *sums = choice.calls ? &choice.calls[id] : &stacks->rows.items[id];
+        if (site->event != choice.event || (choice.calls && !sums->mark))
             continue;
         count++;
-        struct ranked_row ranked = {site, &stacks->rows.items[id],
+        struct ranked_row ranked = {site,
+                                    sums,
                                     catalog_text(catalog, site->label),
-                                    catalog_text(catalog, site->path), choice.notation};
-        magnitude += weight_magnitude(choice.notation, ranked.sums->self);
+                                    catalog_text(catalog, site->path),
+                                    choice.notation,
+                                    choice.by_total};
         catalog->failed |= !rank(&ranking, ranked);
     }
     ARRAY_SORT(&ranking.of, compare_rows);

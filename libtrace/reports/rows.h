@@ -12,6 +12,10 @@ struct row_choice {
     uint32_t event; /* string */
     struct notation notation;
     size_t limit; /* 0 for all */
+    bool by_total;
+    /* Or NULL. By site: sums to show in place of the rows, of which only those with a mark count.
+     */
+    const struct row *calls;
 };
 
 /* Reports the event's heaviest "rows" and their "row_count"; for a signed event also "magnitude",

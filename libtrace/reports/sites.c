@@ -179,7 +179,12 @@ static void describe_row(struct sites *sites, const tbt_batch *batch, const stru
 {
     const struct symbol *function = catalog_symbol(sites->catalog, symbol);
     site->path = path_of(sites, frame_module(batch, frame));
-    if (sites->detail == ROW_FUNCTION && symbol) {
+    if (sites->detail == ROW_LINE && function->file && function->line) {
+        site->label = function->file;
+        site->task = function->line;
+        return;
+    }
+    if ((sites->detail == ROW_FUNCTION || sites->detail == ROW_LINE) && symbol) {
         /* Functions of one name, such as overloads, differ in their start. The kernel's offsets
          * are addresses, which change with each boot. */
         const struct mapping *mapping = &batch->mappings.items[frame->mapping];
@@ -205,7 +210,8 @@ struct span sites_request(struct sites *sites, const tbt_batch *batch, const str
 {
     enum site_detail detail = sites->detail;
     bool is_row = site_detail_is_for_rows(detail);
-    bool has_inliners = detail == CALL_LABEL || detail == CALL_FUNCTION || detail == ROW_FUNCTION;
+    bool has_inliners = detail == CALL_LABEL || detail == CALL_FUNCTION || detail == ROW_FUNCTION ||
+                        detail == ROW_LINE;
     struct span span = {(uint32_t)sites->requests.count, 0};
     uint32_t symbol = frame->symbol;
     do {

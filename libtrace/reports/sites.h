@@ -16,15 +16,17 @@ enum site_detail {
     CALL_ADDRESS,  /* everything but the process */
 
     /* For the rows of a report, which also differ in their event and their module's path. In the
-     * first, an inlined call has a site of its own. */
+     * first and the last, an inlined call has a site of its own. */
     ROW_FUNCTION, /* the name and start, or without a name the offset */
     ROW_MODULE,
     ROW_ADDRESS,
+    ROW_LINE, /* the file as `label` and the line as `task`; without those, as ROW_FUNCTION */
 };
 
 static inline bool site_detail_is_for_rows(enum site_detail detail)
 {
-    return detail == ROW_FUNCTION || detail == ROW_MODULE || detail == ROW_ADDRESS;
+    return detail == ROW_FUNCTION || detail == ROW_MODULE || detail == ROW_ADDRESS ||
+           detail == ROW_LINE;
 }
 
 /* What the detail leaves out is 0. In each union, the first is a writer's and the second a row's.

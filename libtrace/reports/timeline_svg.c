@@ -331,7 +331,7 @@ static void draw_chart(struct buffer *out, const tbt_report *timeline, const cha
 tbt_status tbt_timeline_draw(tbt_session *session, const tbt_report *timeline, const char *path)
 {
     const char *file = text_of(session->summary, "file");
-    const char *title = file;
+    const char *title = session->settings.title ? session->settings.title : file;
     struct output *output;
     TRY(output_open(session, path, false, &output));
     draw_chart(&output->pending, timeline, *title ? title : "Timeline");

@@ -2,7 +2,8 @@
  * counted. */
 #include "libtrace/jobs/prepare.h"
 #include "libtrace/model/timeline.h"
-#include "libtrace/reports/rows.h"
+#include "libtrace/reports/calls.h"
+#include "libtrace/reports/run_rows.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/lines/lines.h"
 
@@ -20,6 +21,10 @@ struct top_event {
 struct top {
     struct catalog *catalog;
     tbt_grouping grouping;
+    bool by_total;
+    size_t limit;
+    struct calls calls; /* if it has a function */
+    struct run_rows runs;
     struct aggregator stacks;
     ARRAY(struct top_event) sums;
     struct map sum_numbers;   /* by name, from 1 */
@@ -33,13 +38,16 @@ struct top {
 
 static bool groups_frames(tbt_grouping grouping)
 {
-    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS;
+    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS ||
+           grouping == TBT_BY_LINE;
 }
 
 static enum site_detail detail_of(tbt_grouping grouping)
 {
     if (grouping == TBT_BY_MODULE)
         return ROW_MODULE;
+    if (grouping == TBT_BY_LINE)
+        return ROW_LINE;
     return grouping == TBT_BY_ADDRESS ? ROW_ADDRESS : ROW_FUNCTION;
 }
 
@@ -114,12 +122,14 @@ static void count_task(struct top *top, const struct sample *sample, uint32_t ev
 }
 
 static inline void count_sample(struct top *top, struct top_event *sum, const struct sample *sample,
-                                uint64_t weight)
+                                uint32_t event, uint64_t weight)
 {
     sum->samples += sample->count;
     sum->weight += weight;
     if (groups_frames(top->grouping))
         aggregator_weigh(&top->stacks, sample, weight);
+    else if (top->grouping == TBT_BY_HOST || top->grouping == TBT_BY_RUN)
+        top->failed |= !run_rows_add(&top->runs, event, sample->count, weight);
     else
         count_task(top, sample, sum->name, weight);
 }
@@ -131,16 +141,17 @@ static bool count_event(struct top *top, const tbt_batch *batch, struct top_even
     ARRAY_EACH(sample, &batch->samples) {
         if (sum_of(top, sample->event) == sum) {
             sum->led += sample->count;
-            count_sample(top, sum, sample, sample->weight);
+            count_sample(top, sum, sample, sample->event, sample->weight);
         }
         for (uint32_t i = 0; i < sample->counters.length; i++) {
             const struct counter *counter = &batch->counters.items[sample->counters.offset + i];
             if (counter->weight && sum_of(top, counter->event) == sum)
-                count_sample(top, sum, sample, counter->weight);
+                count_sample(top, sum, sample, counter->event, counter->weight);
         }
     }
     return !top->failed &&
-           (!groups_frames(top->grouping) || aggregator_fold(&top->stacks, sum->name));
+           (!groups_frames(top->grouping) || aggregator_fold(&top->stacks, sum->name)) &&
+           (!top->calls.function || calls_add(&top->calls, &top->stacks, sum->name));
 }
 
 /* Counts the whole batch for an event, when it first occurs there. */
@@ -212,51 +223,78 @@ static void report_sum(const struct catalog *catalog, const struct top_event *su
     report_text(report, "unit", catalog_text(catalog, sum->unit));
 }
 
-static void report_top(struct top *top, const tbt_session *session, size_t limit,
-                       tbt_report *report)
+static bool has_lines(const struct top *top)
+{
+    ARRAY_EACH(site, &top->stacks.sites.of) {
+        if (site->task)
+            return true;
+    }
+    return false;
+}
+
+static tbt_status report_top(struct top *top, const tbt_reader *reader, tbt_report *report)
 {
     static const struct top_event none;
-    const struct top_event *shown = choose_event(top, session);
+    const struct top_event *shown = choose_event(top, reader->session);
     shown = shown ? shown : &none;
     report_sum(top->catalog, shown, "event", report);
-    rows_report(&top->stacks,
-                (struct row_choice){top->grouping, shown->name, shown->notation, limit}, report);
+    struct row_choice choice = {top->grouping, shown->name,   shown->notation,
+                                top->limit,    top->by_total, top->calls.rows.items};
+    if (top->calls.function)
+        TRY(calls_report_function(&top->calls, &top->stacks, choice, reader, report));
+    if (top->grouping == TBT_BY_LINE && shown->samples && !has_lines(top))
+        session_warn(reader->session,
+                     "%s: no source line is known, so the rows are functions; "
+                     "lines need a binary with debug information",
+                     reader->name);
+    rows_report(&top->stacks, choice, report);
 
     tbt_report *others = report_list(report, "other_events");
     ARRAY_EACH(sum, &top->sums) {
         if (sum != shown && sum->samples)
             report_sum(top->catalog, sum, "name", report_object(others, NULL));
     }
+    return TBT_OK;
 }
 
-static tbt_status fill_report(struct top *top, tbt_reader *reader, size_t limit, tbt_report *report)
+static tbt_status fill_report(struct top *top, tbt_reader *reader, tbt_report *report)
 {
     tbt_session *session = reader->session;
     if (!aggregator_init(&top->stacks, top->catalog, detail_of(top->grouping)))
         return session_out_of_memory(session);
     TRY(reader_drain(reader, count_batch, top));
-    report_top(top, session, limit, report);
+    if (!run_rows_finish(&top->runs, top->grouping, &top->stacks))
+        return session_out_of_memory(session);
+    TRY(report_top(top, reader, report));
     return report_failed(report) ? session_out_of_memory(session) : session_check(session);
 }
 
-tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_report **report)
+static tbt_status run_top(tbt_reader **reader, tbt_grouping grouping, tbt_sort sort,
+                          struct calls calls, size_t rows, tbt_report **report)
 {
     tbt_session *session = (*reader)->session;
     *report = NULL;
     if (grouping == TBT_BY_NOTHING)
         grouping = TBT_BY_FUNCTION;
-    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_ADDRESS)
+    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_RUN || grouping == TBT_BY_EVENT)
         return session_fail(session, TBT_BAD_REQUEST,
-                            "top goes by function, module, process, thread, cpu or address; "
+                            "top goes by function, module, process, thread, cpu, address, line, "
+                            "host or run; "
                             "'tbtool info' lists the events");
+    if (sort > TBT_SORT_TOTAL)
+        return session_fail(session, TBT_BAD_REQUEST, "rows are sorted by self or total");
     TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
     if (grouping == TBT_BY_FUNCTION)
         TRY(stage_lines_hint(reader));
     TRY(prepare_for_counting(reader));
 
-    struct top top = {.catalog = session->catalog, .grouping = grouping};
+    struct top top = {
+        .catalog = session->catalog, .grouping = grouping, .limit = rows, .calls = calls};
+    top.by_total = sort == TBT_SORT_USUAL ? calls.function != NULL : sort == TBT_SORT_TOTAL;
     *report = report_new();
-    tbt_status status = fill_report(&top, *reader, rows, *report);
+    tbt_status status = fill_report(&top, *reader, *report);
+    calls_release(&top.calls);
+    ARRAY_RELEASE(&top.runs.of_event);
     aggregator_release(&top.stacks);
     ARRAY_RELEASE(&top.sums);
     ARRAY_RELEASE(&top.of_event);
@@ -266,4 +304,29 @@ tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_
         *report = NULL;
     }
     return status;
+}
+
+tbt_status tbt_top(tbt_reader **reader, tbt_grouping grouping, size_t rows, tbt_report **report)
+{
+    return tbt_top_sorted(reader, grouping, TBT_SORT_USUAL, rows, report);
+}
+
+tbt_status tbt_top_sorted(tbt_reader **reader, tbt_grouping grouping, tbt_sort sort, size_t rows,
+                          tbt_report **report)
+{
+    return run_top(reader, grouping, sort, (struct calls){0}, rows, report);
+}
+
+tbt_status tbt_callers(tbt_reader **reader, const char *function, tbt_sort sort, size_t rows,
+                       tbt_report **report)
+{
+    struct calls calls = {.function = function ? function : "", .of_callers = true};
+    return run_top(reader, TBT_BY_FUNCTION, sort, calls, rows, report);
+}
+
+tbt_status tbt_callees(tbt_reader **reader, const char *function, tbt_sort sort, size_t rows,
+                       tbt_report **report)
+{
+    struct calls calls = {.function = function ? function : ""};
+    return run_top(reader, TBT_BY_FUNCTION, sort, calls, rows, report);
 }

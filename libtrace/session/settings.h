@@ -25,6 +25,10 @@ struct selection {
     ARRAY(uint32_t) tids;
     ARRAY(uint32_t) cpus;
     ARRAY(struct wanted_label) labels;
+    ARRAY(uint32_t) task_names; /* strings */
+    /* Extended regular expressions. Those given one by one are joined as alternatives. */
+    const char *focus;
+    const char *ignore;
 };
 
 /* One field for each tbt_option. Unset text is NULL. */
@@ -45,6 +49,7 @@ struct settings {
     const char *codec;
     const char *values;
     const char *columns;
+    const char *title;
     struct selection selection;
 };
 

@@ -85,8 +85,11 @@ static void audit_batch(struct audit *audit, tbt_batch *batch)
 {
     tbt_session *session = audit->base.session;
     ARRAY_EACH(record, &batch->records) {
-        if (record->kind == RECORD_RUN)
-            catalog_run(session->catalog, record->run)->input_date = audit->input_date;
+        if (record->kind == RECORD_RUN) {
+            struct run *run = catalog_run(session->catalog, record->run);
+            run->input_date = audit->input_date;
+            run->input_name = catalog_intern_text(session->catalog, audit->base.name);
+        }
         if (record->kind != RECORD_LOSS)
             continue;
         if (!record->loss.file && record->loss.origin != LOSS_EARLIER)

@@ -78,3 +78,43 @@ grep -q 'call to scramble' original.calls || fail "the profile makes no differen
 for copy in cpu.pprof merged.pprof; do
     inlined $copy | diff original.calls -
 done
+
+# our_rows ARGUMENT... and their_rows ARGUMENT...: the name, self and total of each function.
+our_rows() {
+    tbtool top -q --json -n 0 --no-symbols "$@" | jq -r '.rows[] | "\(.name) \(.self) \(.total)"' | sort
+}
+
+their_rows() {
+    pprof -top -cum -unit=ns -nodefraction=0 "$@" 2>/dev/null |
+        awk '$2 ~ /%$/ && $1 != "flat" { printf "%s %.0f %.0f\n", $6, $1, $4 }' | sort
+}
+
+# their_calls SIDE FUNCTION PROFILE: pprof lists callers above the function, and callees below.
+their_calls() {
+    pprof -peek "^$2\$" -unit=ns -nodefraction=0 -edgefraction=0 "$3" |
+        awk -v wanted="$1" 'BEGIN { side = "callers" }
+            $7 ~ /^[^|]/ && $6 == "|" { side = "callees" }
+            $3 == "|" && side == wanted { printf "%s %.0f\n", $4, $1 }' | sort
+}
+
+printf '%s\n' 'main;a;f 1' 'main;b;f;f;f 2' 'main;a;f;g;f;g 4' 'main;b;f;h 8' 'main;c 16' |
+    tbtool convert -q -o recursive.pprof
+for profile in cpu.pb.gz recursive.pprof; do
+    check "totals, callers, callees, focus and ignore of $profile are pprof's"
+    event=samples
+    [ $profile = recursive.pprof ] || event=cpu
+    our_rows $profile --event $event --sort total >ours
+    their_rows $profile | same_files - ours
+    grep -E '^(main\.[a-zA-Z]*|[a-z]) ' ours | cut -d ' ' -f 1 >functions
+    while read -r function; do
+        for side in callers callees; do
+            our_rows $profile --event $event --$side "$function" | cut -d ' ' -f 1,3 >ours
+            their_calls $side "$function" $profile | diff - ours
+        done
+        for option in focus ignore; do
+            our_rows $profile --event $event --$option "^$function\$" >ours
+            their_rows "-$option=^$function\$" $profile | diff - ours
+        done
+    done <functions
+    [ -s functions ] || fail "no function was compared"
+done

@@ -97,7 +97,8 @@ bool parse_grouping(const char *text, tbt_grouping *grouping)
     static const char *const names[] = {
         [TBT_BY_FUNCTION] = "function", [TBT_BY_MODULE] = "module", [TBT_BY_PROCESS] = "process",
         [TBT_BY_THREAD] = "thread",     [TBT_BY_CPU] = "cpu",       [TBT_BY_ADDRESS] = "address",
-        [TBT_BY_EVENT] = "event",
+        [TBT_BY_EVENT] = "event",       [TBT_BY_LINE] = "line",     [TBT_BY_HOST] = "host",
+        [TBT_BY_RUN] = "run",
     };
     for (size_t i = 0; i < COUNT_OF(names); i++) {
         if (names[i] && strcmp(text, names[i]) == 0) {

@@ -32,8 +32,18 @@ typedef enum tbt_grouping {
     TBT_BY_THREAD = 4,
     TBT_BY_CPU = 5,
     TBT_BY_ADDRESS = 6,
-    TBT_BY_EVENT = 7
+    TBT_BY_EVENT = 7,
+    TBT_BY_LINE = 8,
+    TBT_BY_HOST = 9,
+    TBT_BY_RUN = 10
 } tbt_grouping;
+
+/* Which weight puts rows in order. The usual one is self, and total for callers and callees. */
+typedef enum tbt_sort {
+    TBT_SORT_USUAL = 0,
+    TBT_SORT_SELF = 1,
+    TBT_SORT_TOTAL = 2
+} tbt_sort;
 
 /* Formats are static. Each lookup returns NULL where there is none. */
 const tbt_format *tbt_format_at(size_t index);
@@ -132,6 +142,16 @@ TBT_MUST_CHECK tbt_status tbt_timeline_coarse(tbt_reader **reader, uint64_t step
 /* Writes the report of either as an SVG chart. */
 TBT_MUST_CHECK tbt_status tbt_timeline_draw(tbt_session *session, const tbt_report *timeline,
                                             const char *path);
+
+TBT_MUST_CHECK tbt_status tbt_top_sorted(tbt_reader **reader, tbt_grouping grouping, tbt_sort sort,
+                                         size_t rows, tbt_report **report);
+
+/* Like tbt_top, with a row for each function that calls `function` directly, or that it calls. A
+ * row's total is the weight of the samples whose stack has that call. */
+TBT_MUST_CHECK tbt_status tbt_callers(tbt_reader **reader, const char *function, tbt_sort sort,
+                                      size_t rows, tbt_report **report);
+TBT_MUST_CHECK tbt_status tbt_callees(tbt_reader **reader, const char *function, tbt_sort sort,
+                                      size_t rows, tbt_report **report);
 
 /* A writer takes batches one by one, made by the program or taken from a resolved reader. The file
  * grows as PATH.part and gets its name from tbt_writer_finish. Freeing an unfinished writer removes

@@ -52,6 +52,9 @@ typedef enum tbt_option {
     TBT_OPTION_CPU = 25,
     TBT_OPTION_LABEL = 26,        /* text: KEY=VALUE; a row needs one of the values of each key */
     TBT_OPTION_MIN_DURATION = 27, /* nanoseconds: a timeline loses its shorter spans */
+    TBT_OPTION_COMM = 70,         /* text: the name of a thread or process; may be repeated */
+    TBT_OPTION_FOCUS = 71,  /* text: a stack needs a function that matches one such expression */
+    TBT_OPTION_IGNORE = 72, /* text: and none that matches one of these */
     /* Downsampling. */
     TBT_OPTION_SEED = 30,
     /* Writing. */
@@ -59,6 +62,7 @@ typedef enum tbt_option {
     TBT_OPTION_COMPAT = 41,    /* 1: leave out what older viewers refuse */
     TBT_OPTION_CODEC = 42,     /* text: "zstd" (the default) or "zlib" */
     TBT_OPTION_VALUES = 43,    /* text: "samples" or "weight", where a format holds only one */
+    TBT_OPTION_TITLE = 73,     /* text: the heading of an SVG */
     TBT_OPTION_COLUMNS = 44    /* text: further columns of a CSV, separated by commas */
 } tbt_option;
 

@@ -117,19 +117,25 @@ static uint32_t place_span(const struct open_span *span, uint32_t caller, tbt_ba
     return batch_add_node(out, caller, batch_add_frame(out, &frame));
 }
 
-static void give_time_until(struct flat_thread *thread, uint64_t time, tbt_batch *out)
+/* The node of the innermost open span, or 0. */
+static uint32_t place_open_spans(struct flat_thread *thread, tbt_batch *out)
 {
     struct open_span *spans = thread->spans.items;
-    if (time <= thread->row.time)
-        return;
     for (; thread->placed < thread->spans.count; thread->placed++) {
         struct open_span *span = &spans[thread->placed];
         span->node = place_span(span, thread->placed ? span[-1].node : 0, out);
     }
+    return thread->spans.count ? ARRAY_LAST(&thread->spans)->node : 0;
+}
+
+static void give_time_until(struct flat_thread *thread, uint64_t time, tbt_batch *out)
+{
+    if (time <= thread->row.time)
+        return;
     if (thread->spans.count) {
         struct sample sample = thread->row;
         sample.event = ARRAY_LAST(&thread->spans)->event;
-        sample.stack = ARRAY_LAST(&thread->spans)->node;
+        sample.stack = place_open_spans(thread, out);
         sample.weight = time - sample.time;
         batch_add_sample(out, &sample);
     }
@@ -181,11 +187,11 @@ static struct open_span span_of(const tbt_batch *batch, const struct sample *row
 }
 
 static void count_span(const struct flat_thread *thread, const struct open_span *span,
-                       tbt_batch *out)
+                       uint32_t caller, tbt_batch *out)
 {
     struct sample sample = thread->row;
     sample.event = span->event;
-    sample.stack = place_span(span, 0, out);
+    sample.stack = place_span(span, caller, out);
     sample.count = 1;
     batch_add_sample(out, &sample);
 }
@@ -258,8 +264,9 @@ static void take_row(struct flatten *flatten, const tbt_batch *batch, const stru
         return;
     }
     struct open_span span = span_of(batch, row);
-    if (flatten->count == COUNT_SPANS)
-        count_span(thread, &span, out);
+    if (flatten->count != COUNT_STRETCHES)
+        count_span(thread, &span, flatten->count == COUNT_SPANS ? 0 : place_open_spans(thread, out),
+                   out);
     out->failed |= !open_span(batch->session, thread, span);
 }
 

@@ -16,6 +16,7 @@ enum flat_count {
     /* A stretch counts as 0, and each span has one further row that counts as 1 and weighs nothing.
      * Writers do not take such rows. */
     COUNT_SPANS,
+    COUNT_SPANS_IN_PLACE, /* the same, but that row has the spans around it as its callers */
 };
 
 TBT_MUST_CHECK tbt_status stage_flatten(tbt_reader **reader, enum flat_count count);
