@@ -38,7 +38,7 @@ tbtool convert -q "$run" --symfs "$symfs" --focus divide -o with.data
 tbtool convert -q "$run" --symfs "$symfs" --ignore divide --comm workload -o without.data
 equal $(($(samples_in with.data) + $(samples_in without.data))) "$(samples_in "$run")"
 exits 0 tbtool top with.data --symfs "$symfs" --json
-says out '.weight as $all | any(.rows[]; .name == "divide" and .total == $all)'
+says out '[.rows[] | select(.name == "divide") | .total] == [.weight]'
 
 check "parts are one run, on one host"
 mkdir all
