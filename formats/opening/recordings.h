@@ -1,6 +1,6 @@
 /* Finds the recordings that a path stands for. */
-#ifndef FORMATS_RECORDINGS_H
-#define FORMATS_RECORDINGS_H
+#ifndef FORMATS_OPENING_RECORDINGS_H
+#define FORMATS_OPENING_RECORDINGS_H
 
 #include "libtrace/session/session.h"
 

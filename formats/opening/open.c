@@ -1,7 +1,7 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
 #include <inttypes.h>
 
-#include "formats/recordings.h"
+#include "formats/opening/recordings.h"
 #include "formats/registry.h"
 #include "libtrace/io/file.h"
 #include "libtrace/jobs/prepare.h"

@@ -1,5 +1,5 @@
 /* Tells the recordings in a directory from its other files, by their content. */
-#include "formats/recordings.h"
+#include "formats/opening/recordings.h"
 
 #include <dirent.h>
 
