@@ -3,7 +3,7 @@
 # shellcheck source=probe.sh
 . "$SOURCE_DIR/tests/cli/probe.sh"
 
-expected >wanted
+expected "" >wanted
 for options in -gdwarf-4 -gz=zlib -gz=zlib-gnu -flto "-gdwarf-4 -gsplit-dwarf" -gsplit-dwarf; do
     check "built with $options"
     # shellcheck disable=SC2086

@@ -10,7 +10,7 @@ calls_in --inline run.txt | same_files - wanted
 
 check "C has its inlined calls too"
 build_probe gcc -g
-expected >wanted
+expected "" >wanted
 calls_in --inline run.txt | same_files - wanted
 
 check "top hints at the option until it is given"

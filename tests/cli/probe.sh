@@ -32,17 +32,17 @@ at() {
     echo "$1 $PWD/source/probe.c:$(line_of "$2")"
 }
 
-# expected [NAMESPACE]: one address is sampled in all three samples, and returned to in the second.
+# expected NAMESPACE: one address is sampled in all three samples, and returned to in the second.
 # The third returns to the byte after main.
 expected() {
     for sample in 1 2 3; do
-        at "${1-}inner" "inner goes on"
-        at "${1-}middle" "middle calls"
-        at "${1-}outer" "outer calls"
+        at "${1}inner" "inner goes on"
+        at "${1}middle" "middle calls"
+        at "${1}outer" "outer calls"
         case $sample in
         1) at main "main calls" ;;
-        2) at "${1-}inner" "inner calls" && at "${1-}middle" "middle calls" &&
-            at "${1-}outer" "outer calls" ;;
+        2) at "${1}inner" "inner calls" && at "${1}middle" "middle calls" &&
+            at "${1}outer" "outer calls" ;;
         3) at main "main ends" ;;
         esac
     done

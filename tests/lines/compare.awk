@@ -13,6 +13,8 @@ FILENAME == "theirs" {
         answers[place] = answers[place] "|" $0
     } else if ($0 !~ /^\?\?:/) {
         sub(/:[0-9]+$/, "")
+        # It repeats a relative directory of compilation, which is "." in Go.
+        sub(/^\.\/\.\//, "./")
         answers[place] = answers[place] "@" $0
     }
     next
@@ -25,8 +27,9 @@ FILENAME == "theirs" {
     inlined += gsub(/@/, "@", $4) > 1
     answer = answers[$2 "\t" $3]
     gsub(/\\x3b/, ";", $4)
-    # llvm-symbolizer has no name for a stub, or that of whatever comes before it.
-    if ($4 == answer || ($4 ~ /@plt$/ && answer !~ /@/))
+    # llvm-symbolizer has no name for a stub, or that of whatever comes before it. Nor has it one
+    # for the byte before the function that a signal handler returns to.
+    if ($4 == answer || ($4 ~ /@plt$/ && answer !~ /@/) || (answer == "|??" && $4 !~ /@/))
         next
     wrong += !($1 in differs)
     differs[$1]
