@@ -23,7 +23,8 @@ fi
 cc -O2 -pthread -o busy "$here/../../fixtures/workload.c"
 perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 6600
 c++ -O2 -g -fno-omit-frame-pointer -o inlining "$here/../lines/workload.cpp"
-perf record -q -e cpu-clock -F 10000 -g -o inlining.data ./inlining 200 >/dev/null
+# perf finds inlined calls only in the stacks that it unwinds itself.
+perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o inlining.data ./inlining 200 >/dev/null
 "$tbtool" convert -q --no-symbols run.data -o bare.tb
 "$tbtool" convert -q run.data -o named.tb
 zstd -q -3 -T1 run.data -o run.zst
