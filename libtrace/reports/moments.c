@@ -12,7 +12,36 @@ enum {
 
 static bool goes_by_frames(tbt_grouping grouping)
 {
-    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS;
+    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS ||
+           grouping == TBT_BY_LINE;
+}
+
+static bool goes_by_runs(tbt_grouping grouping)
+{
+    return grouping == TBT_BY_HOST || grouping == TBT_BY_RUN;
+}
+
+/* A recording may name its host only at its end. So a moment holds its run in place of a site, and
+ * this finds the sites afterwards. */
+static bool find_run_sites(struct moments *moments)
+{
+    struct catalog *catalog = moments->session->catalog;
+    if (!ARRAY_EXTEND_TO(&moments->run_sites, catalog->runs.count))
+        return false;
+    for (uint32_t run = 1; run < catalog->runs.count; run++) {
+        struct call_site key = {.place = ABSENT};
+        if (moments->grouping == TBT_BY_RUN)
+            key.place = catalog_run(catalog, run)->id;
+        else
+            key.label = catalog_intern(catalog, run_bytes(catalog, run, PROPERTY_HOST));
+        struct row *row = aggregator_row(&moments->stacks, &key);
+        if (!row)
+            return false;
+        if (moments->grouping == TBT_BY_RUN && !row->label)
+            row->label = catalog_run(catalog, run)->input_name;
+        moments->run_sites.items[run] = (uint32_t)(row - moments->stacks.rows.items);
+    }
+    return true;
 }
 
 static uint32_t site_of_frame(struct moments *moments, const tbt_batch *batch, uint32_t number)
@@ -26,6 +55,8 @@ static uint32_t site_of_frame(struct moments *moments, const tbt_batch *batch, u
 static uint32_t site_of_task(struct moments *moments, const struct sample *sample)
 {
     const struct catalog *catalog = moments->session->catalog;
+    if (goes_by_runs(moments->grouping))
+        return catalog_event(catalog, sample->event)->run;
     bool is_thread = moments->grouping == TBT_BY_THREAD;
     struct call_site key = {.task = sample->cpu};
     uint32_t label = is_thread ? sample->thread_name : sample->process_name;
@@ -140,7 +171,7 @@ tbt_status moments_gather(struct moments *moments, tbt_reader **reader)
 {
     tbt_session *session = moments->session;
     tbt_grouping grouping = moments->grouping;
-    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_ADDRESS)
+    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_RUN || grouping == TBT_BY_EVENT)
         return session_fail(session, TBT_BAD_REQUEST,
                             "timeline goes by what top goes by; --event chooses an event");
     TRY(goes_by_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
@@ -148,10 +179,13 @@ tbt_status moments_gather(struct moments *moments, tbt_reader **reader)
     moments->spool.session = moments->losses.session = session;
     enum site_detail detail = grouping == TBT_BY_MODULE    ? ROW_MODULE
                               : grouping == TBT_BY_ADDRESS ? ROW_ADDRESS
+                              : grouping == TBT_BY_LINE    ? ROW_LINE
                                                            : ROW_FUNCTION;
     if (!aggregator_init(&moments->stacks, session->catalog, detail))
         return session_out_of_memory(session);
     TRY(reader_drain(*reader, put_batch, moments));
+    if (goes_by_runs(grouping) && !find_run_sites(moments))
+        return session_out_of_memory(session);
     /* A reader may learn an event's name late. */
     ARRAY_EACH(event, &moments->events)
         event->name = catalog_event(session->catalog, event->event)->name;
@@ -166,6 +200,7 @@ void moments_release(struct moments *moments)
     aggregator_release(&moments->stacks);
     map_release(&moments->event_numbers);
     ARRAY_RELEASE(&moments->frame_sites);
+    ARRAY_RELEASE(&moments->run_sites);
     ARRAY_RELEASE(&moments->names);
     value_spool_release(&moments->spool);
     value_spool_release(&moments->losses);
@@ -202,6 +237,8 @@ bool moments_next(struct moments *moments, const struct moment_event *event,
         moment->samples = value_spool_take(&moments->spool);
         moment->weight = value_spool_take(&moments->spool);
         moment->site = (uint32_t)value_spool_take(&moments->spool);
+        if (moments->run_sites.count)
+            moment->site = moments->run_sites.items[moment->site];
         if (moments->events.items[kind >> 1].name == event->name)
             return true;
     }

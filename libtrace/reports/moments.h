@@ -43,6 +43,7 @@ struct moments {
     struct aggregator stacks;
     struct map event_numbers;    /* by name, from 1 */
     ARRAY(uint32_t) frame_sites; /* by frame of the current batch; 0 until needed */
+    ARRAY(uint32_t) run_sites;   /* by run; empty unless it goes by host or run */
     ARRAY(uint32_t) names;       /* strings, by site; 0 until needed */
     struct value_spool spool;
     struct value_spool losses;

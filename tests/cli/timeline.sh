@@ -93,7 +93,17 @@ exits 0 tbtool timeline run.txt -o run.svg
 contains run.svg "burst&lt;&amp;&gt;"
 lacks run.svg "burst<"
 exits 2 tbtool timeline run.txt -o run.svg
-exits 0 tbtool timeline run.txt -o run.svg -f
+exits 0 tbtool timeline run.txt -o run.svg -f --title '<b>Slow</b>'
+contains run.svg "&lt;b&gt;Slow&lt;/b&gt;"
+
+check "one long step is named as top names its first row, whatever it goes by"
+for by in function module process thread cpu address line host run; do
+    set -- --json --by $by --symfs "$fixtures/perf/symfs" "$fixtures/perf/good-callchains.data"
+    exits 0 tbtool top "$@"
+    name=$(jq '.rows[0].name' out)
+    exits 0 tbtool timeline --step 1h "$@"
+    says out "[.steps[].top] == [$name]"
+done
 
 check "what cannot be drawn is refused"
 echo 'main;work 3' >run.folded
