@@ -16,6 +16,11 @@
             return tried_;                \
     } while (0)
 
+/* The exit code of diff --fail-over, beside those that tbt_status has. */
+enum {
+    EXIT_GROWN = 6
+};
+
 /* Each option belongs to a group, and each command lists the groups that it takes. */
 enum option_group {
     FOR_ALL = 1 << 0,
@@ -31,6 +36,7 @@ enum option_group {
     FOR_ONE_OUTPUT = 1 << 10,
     FOR_CALLS = 1 << 16,
     FOR_TIMELINE = 1 << 14,
+    FOR_DIFF = 1 << 15,
 };
 
 /* An option that goes to the library as it is. */
@@ -57,6 +63,8 @@ struct request {
     bool help;
     double factor;
     double rate;
+    bool has_fail_over;
+    double fail_over; /* percent */
     uint64_t max_size;
     const char *viewer;
     uint64_t size;
@@ -90,6 +98,7 @@ extern const struct command downsample_command;
 extern const struct command split_command;
 extern const struct command merge_command;
 extern const struct command convert_command;
+extern const struct command diff_command;
 extern const struct command info_command;
 extern const struct command top_command;
 extern const struct command timeline_command;

@@ -1,5 +1,6 @@
 /* The svg writer: a flame graph that needs no other file, and reads well without its script too. */
 #include "formats/registry.h"
+#include "formats/svg/changes.h"
 #include "formats/svg/drawing.h"
 #include "libtrace/reports/summing_writer.h"
 
@@ -191,6 +192,7 @@ const tbt_format svg_format = {
     .name = "svg",
     .extensions = {".svg"},
     .flags = FORMAT_FRACTIONS,
+    .draw_changes = svg_draw_changes,
     .writer = &svg_writer_ops,
     .writer_needs = STREAM_BOUND | STREAM_UNWOUND | STREAM_NAMED | STREAM_FLAT | STREAM_WEIGHED,
 };

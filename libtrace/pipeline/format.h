@@ -26,6 +26,8 @@ enum format_flag {
     FORMAT_ALL_RECORDS = 1 << 6, /* it holds the native records of other formats */
 };
 
+struct change_graph;
+
 struct tbt_format {
     const char *name;
     const char *extensions[2]; /* new files get the first */
@@ -52,6 +54,9 @@ struct tbt_format {
     /* For a writer of JSON: appends the arguments in a row's source bytes, each as a member after a
      * comma. Gives whether the row has more than that to say. */
     bool (*put_arguments)(const tbt_batch *batch, const struct sample *row, struct buffer *out);
+
+    /* Appends a picture of a comparison to the output. */
+    tbt_status (*draw_changes)(const struct change_graph *graph, struct output *output);
 
     const struct writer_ops *writer;
     unsigned writer_needs; /* stream traits */

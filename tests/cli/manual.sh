@@ -35,12 +35,13 @@ events=$fixtures/perf/good-two-events.data
 {
     tbtool verify --json "$killed" || true
     tbtool info --json "$events"
+    tbtool diff --json "$events" "$events"
     for grouping in address thread cpu; do tbtool top --json --by $grouping "$events"; done
     tbtool downsample --factor 2 --unwind "$fixtures/perf/good-dwarf.data" -o thin.tb --report -
     tbtool split --by event "$events" -o parts --report -
     tbtool merge "$events" thin.tb -o both.tb --report -
 } >all.json 2>err
-equal "$(jq -s length all.json)" 8
+equal "$(jq -s length all.json)" 9
 section tbtool.1 REPORT >report.txt
 jq -r '.. | objects | keys[]' all.json | knows report.txt
 

@@ -17,6 +17,7 @@ enum value_kind {
     VALUE_COUNTS, /* separated by commas */
     VALUE_FACTOR,
     VALUE_REAL,
+    VALUE_PERCENT,
     VALUE_SIZE,
     VALUE_TIME,
     VALUE_FORMAT,
@@ -69,7 +70,7 @@ static const struct option_row rows[] = {
      "a row for each function that calls this one"},
     {"callees", 0, VALUE_TEXT, "FUNCTION", FOR_CALLS, FIELD(callees),
      "a row for each function that this one calls"},
-    {"rows", 'n', VALUE_COUNT, "ROWS", FOR_TOP, FIELD(rows),
+    {"rows", 'n', VALUE_COUNT, "ROWS", FOR_DIFF | FOR_TOP, FIELD(rows),
      "show so many rows; 0 shows all"},
     {"step", 0, VALUE_TIME, "TIME", FOR_TIMELINE, FIELD(step),
      "make each step so long, such as 100ms"},
@@ -79,6 +80,12 @@ static const struct option_row rows[] = {
      "read only the index of a .tb"},
     {"output", 'o', VALUE_TEXT, "FILE.svg", FOR_TIMELINE, FIELD(output),
      "draw the chart here; - is standard output"},
+    {"by", 0, VALUE_GROUPING, "WHAT", FOR_DIFF, FIELD(by),
+     "compare functions, or any other rows of top --by"},
+    {"fail-over", 0, VALUE_PERCENT, "PERCENT", FOR_DIFF, FIELD(fail_over),
+     "exit with 6 if a significant row grew by more of the run"},
+    {"output", 'o', VALUE_TEXT, "FILE.svg", FOR_DIFF, FIELD(output),
+     "draw a differential flame graph here; - is standard output"},
     {"json", 0, VALUE_NONE, "", FOR_JSON, FIELD(json),
      "print one line of JSON for each input"},
     {"output", 'o', VALUE_TEXT, "DIR", FOR_SPLIT, FIELD(output),
@@ -89,7 +96,7 @@ static const struct option_row rows[] = {
      "write to standard output"},
     {"to", 0, VALUE_FORMAT, "FORMAT", FOR_WRITING, FIELD(to),
      "write this format"},
-    {"force", 'f', VALUE_NONE, "", FOR_TIMELINE | FOR_WRITING, FIELD(overwrite),
+    {"force", 'f', VALUE_NONE, "", FOR_DIFF | FOR_TIMELINE | FOR_WRITING, FIELD(overwrite),
      "replace an existing output"},
     {"compat", 0, VALUE_NONE, "", FOR_WRITING, SETTING(COMPAT),
      "leave out of a perf.data what perf 6.1 refuses"},
@@ -99,7 +106,7 @@ static const struct option_row rows[] = {
      "count samples or weight in stack and viewer formats"},
     {"columns", 0, VALUE_TEXT, "NAME,...", FOR_WRITING, SETTING(COLUMNS),
      "add labels, file or line to a CSV"},
-    {"title", 0, VALUE_TEXT, "TEXT", FOR_WRITING | FOR_TIMELINE, SETTING(TITLE),
+    {"title", 0, VALUE_TEXT, "TEXT", FOR_DIFF | FOR_WRITING | FOR_TIMELINE, SETTING(TITLE),
      "give an SVG this heading"},
     {"salvage", 0, VALUE_NONE, "", FOR_STRICT_WRITING, SETTING(SALVAGE),
      "go on past damage"},
@@ -168,6 +175,7 @@ static tbt_status refuse_value(const struct option_row *row, const char *value)
         [VALUE_COUNTS] = "whole numbers from 0 to 4294967294, separated by commas",
         [VALUE_FACTOR] = "a number of at least 1 and below 10^18, in plain digits",
         [VALUE_REAL] = "a number above 0 and below 10^18, in plain digits",
+        [VALUE_PERCENT] = "a percentage of 0 or more, such as 2 or 0.5",
         [VALUE_SIZE] = "a size of at least 1 byte and below 2^64, such as 500K, 100M or 2G",
         [VALUE_TIME] = "a time from 0 to 584 years, such as 250ms, 10s, 1.5m or 2h",
         [VALUE_GROUPING] = "one of the words that --help lists",
@@ -206,6 +214,8 @@ static bool parse_value(enum value_kind kind, const char *value, void *target)
         return parse_real(value, target) && *(double *)target >= 1;
     case VALUE_REAL:
         return parse_real(value, target);
+    case VALUE_PERCENT:
+        return parse_percent(value, target);
     case VALUE_SIZE:
         return parse_size(value, target);
     case VALUE_TIME:
@@ -245,6 +255,7 @@ static tbt_status apply(struct request *request, const struct option_row *row, c
     if (!row->field)
         return add_setting(request, row, value);
     request->has_step |= row->field == offsetof(struct request, step);
+    request->has_fail_over |= row->field == offsetof(struct request, fail_over);
     request->has_rows |= row->field == offsetof(struct request, rows);
     return parse_value(row->kind, value, (char *)request + row->field) ? TBT_OK
                                                                        : refuse_value(row, value);
@@ -332,7 +343,7 @@ void options_print_help(const struct command *command)
             continue;
         int width = row->letter ? printf("  -%c, ", row->letter) : printf("      ");
         width += printf("--%s %s", row->name, row->placeholder);
-        printf("%*s%s\n", 26 - width, "", row->help);
+        printf("%*s%s\n", width < 26 ? 26 - width : 1, "", row->help);
     }
     printf("\nExamples:\n%s", command->examples);
 }

@@ -26,6 +26,13 @@ bool parse_real(const char *text, double *real)
     return !text[strspn(text, DIGITS ".")] && !*end && *real > 0 && *real < 1e18;
 }
 
+bool parse_percent(const char *text, double *percent)
+{
+    char *end;
+    *percent = strtod(text, &end);
+    return end > text && end == text + strspn(text, DIGITS ".") && (!*end || strcmp(end, "%") == 0);
+}
+
 /* In integers, so that 0.1s is exactly 100,000,000 ns. */
 static bool scale_decimal(const char *text, size_t length, uint64_t scale, uint64_t *value)
 {

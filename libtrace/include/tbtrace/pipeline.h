@@ -19,6 +19,7 @@
 extern "C" {
 #endif
 
+typedef struct tbt_comparison tbt_comparison;
 typedef struct tbt_format tbt_format;
 typedef struct tbt_reader tbt_reader;
 typedef struct tbt_writer tbt_writer;
@@ -152,6 +153,22 @@ TBT_MUST_CHECK tbt_status tbt_callers(tbt_reader **reader, const char *function,
                                       size_t rows, tbt_report **report);
 TBT_MUST_CHECK tbt_status tbt_callees(tbt_reader **reader, const char *function, tbt_sort sort,
                                       size_t rows, tbt_report **report);
+
+/* Reads and compares two runs, or two directories of repeated runs, as `tbtool diff` does. Only
+ * with `keeps_stacks` can the result be drawn, and memory then grows with the different stacks. */
+TBT_MUST_CHECK tbt_status tbt_compare(tbt_session *session, const char *before, const char *after,
+                                      tbt_grouping grouping, bool keeps_stacks,
+                                      tbt_comparison **comparison);
+
+/* Gives what `tbtool diff --json` prints; the caller frees the report. `rows` of 0 is all of them.
+ * They come by the size of their change, the significant ones first if that is asked for. */
+TBT_MUST_CHECK tbt_status tbt_comparison_report(const tbt_comparison *comparison, size_t rows,
+                                                bool significant_first, tbt_report **report);
+
+/* Writes a differential flame graph. The format is "svg", or a compressed variant of it. */
+TBT_MUST_CHECK tbt_status tbt_comparison_draw(const tbt_comparison *comparison,
+                                              const tbt_format *format, const char *path);
+void tbt_comparison_free(tbt_comparison *comparison);
 
 /* A writer takes batches one by one, made by the program or taken from a resolved reader. The file
  * grows as PATH.part and gets its name from tbt_writer_finish. Freeing an unfinished writer removes
