@@ -6,23 +6,23 @@
 run=$fixtures/perf/good-callchains.data
 symfs=$fixtures/perf/symfs
 
-# rows ARGUMENT...: NAME=SELF/TOTAL for each row of top.
-rows() {
+# top_rows ARGUMENT...: NAME=SELF/TOTAL for each row of top.
+top_rows() {
     output_of tbtool top -q --json -n 0 "$@" | jq -r '[.rows[] | "\(.name)=\(.self)/\(.total)"] | join(" ")'
 }
 
 printf '%s\n' 'main;a;f 1' 'main;b;f;f;f 2' 'main;a;f;g;f;g 4' 'main;b;f;h 8' 'main;c 16' >run.folded
 
 check "a call counts once for a stack"
-equal "$(rows run.folded --callers f)" "b=2/10 a=1/5 g=0/4"
-equal "$(rows run.folded --callees f)" "h=8/8 g=4/4"
-equal "$(rows run.folded --sort total)" "main=0/31 c=16/16 f=3/15 b=0/10 h=8/8 a=0/5 g=4/4"
+equal "$(top_rows run.folded --callers f)" "b=2/10 a=1/5 g=0/4"
+equal "$(top_rows run.folded --callees f)" "h=8/8 g=4/4"
+equal "$(top_rows run.folded --sort total)" "main=0/31 c=16/16 f=3/15 b=0/10 h=8/8 a=0/5 g=4/4"
 exits 0 tbtool top run.folded --callers f
 contains out "f: 48.4% total, 9.7% self"
 
 check "focus and ignore judge the whole stack"
-equal "$(rows run.folded --focus '^b$' --ignore h)" "f=2/2 b=0/2 main=0/2"
-equal "$(rows run.folded --focus g --focus c --by host)" "[unknown]=20/20"
+equal "$(top_rows run.folded --focus '^b$' --ignore h)" "f=2/2 b=0/2 main=0/2"
+equal "$(top_rows run.folded --focus g --focus c --by host)" "[unknown]=20/20"
 
 check "what matches nothing says what there is"
 exits 2 tbtool top run.folded --callers mai
@@ -62,16 +62,16 @@ cat >run.json <<'END'
 END
 
 check "a trace is judged by its stacks of spans"
-equal "$(rows run.json --focus work)" "work=17000/23000 leaf=6000/6000 outer=0/20000"
-equal "$(rows run.json --ignore work)" "outer=80000/80000"
-equal "$(rows run.json --callers leaf)" "work=6000/6000"
-equal "$(rows run.json --comm second)" "work=2000/3000 leaf=1000/1000"
+equal "$(top_rows run.json --focus work)" "work=17000/23000 leaf=6000/6000 outer=0/20000"
+equal "$(top_rows run.json --ignore work)" "outer=80000/80000"
+equal "$(top_rows run.json --callers leaf)" "work=6000/6000"
+equal "$(top_rows run.json --comm second)" "work=2000/3000 leaf=1000/1000"
 
 check "and keeps whole spans where it stays a trace"
 tbtool convert -q run.json --focus work -o work.trace.json
-equal "$(rows work.trace.json)" "work=17000/23000 leaf=6000/6000"
+equal "$(top_rows work.trace.json)" "work=17000/23000 leaf=6000/6000"
 tbtool convert -q run.json --ignore work -o rest.trace.json
-equal "$(rows rest.trace.json)" "outer=100000/100000"
+equal "$(top_rows rest.trace.json)" "outer=100000/100000"
 
 check "a flame graph's title stays text, and its times have a unit"
 tbtool convert -q "$run" --title '<b>&"x' -o flame.svg

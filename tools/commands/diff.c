@@ -175,8 +175,6 @@ static tbt_status diff(struct job *job)
 {
     const struct request *request = job->request;
     TRY(tbt_session_set_number(job->session, TBT_OPTION_SALVAGE, 1));
-    if (request->by == TBT_BY_LINE)
-        TRY(tbt_session_set_number(job->session, TBT_OPTION_INLINE, 1));
     tbt_comparison *comparison;
     TRY(tbt_compare(job->session, job->inputs[0], job->inputs[1], request->by,
                     request->output != NULL, &comparison));

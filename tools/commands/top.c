@@ -250,8 +250,6 @@ static void print_top(const struct job *job, const tbt_report *top)
 static tbt_status top(struct job *job)
 {
     const struct request *request = job->request;
-    if (request->by == TBT_BY_LINE)
-        TRY(tbt_session_set_number(job->session, TBT_OPTION_INLINE, 1));
     TRY(job_open_damaged(job));
     tbt_report *report;
     size_t rows = request->has_rows ? request->rows : DEFAULT_ROWS;

@@ -43,11 +43,15 @@ static tbt_status configure(struct job *job)
     tbt_session_on_message(job->session, show_message, job);
     if (!request->quiet)
         progress_follow(job->session);
+    bool wants_lines = request->by == TBT_BY_LINE;
     for (size_t i = 0; i < request->setting_count; i++) {
         const struct setting *setting = &request->settings[i];
+        wants_lines &= setting->option != TBT_OPTION_NO_SYMBOLS;
         TRY(setting->text ? tbt_session_set_text(job->session, setting->option, setting->text)
                           : tbt_session_set_number(job->session, setting->option, setting->number));
     }
+    if (wants_lines)
+        TRY(tbt_session_set_number(job->session, TBT_OPTION_INLINE, 1));
     return tbt_session_set_number(job->session, TBT_OPTION_OVERWRITE, request->overwrite);
 }
 
