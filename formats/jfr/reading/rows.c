@@ -1,27 +1,11 @@
-/* Knows which types of events are samples, and what their fields mean. */
+/* Plans what is done with each type of event, and reads the fields of samples by that plan. */
 #include "formats/jfr/reading/rows.h"
 
+#include "formats/jfr/structure/kinds.h"
 #include "formats/jfr/structure/own.h"
 #include "libtrace/model/chunk_source.h"
 #include "libtrace/model/loss.h"
 #include "libtrace/model/loss_notes.h"
-
-static const struct sample_kind {
-    const char *name;
-    const char *weight; /* field */
-    const char *unit;
-    const char *class_field;
-} sample_kinds[] = {
-    {"jdk.ExecutionSample", "", "", ""},
-    {"jdk.NativeMethodSample", "", "", ""},
-    {"jdk.CPUTimeSample", "samplingPeriod", "nanoseconds", ""},
-    {"profiler.WallClockSample", "samples", "", ""},
-    {"jdk.ObjectAllocationSample", "weight", "bytes", "objectClass"},
-    {"jdk.ObjectAllocationInNewTLAB", "tlabSize", "bytes", "objectClass"},
-    {"jdk.ObjectAllocationOutsideTLAB", "allocationSize", "bytes", "objectClass"},
-    {"jdk.JavaMonitorEnter", "duration", "nanoseconds", "monitorClass"},
-    {"jdk.ThreadPark", "duration", "nanoseconds", "parkedClass"},
-};
 
 static uint32_t find_event(const struct jfr_rows *rows, struct bytes name)
 {
@@ -39,7 +23,7 @@ static const struct jfr_field *number_field(const struct jfr_type *type, const c
     return field && !field->is_array && field->form <= JFR_FORM_KEY ? field : NULL;
 }
 
-static void plan_samples(struct jfr_rows *rows, const struct sample_kind *kind)
+static void plan_samples(struct jfr_rows *rows, const struct jfr_sample_kind *kind)
 {
     const struct jfr_chunk *chunk = rows->names.chunk;
     struct catalog *catalog = rows->names.catalog;
@@ -47,7 +31,7 @@ static void plan_samples(struct jfr_rows *rows, const struct sample_kind *kind)
     if (!type)
         return;
     size_t index = jfr_type_index(&chunk->schema, type);
-    if (!chunk->firsts.items[index].length && kind != sample_kinds)
+    if (!chunk->firsts.items[index].length && kind != jfr_sample_kinds)
         return;
     struct jfr_plan *plan = &rows->plans.items[index];
     plan->treatment = JFR_SAMPLE;
@@ -147,16 +131,16 @@ void jfr_rows_begin_chunk(struct jfr_rows *rows)
         rows->names.failed = true;
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(sample_kinds); i++)
-        plan_samples(rows, &sample_kinds[i]);
+    for (size_t i = 0; i < JFR_SAMPLE_KINDS; i++)
+        plan_samples(rows, &jfr_sample_kinds[i]);
     plan_other(rows, "jdk.CPUTimeSamplesLost", JFR_COUNT_LOST);
     rows->has_own_events = plan_other(rows, JFR_OWN_WEIGHT, JFR_NOTE_WEIGHT);
     rows->has_own_events |= plan_other(rows, JFR_OWN_THINNING, JFR_NOTE_THINNING);
     rows->has_own_events |= plan_other(rows, JFR_OWN_LOSSES, JFR_RECALL_LOSSES);
     /* Only async-profiler has this type. */
     rows->keys_are_tids = jfr_type_named(&chunk->schema, "profiler.types.LogLevel") != NULL;
-    rows->state_label = catalog_intern_text(rows->names.catalog, "state");
-    rows->class_label = catalog_intern_text(rows->names.catalog, "class");
+    rows->state_label = catalog_intern_text(rows->names.catalog, JFR_STATE_LABEL);
+    rows->class_label = catalog_intern_text(rows->names.catalog, JFR_CLASS_LABEL);
     learn_facts(rows);
 
     /* They stand together, and the run must have them before it is announced. */

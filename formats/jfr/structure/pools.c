@@ -76,6 +76,14 @@ static size_t end_of_pool(const struct ranking *ranking, size_t first)
     return end;
 }
 
+void jfr_put_checkpoint_head(struct buffer *body, uint64_t ticks, size_t pool_count)
+{
+    jfr_put_integer(body, JFR_CHECKPOINT);
+    jfr_put_integer(body, ticks);
+    buffer_put_zeros(body, 3); /* duration, distance and kind */
+    jfr_put_integer(body, pool_count);
+}
+
 void jfr_put_checkpoint(struct buffer *out, const struct jfr_pools *pools, bool only_with_memo,
                         uint64_t ticks, uint64_t shift)
 {
@@ -90,10 +98,7 @@ void jfr_put_checkpoint(struct buffer *out, const struct jfr_pools *pools, bool 
         pool_count++;
 
     struct buffer body = {0};
-    jfr_put_integer(&body, JFR_CHECKPOINT);
-    jfr_put_integer(&body, ticks);
-    buffer_put_zeros(&body, 3); /* duration, distance and kind */
-    jfr_put_integer(&body, pool_count);
+    jfr_put_checkpoint_head(&body, ticks, pool_count);
     for (size_t rank = 0; rank < ranking.of.count;) {
         size_t end = end_of_pool(&ranking, rank);
         jfr_put_integer(&body, ranking.of.items[rank].key + shift);

@@ -59,6 +59,9 @@ static inline struct jfr_constant *jfr_constant_of(const struct jfr_pools *pools
     return NULL;
 }
 
+/* Appends what a chunk's only checkpoint has between its size and its pools. */
+void jfr_put_checkpoint_head(struct buffer *body, uint64_t ticks, size_t pool_count);
+
 /* Appends one checkpoint with all constants, or only with those that have a memo. `shift` is added
  * to the ids of the types. */
 void jfr_put_checkpoint(struct buffer *out, const struct jfr_pools *pools, bool only_with_memo,

@@ -1,8 +1,9 @@
 /* Gathers events by their basis, and writes each bundle as a chunk: once it is whole, once too much
- * is waiting, or at the end. */
+ * is waiting, or at the end. Redacted samples have no basis, and get one from the composer. */
 #include "formats/jfr/writing/writer.h"
 
 #include "formats/jfr/writing/assembler.h"
+#include "formats/jfr/writing/composer.h"
 #include "libtrace/io/basis_store.h"
 #include "libtrace/model/copier.h"
 #include "libtrace/model/loss_notes.h"
@@ -10,6 +11,7 @@
 enum {
     WAITING_BUDGET = 32 * MIB, /* for all bundles but the largest */
     LARGEST_BUNDLE = LIMIT_JFR_CHUNK / 2,
+    COMPOSED_BUDGET = 8 * MIB, /* for events and constants together */
 };
 
 struct jfr_writer {
@@ -18,6 +20,8 @@ struct jfr_writer {
     struct map whole_counts;          /* by id: as in a bundle, plus 1 */
     ARRAY(struct jfr_bundle) bundles; /* in the order of their first events */
     struct map places;                /* by id: 1 + the index of its bundle */
+    struct jfr_composer composer;
+    struct jfr_bundle composed;
     struct jfr_assembler assembler;
     struct buffer basis;
     struct loss_notes losses;
@@ -45,13 +49,13 @@ static tbt_status put_chunk(struct jfr_writer *writer)
     return TBT_OK;
 }
 
+/* Its basis is in the writer. */
 static tbt_status write_bundle(struct jfr_writer *writer, const struct jfr_bundle *bundle,
                                struct bytes losses)
 {
     tbt_session *session = writer->base.session;
-    if (bundle->events.failed || writer->failed)
+    if (bundle->events.failed || writer->basis.failed || writer->failed)
         return session_out_of_memory(session);
-    TRY(basis_store_join(&writer->bases, bundle->basis, &writer->basis));
     if (jfr_assemble(&writer->assembler, buffer_bytes(&writer->basis), bundle, losses) ||
         writer->assembler.chunk.failed)
         return put_chunk(writer);
@@ -61,13 +65,18 @@ static tbt_status write_bundle(struct jfr_writer *writer, const struct jfr_bundl
                         writer->base.output->name);
 }
 
+static void release_bundle(struct jfr_bundle *bundle)
+{
+    buffer_release(&bundle->events);
+    ARRAY_RELEASE(&bundle->weights);
+    ARRAY_RELEASE(&bundle->thinned);
+    *bundle = (struct jfr_bundle){0};
+}
+
 static void release_bundles(struct jfr_writer *writer)
 {
-    ARRAY_EACH(bundle, &writer->bundles) {
-        buffer_release(&bundle->events);
-        ARRAY_RELEASE(&bundle->weights);
-        ARRAY_RELEASE(&bundle->thinned);
-    }
+    ARRAY_EACH(bundle, &writer->bundles)
+        release_bundle(bundle);
     writer->bundles.count = 0;
     map_clear(&writer->places);
 }
@@ -75,10 +84,27 @@ static void release_bundles(struct jfr_writer *writer)
 /* The losses go into the last chunk. */
 static tbt_status write_bundles(struct jfr_writer *writer, struct bytes losses)
 {
-    ARRAY_EACH(bundle, &writer->bundles)
+    ARRAY_EACH(bundle, &writer->bundles) {
+        TRY(basis_store_join(&writer->bases, bundle->basis, &writer->basis));
         TRY(write_bundle(writer, bundle,
                          bundle == ARRAY_LAST(&writer->bundles) ? losses : bytes_of(NULL, 0)));
+    }
     release_bundles(writer);
+    return TBT_OK;
+}
+
+static tbt_status write_composed(struct jfr_writer *writer, struct bytes losses)
+{
+    struct jfr_bundle *bundle = &writer->composed;
+    if (!bundle->count)
+        return TBT_OK;
+    writer->basis.length = 0;
+    jfr_compose_basis(&writer->composer, &writer->basis);
+    jfr_composer_release(&writer->composer);
+    bundle->basis = hash_bytes(0, buffer_bytes(&writer->basis));
+    bundle->whole_count = UINT64_MAX;
+    TRY(write_bundle(writer, bundle, losses));
+    release_bundle(bundle);
     return TBT_OK;
 }
 
@@ -94,6 +120,11 @@ static struct jfr_bundle *find_bundle(struct jfr_writer *writer, uint64_t basis)
                    map_set(&writer->places, basis, 0, writer->bundles.count)
                ? ARRAY_LAST(&writer->bundles)
                : NULL;
+}
+
+static size_t bundle_size(const struct jfr_bundle *bundle)
+{
+    return bundle->events.length + bundle->weights.count * sizeof(struct jfr_weight);
 }
 
 static void note_weight(struct jfr_writer *writer, struct jfr_bundle *bundle,
@@ -124,6 +155,31 @@ static tbt_status add_event(struct jfr_writer *writer, const struct chunk_source
                                                   : TBT_OK;
 }
 
+static bool is_redacted_recording(const struct catalog *catalog, uint32_t run)
+{
+    return strcmp(run_text(catalog, run, "redacted_from"), JFR_FORMAT) == 0;
+}
+
+static tbt_status compose_row(struct jfr_writer *writer, const tbt_batch *batch,
+                              const struct sample *row)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    const struct event *event = catalog_event(catalog, row->event);
+    const struct jfr_sample_kind *kind = jfr_kind_named(catalog_text(catalog, event->name));
+    if (!kind)
+        return session_fail(writer->base.session, TBT_BAD_REQUEST,
+                            "%s: a flight recording has no samples named %s; try --to pprof or tb",
+                            writer->base.output->name, catalog_text(catalog, event->name));
+    struct jfr_bundle *bundle = &writer->composed;
+    if (event_factor(event) > 1 || (!*kind->weight && row->weight != 1))
+        note_weight(writer, bundle, row);
+    jfr_compose_event(&writer->composer, batch, row, kind, &bundle->events);
+    bundle->count++;
+    return bundle_size(bundle) + jfr_composer_size(&writer->composer) >= COMPOSED_BUDGET
+               ? write_composed(writer, bytes_of(NULL, 0))
+               : TBT_OK;
+}
+
 static tbt_status take_row(struct jfr_writer *writer, const tbt_batch *batch,
                            const struct sample *row)
 {
@@ -131,6 +187,8 @@ static tbt_status take_row(struct jfr_writer *writer, const tbt_batch *batch,
     if (source.item == CHUNK_ITEM_EVENT || source.item == CHUNK_ITEM_REWEIGHED)
         return add_event(writer, &source, row);
     const struct catalog *catalog = batch->session->catalog;
+    if (is_redacted_recording(catalog, catalog_event(catalog, row->event)->run))
+        return compose_row(writer, batch, row);
     return session_fail(writer->base.session, TBT_BAD_REQUEST,
                         "%s: only what was read from a flight recording can be written as one, and "
                         "%s was not; try --to pprof, firefox or tb",
@@ -170,7 +228,7 @@ static bool holds_too_much(const struct jfr_writer *writer)
     size_t all = 0;
     size_t largest = 0;
     ARRAY_EACH(bundle, &writer->bundles) {
-        size_t size = bundle->events.length + bundle->weights.count * sizeof(struct jfr_weight);
+        size_t size = bundle_size(bundle);
         all += size;
         largest = MAX(largest, size);
     }
@@ -180,6 +238,7 @@ static bool holds_too_much(const struct jfr_writer *writer)
 static tbt_status jfr_write(tbt_writer *base, const tbt_batch *batch)
 {
     struct jfr_writer *writer = (struct jfr_writer *)base;
+    jfr_composer_begin_batch(&writer->composer);
     for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
          place = batch_place_after(batch, place))
         TRY(batch_place_at_record(batch, place)
@@ -187,6 +246,8 @@ static tbt_status jfr_write(tbt_writer *base, const tbt_batch *batch)
                 : take_row(writer, batch, &batch->samples.items[place.sample]));
     if (writer->failed)
         return session_out_of_memory(base->session);
+    if (batch->flags & BATCH_FLUSH)
+        TRY(write_composed(writer, bytes_of(NULL, 0)));
     /* An empty bundle may still wait for pieces. */
     bool is_due = batch->flags & BATCH_FLUSH || holds_too_much(writer);
     return is_due && writer->bundles.count && ARRAY_LAST(&writer->bundles)->count
@@ -211,10 +272,19 @@ static void report_thinning(struct jfr_writer *writer)
     }
 }
 
+static bool has_recording(const struct catalog *catalog)
+{
+    for (uint32_t run = 1; run < catalog->runs.count; run++) {
+        if (is_redacted_recording(catalog, run))
+            return true;
+    }
+    return catalog_has_chunks(catalog);
+}
+
 static tbt_status jfr_finish(tbt_writer *base)
 {
     struct jfr_writer *writer = (struct jfr_writer *)base;
-    if (!catalog_has_chunks(base->session->catalog))
+    if (!has_recording(base->session->catalog))
         return session_fail(base->session, TBT_BAD_REQUEST,
                             "%s: only what was read from a flight recording can be written as one; "
                             "try --to tb",
@@ -224,6 +294,10 @@ static tbt_status jfr_finish(tbt_writer *base)
     struct bytes losses = buffer_bytes(&writer->losses.listed);
     if (writer->losses.listed.failed)
         return session_out_of_memory(base->session);
+    if (writer->composed.count) {
+        TRY(write_bundles(writer, bytes_of(NULL, 0)));
+        return write_composed(writer, losses);
+    }
     if (writer->bundles.count)
         return write_bundles(writer, losses);
     if (writer->assembler.has_begun && !losses.length)
@@ -237,6 +311,8 @@ static void jfr_release(tbt_writer *base)
     struct jfr_writer *writer = (struct jfr_writer *)base;
     release_bundles(writer);
     ARRAY_RELEASE(&writer->bundles);
+    release_bundle(&writer->composed);
+    jfr_composer_release(&writer->composer);
     basis_store_release(&writer->bases);
     map_release(&writer->whole_counts);
     map_release(&writer->places);
