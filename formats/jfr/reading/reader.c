@@ -151,8 +151,8 @@ static void add_events(struct jfr_reader *reader, tbt_batch *batch)
 {
     struct span stretch = reader->chunk.events.items[reader->next_stretch];
     while (reader->stretch_taken < stretch.length && !batch_is_full(batch)) {
-        struct jfr_record record =
-            jfr_record_at(reader->chunk.bytes, stretch.offset + reader->stretch_taken);
+        struct jfr_record record;
+        jfr_find_record(reader->chunk.bytes, stretch.offset + reader->stretch_taken, &record);
         jfr_rows_add(&reader->rows, &record, batch);
         reader->stretch_taken += (size_t)record.size;
     }

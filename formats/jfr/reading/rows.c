@@ -126,6 +126,8 @@ void jfr_rows_begin_chunk(struct jfr_rows *rows)
     const struct jfr_chunk *chunk = rows->names.chunk;
     jfr_names_begin_chunk(&rows->names);
     rows->plans.count = 0;
+    rows->type = NULL;
+    rows->blank = BLANK_SAMPLE;
     rows->has_weight = false;
     if (!ARRAY_EXTEND_TO(&rows->plans, chunk->schema.types.count)) {
         rows->names.failed = true;
@@ -162,17 +164,27 @@ static void add_label(struct jfr_rows *rows, const struct jfr_type *type, uint64
                       uint32_t label, tbt_batch *batch, struct sample *row)
 {
     uint32_t text = type ? jfr_name_of(&rows->names, type, key) : 0;
-    if (text)
-        batch_add_label(batch, row, (struct label){.key = label, .text = text});
+    if (!text)
+        return;
+    static const struct label blank = {0};
+    batch_add_label(batch, row, blank);
+    if (batch->failed)
+        return;
+    ARRAY_LAST(&batch->labels)->key = label;
+    ARRAY_LAST(&batch->labels)->text = text;
 }
 
 static void take_values(const struct jfr_plan *plan, const struct jfr_type *type,
-                        struct cursor fields, uint64_t *values)
+                        const struct jfr_record *record, uint64_t *values)
 {
+    struct cursor fields = record->fields;
     for (size_t i = 0; i < plan->field_count; i++) {
         const struct jfr_field *field = &type->fields[i];
         if (field->is_array || field->form > JFR_FORM_KEY) {
-            jfr_walk_field(&fields, field, NULL);
+            /* A copy, so that the cursor can stay in registers. */
+            struct cursor rest = fields;
+            jfr_walk_field(&rest, field, NULL);
+            fields.position = rest.position;
             continue;
         }
         values[plan->roles[i]] = jfr_integer(&fields);
@@ -185,34 +197,36 @@ static void add_sample(struct jfr_rows *rows, const struct jfr_plan *plan,
 {
     const struct jfr_clock *clock = &rows->names.chunk->header.clock;
     uint64_t values[JFR_ROLE_COUNT + 1] = {[JFR_ROLE_WEIGHT] = 1};
-    take_values(plan, type, record->fields, values);
-    struct sample row = BLANK_SAMPLE;
-    row.event = plan->event;
-    row.time = jfr_time_of(clock, values[JFR_ROLE_TIME]);
-    row.weight = values[JFR_ROLE_WEIGHT] <= INT64_MAX ? values[JFR_ROLE_WEIGHT] : 0;
+    take_values(plan, type, record, values);
+    batch_add_sample(batch, &rows->blank);
+    if (batch->failed)
+        return;
+    struct sample *row = ARRAY_LAST(&batch->samples);
+    row->event = plan->event;
+    row->time = jfr_time_of(clock, values[JFR_ROLE_TIME]);
+    row->weight = values[JFR_ROLE_WEIGHT] <= INT64_MAX ? values[JFR_ROLE_WEIGHT] : 0;
     if (plan->fields[JFR_ROLE_WEIGHT] && plan->fields[JFR_ROLE_WEIGHT]->meaning == JFR_TICKS_LONG)
-        row.weight = jfr_rescale(row.weight, clock->frequency, JFR_NS_PER_SECOND);
+        row->weight = jfr_rescale(row->weight, clock->frequency, JFR_NS_PER_SECOND);
     bool is_reweighed = rows->has_weight && rows->weight_ticks == values[JFR_ROLE_TIME];
-    row.weight = is_reweighed ? rows->weight : row.weight;
+    row->weight = is_reweighed ? rows->weight : row->weight;
 
     uint64_t key = values[JFR_ROLE_THREAD];
     struct jfr_thread thread = jfr_thread_of(&rows->names, type_in(plan, JFR_ROLE_THREAD), key);
     bool is_tid = rows->keys_are_tids && thread.tid == ABSENT_ID && key && key < ABSENT_ID;
-    row.pid = rows->pid;
-    row.tid = is_tid ? (uint32_t)key : thread.tid;
-    row.thread_name = thread.name;
-    row.stack =
+    row->pid = rows->pid;
+    row->tid = is_tid ? (uint32_t)key : thread.tid;
+    row->thread_name = thread.name;
+    row->stack =
         jfr_stack_of(&rows->names, type_in(plan, JFR_ROLE_STACK), values[JFR_ROLE_STACK], batch);
     add_label(rows, type_in(plan, JFR_ROLE_STATE), values[JFR_ROLE_STATE], rows->state_label, batch,
-              &row);
+              row);
     add_label(rows, type_in(plan, JFR_ROLE_CLASS), values[JFR_ROLE_CLASS], rows->class_label, batch,
-              &row);
-    row.source =
+              row);
+    row->source =
         chunk_source_add(batch, &(struct chunk_source){.item = is_reweighed ? CHUNK_ITEM_REWEIGHED
                                                                             : CHUNK_ITEM_EVENT,
                                                        .basis = rows->basis,
                                                        .content = jfr_record_bytes(record)});
-    batch_add_sample(batch, &row);
 }
 
 static void carry(struct jfr_rows *rows, const struct jfr_record *event, uint64_t time,
@@ -255,7 +269,9 @@ static void count_lost(const struct jfr_rows *rows, uint64_t samples, uint64_t t
 void jfr_rows_add(struct jfr_rows *rows, const struct jfr_record *record, tbt_batch *batch)
 {
     const struct jfr_chunk *chunk = rows->names.chunk;
-    const struct jfr_type *type = jfr_type_of(&chunk->schema, record->type);
+    if (!rows->type || rows->type->id != record->type)
+        rows->type = jfr_type_of(&chunk->schema, record->type);
+    const struct jfr_type *type = rows->type;
     INVARIANT(type);
     const struct jfr_plan *plan = &rows->plans.items[jfr_type_index(&chunk->schema, type)];
     if (plan->treatment == JFR_SAMPLE) {

@@ -42,6 +42,8 @@ struct jfr_rows {
     uint32_t run;
     uint64_t basis;
     ARRAY(struct jfr_plan) plans; /* by the index of the type */
+    const struct jfr_type *type;  /* of the last event */
+    struct sample blank; /* rows are filled in place, for the reason that jfr_find_record gives */
     uint32_t pid;
     uint32_t state_label;
     uint32_t class_label;

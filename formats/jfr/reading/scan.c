@@ -89,7 +89,8 @@ static bool is_padded_event(struct jfr_scanner *scanner, struct jfr_record recor
            records_start_at(scanner, offset + (size_t)record.size);
 }
 
-static void take_event(struct jfr_scanner *scanner, struct jfr_record record, struct span span)
+static void take_event(struct jfr_scanner *scanner, const struct jfr_record *record,
+                       struct span span)
 {
     struct jfr_chunk *chunk = scanner->chunk;
     INVARIANT(chunk->events.items || (!chunk->events.capacity && !chunk->events.count));
@@ -99,10 +100,11 @@ static void take_event(struct jfr_scanner *scanner, struct jfr_record record, st
     else
         chunk->failed |= !ARRAY_PUSH(&chunk->events, span);
     struct span *first =
-        &chunk->firsts.items[jfr_type_index(&chunk->schema, event_type(scanner, record.type))];
+        &chunk->firsts.items[jfr_type_index(&chunk->schema, event_type(scanner, record->type))];
     if (!first->length)
         *first = span;
-    int64_t ticks = (int64_t)jfr_integer(&record.fields);
+    struct cursor fields = record->fields;
+    int64_t ticks = (int64_t)jfr_integer(&fields);
     chunk->first_ticks = MIN(chunk->first_ticks, ticks);
     chunk->last_ticks = MAX(chunk->last_ticks, ticks);
     chunk->event_count++;
@@ -120,23 +122,24 @@ static inline bool is_flat_and_sound(const struct jfr_type *type, const struct j
     return type->field_count && !fields.failed && !cursor_left(&fields);
 }
 
-static bool take_record(struct jfr_scanner *scanner, struct jfr_record record, size_t offset)
+static bool take_record(struct jfr_scanner *scanner, const struct jfr_record *record, size_t offset)
 {
     struct jfr_chunk *chunk = scanner->chunk;
-    if (!is_flat_and_sound(scanner->type, &record) && !is_sound(scanner, record, &chunk->pools) &&
-        !is_padded_event(scanner, record, offset)) {
+    if (!is_flat_and_sound(scanner->type, record) && !is_sound(scanner, *record, &chunk->pools) &&
+        !is_padded_event(scanner, *record, offset)) {
         jfr_drop_constants_after(chunk, offset);
         return false;
     }
-    struct span span = {(uint32_t)offset, (uint32_t)record.size};
+    struct span span = {(uint32_t)offset, (uint32_t)record->size};
     scanner->previous = offset;
-    if (record.type > JFR_CHECKPOINT) {
+    if (record->type > JFR_CHECKPOINT) {
         take_event(scanner, record, span);
         return true;
     }
     chunk->failed |= !ARRAY_PUSH(&chunk->tables, span);
-    if (record.type == JFR_CHECKPOINT) {
-        uint64_t distance = jfr_take_checkpoint_head(&record.fields).distance;
+    if (record->type == JFR_CHECKPOINT) {
+        struct cursor fields = record->fields;
+        uint64_t distance = jfr_take_checkpoint_head(&fields).distance;
         chunk->has_broken_chain |=
             distance != (chunk->last_checkpoint ? chunk->last_checkpoint - (uint64_t)offset : 0);
         chunk->last_checkpoint = offset;
@@ -251,9 +254,10 @@ void jfr_scan(struct jfr_chunk *chunk)
                                   .effort = (int64_t)chunk->bytes.length * EFFORT_PER_BYTE};
     size_t offset = first_offset(&scanner);
     while (offset < chunk->bytes.length && !chunk->failed) {
-        struct jfr_record record = jfr_record_at(chunk->bytes, offset);
+        struct jfr_record record;
+        jfr_find_record(chunk->bytes, offset, &record);
         bool may_start = offset > 0 || records_start_at(&scanner, 0);
-        offset = may_start && take_record(&scanner, record, offset)
+        offset = may_start && take_record(&scanner, &record, offset)
                      ? offset + (size_t)record.size
                      : take_gap(&scanner, record, offset);
     }

@@ -53,17 +53,27 @@ struct jfr_record {
     struct cursor fields; /* over the record, as far as it is there, and past the type */
 };
 
-static inline __attribute__((always_inline)) struct jfr_record jfr_record_at(struct bytes bytes,
-                                                                             size_t offset)
+/* For the loops over all records. Copying a struct whose members have just been stored stalls the
+ * processor, so this fills it in place, and they pass it by address. */
+static inline __attribute__((always_inline)) void jfr_find_record(struct bytes bytes, size_t offset,
+                                                                  struct jfr_record *record)
 {
-    struct jfr_record record = {.fields = cursor_over(bytes_after(bytes, offset), ORDER_BIG)};
-    record.size = jfr_integer(&record.fields);
-    record.type = jfr_integer(&record.fields);
-    if (record.fields.failed || record.size < record.fields.position)
-        record.size = 0;
-    record.is_whole = record.size && record.size <= record.fields.length;
-    if (record.is_whole)
-        record.fields.length = (size_t)record.size;
+    struct cursor cursor = cursor_over(bytes_after(bytes, offset), ORDER_BIG);
+    uint64_t size = jfr_integer(&cursor);
+    record->type = jfr_integer(&cursor);
+    record->size = cursor.failed || size < cursor.position ? 0 : size;
+    record->is_whole = record->size && size <= cursor.length;
+    record->fields.data = cursor.data;
+    record->fields.length = record->is_whole ? (size_t)size : cursor.length;
+    record->fields.position = cursor.position;
+    record->fields.order = cursor.order;
+    record->fields.failed = cursor.failed;
+}
+
+static inline struct jfr_record jfr_record_at(struct bytes bytes, size_t offset)
+{
+    struct jfr_record record;
+    jfr_find_record(bytes, offset, &record);
     return record;
 }
 
