@@ -5,6 +5,7 @@
 
 #include "libtrace/model/catalog.h"
 #include "libtrace/model/items.h"
+#include "libtrace/session/columns.h"
 #include "libtrace/session/session.h"
 
 /* More threads than this only wait for the one that reads. */
@@ -92,6 +93,14 @@ static tbt_status set_input(tbt_session *session, const char **path, const char 
     return *path ? tbt_session_protect(session, *path) : TBT_OK;
 }
 
+/* A wrong name is refused here, before a job has made or replaced any file. */
+static tbt_status set_columns(tbt_session *session, const char *list)
+{
+    struct further_columns columns;
+    TRY(further_columns_parse(session, list, &columns));
+    return set_text(session, &session->settings.columns, list);
+}
+
 static tbt_status select_event(tbt_session *session, const char *name)
 {
     uint32_t string = catalog_intern_text(session->catalog, name);
@@ -176,7 +185,7 @@ tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const c
     case TBT_OPTION_TITLE:
         return set_text(session, &settings->title, value);
     case TBT_OPTION_COLUMNS:
-        return set_text(session, &settings->columns, value);
+        return set_columns(session, value);
     case TBT_OPTION_FROM:
         return set_text(session, &settings->from, value);
     case TBT_OPTION_LIKE:

@@ -2,6 +2,7 @@
 #include "libtrace/jobs/prepare.h"
 
 #include "libtrace/model/timeline.h"
+#include "libtrace/session/columns.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/embedded/embedded.h"
 #include "libtrace/stages/lines/lines.h"
@@ -172,8 +173,14 @@ static tbt_status add_stages_for(tbt_reader **reader, const tbt_format *format, 
     if (session->settings.inlined_calls && !(format->writer_needs & STREAM_NAMED))
         session_note(session, "%s has no place for inlined calls and lines; a .tb stores them",
                      format->name);
-    return add_stages(reader, (format->writer_needs & ~except) |
-                                  (session->settings.unwind ? STREAM_UNWOUND : 0));
+    struct further_columns columns;
+    TRY(further_columns_parse(session, session->settings.columns, &columns));
+    bool is_csv = strcmp((format->plain ? format->plain : format)->name, CSV_FORMAT) == 0;
+    if (columns.count && !is_csv)
+        session_note(session, "--columns does nothing for %s; it needs --to csv", format->name);
+    bool unwinds =
+        session->settings.unwind || (is_csv && further_columns_have(&columns, FURTHER_STACK));
+    return add_stages(reader, (format->writer_needs & ~except) | (unwinds ? STREAM_UNWOUND : 0));
 }
 
 tbt_status prepare_for_format(tbt_reader **reader, const tbt_format *format)
