@@ -105,7 +105,7 @@ static const struct option_row rows[] = {
     {"values", 0, VALUE_TEXT, "WHAT", FOR_WRITING, SETTING(VALUES),
      "count samples or weight in stack and viewer formats"},
     {"columns", 0, VALUE_TEXT, "NAME,...", FOR_WRITING, SETTING(COLUMNS),
-     "add to a CSV: host,run,wall_time,comm,stack,file,line,labels"},
+     "add columns such as host, run or stack to a CSV"},
     {"title", 0, VALUE_TEXT, "TEXT", FOR_DIFF | FOR_WRITING | FOR_TIMELINE, SETTING(TITLE),
      "give an SVG this heading"},
     {"salvage", 0, VALUE_NONE, "", FOR_STRICT_WRITING, SETTING(SALVAGE),
