@@ -11,8 +11,9 @@
 #include "tools/running/signals.h"
 
 static const struct command *const commands[] = {
-    &verify_command,  &salvage_command, &downsample_command, &split_command,    &merge_command,
-    &convert_command, &info_command,    &top_command,        &timeline_command, &diff_command,
+    &verify_command, &salvage_command,  &downsample_command, &split_command,
+    &merge_command,  &convert_command,  &redact_command,     &info_command,
+    &top_command,    &timeline_command, &diff_command,
 };
 
 static void print_overview(FILE *stream)

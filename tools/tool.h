@@ -34,6 +34,7 @@ enum option_group {
     FOR_SPLIT = 1 << 8,
     FOR_TOP = 1 << 9,
     FOR_ONE_OUTPUT = 1 << 10,
+    FOR_REDACT = 1 << 19,
     FOR_CALLS = 1 << 16,
     FOR_TIMELINE = 1 << 14,
     FOR_DIFF = 1 << 15,
@@ -44,6 +45,12 @@ struct setting {
     tbt_option option;
     const char *text; /* NULL for a number */
     uint64_t number;
+};
+
+/* The values of an option that may be repeated. */
+struct texts {
+    const char *items[256];
+    size_t count;
 };
 
 /* A parsed command line. What was not given is 0 or NULL. */
@@ -76,6 +83,9 @@ struct request {
     const char *sort;
     const char *callers;
     const char *callees;
+    bool names;
+    const char *key;
+    struct texts matches;
     bool has_rows;
     uint64_t rows;
     /* While the command runs, this session knows the inputs, outputs and report of all its jobs, so
@@ -98,6 +108,7 @@ extern const struct command downsample_command;
 extern const struct command split_command;
 extern const struct command merge_command;
 extern const struct command convert_command;
+extern const struct command redact_command;
 extern const struct command diff_command;
 extern const struct command info_command;
 extern const struct command top_command;

@@ -214,6 +214,36 @@ int guard_create(const tbt_session *session, const char *path)
     return descriptor;
 }
 
+tbt_status guard_create_private(tbt_session *session, const char *path, struct bytes content)
+{
+    TRY(guard_check_path(session, path));
+    char *draft;
+    if (asprintf(&draft, "%s.XXXXXX", path) < 0)
+        return session_out_of_memory(session);
+    int descriptor = mkostemp(draft, O_CLOEXEC);
+    bool is_made = descriptor >= 0 && file_write(descriptor, content) && fsync(descriptor) == 0 &&
+                   (link(draft, path) == 0 || errno == EEXIST);
+    tbt_status status = is_made ? TBT_OK : session_fail_errno(session, path, "create");
+    if (descriptor >= 0) {
+        unlink(draft);
+        close(descriptor);
+    }
+    free(draft);
+    return status;
+}
+
+int guard_open_private(const char *path)
+{
+    int descriptor = open(path, O_RDWR | O_APPEND | O_CREAT | O_NOFOLLOW | O_NONBLOCK | O_CLOEXEC,
+                          S_IRUSR | S_IWUSR);
+    struct stat file;
+    if (descriptor < 0 || (fstat(descriptor, &file) == 0 && S_ISREG(file.st_mode)))
+        return descriptor;
+    close(descriptor);
+    errno = EINVAL;
+    return -1;
+}
+
 int guard_create_nameless(char *pattern)
 {
     int descriptor = mkostemp(pattern, O_CLOEXEC);

@@ -34,6 +34,15 @@ int guard_open_stream(const char *path);
 /* Creates a file that was not there, and locks it for as long as it is open. -1 and errno. */
 int guard_create(const tbt_session *session, const char *path);
 
+/* Makes a file with this content that only its owner may read. It appears whole, and one that is
+ * there by then stays. */
+TBT_MUST_CHECK tbt_status guard_create_private(tbt_session *session, const char *path,
+                                               struct bytes content);
+
+/* Opens a regular file for reading and appending, or makes it for its owner alone. Check its
+ * content before adding to it. -1 and errno. */
+int guard_open_private(const char *path);
+
 /* Creates a file from a pattern for mkstemp, and takes its name away. -1 and errno. */
 int guard_create_nameless(char *pattern);
 

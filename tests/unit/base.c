@@ -1,6 +1,7 @@
 /* The containers, the cursor and escaping. */
 #include "libtrace/base/escape.h"
 #include "libtrace/base/map.h"
+#include "libtrace/base/siphash.h"
 #include "libtrace/base/string_table.h"
 #include "tests/support/harness.h"
 
@@ -59,6 +60,16 @@ TEST(equal_strings_get_equal_numbers)
     ck_assert_uint_eq(strings_intern(&strings, bytes_of_text("")), 0);
     ck_assert_uint_eq(strings_find(&strings, bytes_of_text("a")), 0);
     strings_release(&strings);
+}
+
+/* The key and the messages count up from 0, as in the vectors that its authors publish. */
+TEST(siphash_gives_the_published_values)
+{
+    const uint8_t message[] = {0, 1, 2, 3, 4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14};
+    struct siphash_key key = {0x0706050403020100U, 0x0f0e0d0c0b0a0908U};
+    ck_assert_uint_eq(siphash(key, bytes_of(message, 0)), 0x726fdb47dd0e0e31U);
+    ck_assert_uint_eq(siphash(key, bytes_of(message, 8)), 0x93f5f5799a932462U);
+    ck_assert_uint_eq(siphash(key, bytes_of(message, 15)), 0xa129ca6149be45e5U);
 }
 
 TEST(a_hostile_name_stays_text_in_every_syntax)

@@ -13,6 +13,7 @@
 enum value_kind {
     VALUE_NONE,
     VALUE_TEXT,
+    VALUE_TEXTS, /* the option may be repeated */
     VALUE_COUNT,
     VALUE_COUNTS, /* separated by commas */
     VALUE_FACTOR,
@@ -64,6 +65,12 @@ static const struct option_row rows[] = {
      "a part for each event, process, thread or cpu"},
     {"by", 0, VALUE_GROUPING, "WHAT", FOR_TOP, FIELD(by),
      "a row for each function, line, module, process, thread, cpu, address, host or run"},
+    {"names", 0, VALUE_NONE, "", FOR_REDACT, FIELD(names),
+     "replace functions, modules and threads by pseudonyms"},
+    {"key", 0, VALUE_TEXT, "FILE", FOR_REDACT, FIELD(key),
+     "keep pseudonyms stable under this key, and list them in FILE.names"},
+    {"match", 0, VALUE_TEXTS, "REGEX", FOR_REDACT, FIELD(matches),
+     "replace such text too; may be repeated"},
     {"sort", 0, VALUE_TEXT, "WEIGHT", FOR_CALLS, FIELD(sort),
      "put the rows in the order of self or total"},
     {"callers", 0, VALUE_TEXT, "FUNCTION", FOR_CALLS, FIELD(callers),
@@ -171,6 +178,7 @@ static tbt_status refuse_value(const struct option_row *row, const char *value)
 {
     static const char *const expected[] = {
         [VALUE_TEXT] = "a value that is not empty",
+        [VALUE_TEXTS] = "up to 256 values that are not empty",
         [VALUE_COUNT] = "a whole number from 0 to 2^64 - 1",
         [VALUE_COUNTS] = "whole numbers from 0 to 4294967294, separated by commas",
         [VALUE_FACTOR] = "a number of at least 1 and below 10^18, in plain digits",
@@ -197,6 +205,14 @@ static tbt_status find_writable_format(const char *name, const tbt_format **form
     return suggestion_complain(&suggestion, "format", "");
 }
 
+static bool add_text(struct texts *texts, const char *value)
+{
+    if (!*value || texts->count == COUNT_OF(texts->items))
+        return false;
+    texts->items[texts->count++] = value;
+    return true;
+}
+
 /* `target` has the type that the kind calls for. */
 static bool parse_value(enum value_kind kind, const char *value, void *target)
 {
@@ -207,6 +223,8 @@ static bool parse_value(enum value_kind kind, const char *value, void *target)
     case VALUE_TEXT:
         *(const char **)target = value;
         return *value != 0;
+    case VALUE_TEXTS:
+        return add_text(target, value);
     case VALUE_STANDARD_OUTPUT:
         *(const char **)target = "-";
         return true;

@@ -82,6 +82,8 @@ static tbt_status declare_files(const struct request *request)
         if (names_input(&request->settings[i]))
             TRY(tbt_session_protect(request->files, request->settings[i].text));
     }
+    if (request->key)
+        TRY(tbt_session_protect(request->files, request->key));
     if (request->report)
         TRY(tbt_session_set_report(request->files, request->report));
     return request->output ? tbt_session_check_output(request->files, request->output) : TBT_OK;

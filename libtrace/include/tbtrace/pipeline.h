@@ -110,6 +110,14 @@ TBT_MUST_CHECK tbt_status tbt_reader_downsample_to_rate(tbt_reader **reader, dou
 TBT_MUST_CHECK tbt_status tbt_reader_downsample_to_size(tbt_reader **reader,
                                                         const tbt_format *format, uint64_t size);
 
+/* Resolves the reader, and then keeps only what is fit to share, as `tbtool redact` does. With
+ * `hides_names`, names become pseudonyms, under the key in the file `key_path`. That is made if it
+ * is missing; with NULL the key is random. Text that matches one of the extended regular
+ * expressions is replaced too. At the end of the stream, the summary gets the member "redacted". */
+TBT_MUST_CHECK tbt_status tbt_reader_redact(tbt_reader **reader, bool hides_names,
+                                            const char *key_path, const char *const *patterns,
+                                            size_t pattern_count);
+
 /* Writes all that is left in the reader, through the stages that the format needs. */
 TBT_MUST_CHECK tbt_status tbt_write(tbt_reader **reader, const tbt_format *format,
                                     const char *path);
