@@ -194,7 +194,8 @@ static inline bool has_next(struct json *json, int opener)
     if (is_first && !take(json, opener))
         return false;
     json->has_begun = json_peek(json) != opener + 2;
-    json->at += !json->has_begun;
+    if (!json->has_begun)
+        json->at++;
     return json->has_begun && (is_first || take(json, ','));
 }
 
