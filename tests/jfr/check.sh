@@ -175,6 +175,47 @@ reshape() {
     [ $percent -le 40 ] || fail "factor 10 leaves $percent% of the size"
 }
 
+# columns HOME FILE: each sample's type, weight, thread and frames, as `jfr print` shows them.
+columns() {
+    printed "$1" "$2" | awk -F '\t' '$1 ~ /^jdk.(ExecutionSample|NativeMethodSample|ObjectAllocationSample|JavaMonitorEnter|ThreadPark) / {
+        line = $1
+        for (i = 2; i <= NF; i++)
+            if ($i ~ /^(weight|duration|sampledThread|eventThread) = / || $i !~ / = / && $i ~ /\(/) {
+                sub(/ *\(.*\) */, " ", $i)
+                line = line "\t" $i
+            }
+        print line
+    }' | sort
+}
+
+redacted() {
+    mkdir -p planted-path
+    cp "$here/Workload.java" planted-path
+    must env PLANTED=planted-variable "$jdk/bin/java" -Dplanted=planted-property \
+        -XX:StartFlightRecording:settings=profile,filename=secret.jfr "$here/Workload.java" \
+        unused.jfr 2 1 planted-path/Workload.java planted-argument >/dev/null
+    for secret in path variable property argument; do contains secret.jfr planted-$secret; done
+    exits 0 tbtool redact -f secret.jfr -o redacted.jfr
+    exits 0 tbtool redact -f secret.jfr -o redacted.tb
+    exits 0 tbtool convert -f redacted.tb -o trip.jfr
+    exits 0 tbtool redact -f --names secret.jfr -o names.jfr
+    # A .tb is compressed, so its text is also looked for in trip.jfr and in what info says.
+    exits 0 tbtool info --json redacted.tb
+    equal "$(cat out redacted.tb redacted.jfr trip.jfr names.jfr | grep -aci planted)" 0
+    for reader in $JDKS; do
+        columns "$reader" secret.jfr >one
+        for file in redacted.jfr trip.jfr; do
+            must "$reader/bin/jfr" summary $file >/dev/null
+            columns "$reader" $file >other
+            same_files one other
+        done
+        columns "$reader" names.jfr >other
+        equal "$(cut -f 1 other)" "$(cut -f 1 one)"
+        equal "$(grep -c 'java\.\|javac' other)" 0
+    done
+    echo "| $version, redacted | $(wc -l <one) samples with the same weights, threads and functions; none of 4 secrets |"
+}
+
 # merged WHAT ONE OTHER
 merged() {
     exits 0 tbtool merge -f "$2" "$3" -o merged.jfr
@@ -193,7 +234,7 @@ for jdk in $JDKS; do
     record_killed "$jdk" "$recordings/killed$version"
     read_as "whole$version" "$single"
     # In a shell of its own, a part that fails lets the others run.
-    for part in ${PARTS:-killed damage_one_chunk damage_several_chunks reshape}; do
+    for part in ${PARTS:-killed damage_one_chunk damage_several_chunks reshape redacted}; do
         ($part) &
         wait $! || echo "$part failed for JDK $version" >>"$test_home/failures"
     done

@@ -4,6 +4,7 @@
 
 #include "formats/jfr/structure/basis.h"
 #include "formats/jfr/structure/pools.h"
+#include "libtrace/base/words.h"
 #include "libtrace/model/label.h"
 
 #define NO_NUMBER UINT32_MAX /* -1 as an int */
@@ -92,6 +93,18 @@ static size_t class_length(struct bytes name)
     return length;
 }
 
+/* `jfr print` leaves out the frames that the JVM marks as hidden. No column has that mark, but
+ * names tell the classes that the JVM generates, and the hidden methods that most stacks have. */
+static bool is_hidden(struct bytes name, struct bytes class_name)
+{
+    return words_contain(class_name, ".0x") || words_contain(class_name, "+0x") ||
+           (bytes_start_with(class_name, "java.lang.invoke.") &&
+            bytes_end_with(class_name, "$Holder")) ||
+           words_equal(name, "java.lang.Thread.runWith") ||
+           words_equal(name, "java.security.AccessController.executePrivileged") ||
+           words_equal(name, "jdk.internal.reflect.DirectMethodHandleAccessor.invokeImpl");
+}
+
 /* The JDK's tools need a class and a descriptor, so the one may be empty, and the other is fixed.
  */
 static uint64_t method_key(struct jfr_composer *composer, const struct catalog *catalog,
@@ -107,7 +120,8 @@ static uint64_t method_key(struct jfr_composer *composer, const struct catalog *
     jfr_put_integer(
         out, text_key(composer, JFR_FRESH_SYMBOL, bytes_after(name, length ? length + 1 : 0)));
     jfr_put_integer(out, text_key(composer, JFR_FRESH_SYMBOL, bytes_of_text("()V")));
-    buffer_put_zeros(out, 2); /* modifiers and hidden */
+    jfr_put_integer(out, 0); /* modifiers */
+    buffer_put_u8(out, is_hidden(name, bytes_head(name, length)));
     return key;
 }
 
