@@ -65,7 +65,10 @@ void jfr_put_integer(struct buffer *out, uint64_t value)
 
 void jfr_put_string(struct buffer *out, struct bytes text)
 {
-    buffer_put_u8(out, JFR_STRING_UTF8);
+    /* The JDK's parser may give null for UTF-8 of no length. */
+    buffer_put_u8(out, text.length ? JFR_STRING_UTF8 : JFR_STRING_EMPTY);
+    if (!text.length)
+        return;
     jfr_put_integer(out, text.length);
     buffer_put(out, text);
 }
