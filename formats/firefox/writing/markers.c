@@ -12,6 +12,7 @@ struct marker_list *firefox_markers_of(struct firefox_writer *firefox, uint32_t 
 {
     uint64_t number =
         map_get(&firefox->marker_numbers, catalog_run(catalog_of(firefox), run)->id, thread);
+    INVARIANT(!number || firefox->marker_lists.items);
     return number ? &firefox->marker_lists.items[number - 1] : NULL;
 }
 
