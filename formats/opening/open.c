@@ -1,6 +1,7 @@
 /* Turns paths into readers: one input, copies of one file, or several inputs merged. */
 #include <inttypes.h>
 
+#include "formats/opening/members.h"
 #include "formats/opening/recordings.h"
 #include "formats/registry.h"
 #include "libtrace/io/file.h"
@@ -90,6 +91,22 @@ static tbt_status supply_metadata(tbt_session *session, tbt_reader **reader)
     return status;
 }
 
+/* Takes over the inputs and the reader, which `status` may say have failed to open. */
+static tbt_status complete_opening(tbt_session *session, tbt_status status,
+                                   struct input_set *inputs, tbt_reader **reader)
+{
+    if (status == TBT_OK)
+        status = stage_audit(reader, inputs);
+    if (status == TBT_OK && session->settings.metadata)
+        status = supply_metadata(session, reader);
+    if (status != TBT_OK) {
+        tbt_reader_free(*reader);
+        *reader = NULL;
+    }
+    input_set_release(inputs);
+    return status;
+}
+
 static tbt_status open_whole(tbt_session *session, const char *const *paths, size_t count,
                              tbt_reader **reader)
 {
@@ -97,16 +114,38 @@ static tbt_status open_whole(tbt_session *session, const char *const *paths, siz
     struct input_set inputs = {0};
     tbt_status status = count == 1 ? open_one(session, paths[0], &inputs, reader)
                                    : open_copies(session, paths, count, &inputs, reader);
-    if (status == TBT_OK)
-        status = stage_audit(reader, &inputs);
-    if (status == TBT_OK && session->settings.metadata)
-        status = supply_metadata(session, reader);
-    if (status != TBT_OK) {
-        tbt_reader_free(*reader);
-        *reader = NULL;
+    return complete_opening(session, status, &inputs, reader);
+}
+
+static tbt_status read_member(struct input *input, struct input_set *inputs, tbt_reader **reader)
+{
+    tbt_session *session = input->session;
+    if (!ARRAY_PUSH(&inputs->of, input)) {
+        input_free(input);
+        return session_out_of_memory(session);
     }
-    input_set_release(&inputs);
-    return status;
+    const tbt_format *format = NULL;
+    if (session->settings.from)
+        TRY(registry_find(session, session->settings.from, &format));
+    TRY(registry_open(input, format, reader));
+    return member_excuse_growth(input, reader);
+}
+
+/* Leaves NULL for a file that has been deleted since its directory was listed. */
+static tbt_status open_member(tbt_session *session, const char *path, tbt_reader **reader)
+{
+    *reader = NULL;
+    struct stat file;
+    if (strcmp(path, "-") == 0 || (stat(path, &file) == 0 && !S_ISREG(file.st_mode)))
+        return open_whole(session, &path, 1, reader);
+    struct input *input;
+    TRY(member_open(session, path, &input));
+    if (!input) {
+        session_note(session, "%s was deleted before it could be read, and is left out", path);
+        return TBT_OK;
+    }
+    struct input_set inputs = {0};
+    return complete_opening(session, read_member(input, &inputs, reader), &inputs, reader);
 }
 
 static tbt_status open_whole_input(tbt_session *session, const char *path, tbt_reader **reader)
@@ -150,11 +189,11 @@ static tbt_status open_recordings(tbt_session *session, const char *const *paths
     tbt_status status = TBT_OK;
     for (size_t i = 0; i < count && status == TBT_OK; i++)
         status = recordings_add(session, paths[i], FLIGHTS_TOGETHER, &found);
-    if (status == TBT_OK)
-        status = found.paths.count == 1 && !needs_order
-                     ? open_whole(session, found.paths.items, 1, reader)
-                     : merge_open(session, found.paths.items, found.paths.count, open_whole_input,
-                                  reader);
+    input_opener *open = found.has_directory ? open_member : open_whole_input;
+    if (status == TBT_OK && found.paths.count == 1 && !needs_order)
+        status = open(session, found.paths.items[0], reader);
+    if (status == TBT_OK && !*reader)
+        status = merge_open(session, found.paths.items, found.paths.count, open, reader);
     if (status == TBT_OK && found.has_directory)
         sum_up_directory(*reader, count == 1 ? paths[0] : NULL, &found);
     ARRAY_RELEASE(&found.paths);

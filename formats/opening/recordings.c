@@ -3,16 +3,18 @@
 
 #include <dirent.h>
 
+#include "formats/opening/members.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
 #include "libtrace/io/directory.h"
 #include "libtrace/io/file.h"
+#include "libtrace/io/part_name.h"
 #include "libtrace/pipeline/foreign.h"
 
 struct recording_search {
     tbt_session *session;
     const tbt_format *wanted; /* NULL for any */
-    ARRAY(const char *) entries;
+    struct member_paths entries;
     struct map seen; /* by device and inode, so that a link does not count a recording twice */
     struct recordings found;
     size_t flights;
@@ -39,11 +41,11 @@ static tbt_status list_entries(struct recording_search *search, const char *path
             break;
         }
         if (strcmp(entry->d_name, ".") != 0 && strcmp(entry->d_name, "..") != 0 &&
-            !ARRAY_PUSH(&search->entries, directory_join(session, path, entry->d_name)))
+            !ARRAY_PUSH(&search->entries.of, directory_join(session, path, entry->d_name)))
             status = session_out_of_memory(session);
     }
     closedir(directory);
-    ARRAY_SORT(&search->entries, compare_entries);
+    ARRAY_SORT(&search->entries.of, compare_entries);
     return status == TBT_OK ? session_check(session) : status;
 }
 
@@ -62,7 +64,7 @@ static tbt_status detect_file(tbt_session *session, const char *path, const tbt_
     if (!look)
         return session_out_of_memory(session);
     struct input *input = NULL;
-    if (input_open_regular(look, path, &input) == TBT_OK) {
+    if (member_open(look, path, &input) == TBT_OK && input) {
         *format = registry_detect(input);
         if (!session->settings.from && may_be_note(*format, input))
             *format = NULL;
@@ -94,7 +96,12 @@ static tbt_status judge_entry(struct recording_search *search, const char *path)
     const tbt_format *format = NULL;
     struct stat file;
     errno = 0;
-    if (stat(path, &file) == 0 && !map_get(&search->seen, file.st_dev, file.st_ino)) {
+    bool is_there = stat(path, &file) == 0;
+    if (!is_there && errno == ENOENT && part_name_finished(session, path)) {
+        path = part_name_finished(session, path);
+        is_there = stat(path, &file) == 0;
+    }
+    if (is_there && !map_get(&search->seen, file.st_dev, file.st_ino)) {
         if (!map_set(&search->seen, file.st_dev, file.st_ino, 1))
             return session_out_of_memory(session);
         if (S_ISDIR(file.st_mode))
@@ -112,6 +119,24 @@ static tbt_status judge_entry(struct recording_search *search, const char *path)
     search->chunks += format == &jfr_format && is_named_by_jvm(path);
     return ARRAY_PUSH(&search->found.paths, path) ? session_check(session)
                                                   : session_out_of_memory(session);
+}
+
+/* A draft must not count beside its part. If the part was not listed, it takes the draft's place.
+ */
+static void drop_superseded(struct recording_search *search)
+{
+    const char **entries = search->entries.of.items;
+    size_t kept = 0;
+    ARRAY_EACH(entry, &search->entries.of) {
+        const char *part = part_name_finished(search->session, *entry);
+        const char *before = kept ? entries[kept - 1] : "";
+        if (!part || !part_is_superseded(search->session, *entry))
+            entries[kept++] = *entry;
+        else if (strcmp(before, part) != 0 &&
+                 !bytes_end_with(bytes_of_text(*entry), REWRITE_ENDING))
+            entries[kept++] = part;
+    }
+    search->entries.of.count = kept;
 }
 
 /* Finds nothing where the path is to be opened as it is. */
@@ -132,12 +157,24 @@ static tbt_status search_path(struct recording_search *search, const char *path,
         return TBT_OK;
     TRY(tbt_session_protect(session, path));
     TRY(list_entries(search, path));
-    ARRAY_EACH(entry, &search->entries)
+    size_t listed = search->entries.of.count;
+    drop_superseded(search);
+    /* Repeated runs each have an end of their own. */
+    if (flights == FLIGHTS_TOGETHER)
+        members_drop_unneeded(session, &search->entries);
+    ARRAY_EACH(entry, &search->entries.of)
         TRY(judge_entry(search, *entry));
     size_t together = flights == FLIGHTS_TOGETHER ? search->flights : search->chunks;
-    if (owner && together == search->found.paths.count)
+    if (owner && listed == search->entries.of.count && together == search->found.paths.count)
         search->found.paths.count = 0;
     return TBT_OK;
+}
+
+/* Only a file that was found in a directory may turn out to be gone. */
+static bool is_missing(const char *path)
+{
+    struct stat file;
+    return strcmp(path, "-") != 0 && stat(path, &file) != 0;
 }
 
 tbt_status recordings_add(tbt_session *session, const char *path, enum flight_recordings flights,
@@ -151,10 +188,12 @@ tbt_status recordings_add(tbt_session *session, const char *path, enum flight_re
         found->passed_over += search.found.passed_over;
         ARRAY_EACH(recording, &search.found.paths)
             has_room &= ARRAY_PUSH(&found->paths, *recording);
+    } else if (status == TBT_OK && flights == FLIGHTS_TOGETHER && is_missing(path)) {
+        status = session_fail_errno(session, path, "open");
     } else {
         has_room = ARRAY_PUSH(&found->paths, catalog_keep_text(session->catalog, path));
     }
-    ARRAY_RELEASE(&search.entries);
+    ARRAY_RELEASE(&search.entries.of);
     ARRAY_RELEASE(&search.found.paths);
     map_release(&search.seen);
     TRY(status);

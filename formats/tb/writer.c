@@ -188,7 +188,9 @@ static tbt_status tb_start(tbt_writer *writer)
     tb->dictionary.catalog = writer->session->catalog;
     tb->coder.dictionary = &tb->dictionary;
     /* A run and its beginning have the same first chunk, and should still be different files. */
-    tb->framer = (struct framer){.output = writer->output, .id_seed = settings->selection.end};
+    tb->framer =
+        (struct framer){.output = writer->output,
+                        .id_seed = settings->selection.end ^ settings->selection.until.nanoseconds};
     tb->segment_time = NO_TIME_RANGE;
     tally_init(&tb->index.tally);
     tb->job_count = MIN(2 * (size_t)settings->threads - 1, (size_t)MOST_JOBS);

@@ -7,10 +7,17 @@
 #include <sys/xattr.h>
 #include <unistd.h>
 
+#include "libtrace/base/cursor.h"
 #include "libtrace/io/directory.h"
+#include "libtrace/io/file.h"
 #include "libtrace/io/guard.h"
 
 #define ATTRIBUTE "user.tbtrace"
+#define FACTS_ATTRIBUTE "user.tbtrace.facts"
+
+enum {
+    FACTS_SIZE = 1 + 5 * sizeof(uint64_t)
+};
 
 struct mark {
     char text[sizeof "0123456789abcdef"];
@@ -50,6 +57,18 @@ bool mark_says_unfinished(const char *path, const struct stat *file)
     return has_attribute(path, unfinished_mark(path, file));
 }
 
+bool mark_says_just_finished(const char *path, const struct stat *file)
+{
+    static const char *const endings[] = {".part", ".1.part"};
+    for (size_t i = 0; i < COUNT_OF(endings); i++) {
+        char earlier[PATH_MAX];
+        if (snprintf(earlier, sizeof earlier, "%s%s", path, endings[i]) < PATH_MAX &&
+            has_attribute(path, unfinished_mark(earlier, file)))
+            return true;
+    }
+    return false;
+}
+
 void mark_clear(int descriptor)
 {
     fremovexattr(descriptor, ATTRIBUTE);
@@ -69,14 +88,59 @@ static bool name_hidden_file(char hidden[PATH_MAX], const char *path, const stru
                     part_mark(path, file).text) < PATH_MAX;
 }
 
-void mark_part(const tbt_session *session, const char *path, const struct stat *file)
+static void store_mark(const tbt_session *session, const char *path, const struct stat *file,
+                       struct bytes facts)
 {
     char hidden[PATH_MAX];
+    lsetxattr(path, FACTS_ATTRIBUTE, facts.data, facts.length, 0);
     if (set_attribute(path, part_mark(path, file)) || !name_hidden_file(hidden, path, file))
         return;
     int descriptor = guard_create(session, hidden);
-    if (descriptor >= 0)
-        close(descriptor);
+    if (descriptor < 0)
+        return;
+    file_write(descriptor, facts);
+    close(descriptor);
+}
+
+void mark_part(const tbt_session *session, const char *path, const struct stat *file,
+               const struct part_facts *facts)
+{
+    const uint64_t numbers[] = {facts->time.first, facts->time.last, facts->wall.first,
+                                facts->wall.last, facts->recording};
+    struct buffer stored = {0};
+    buffer_put_u8(&stored, facts->is_of_ring);
+    buffer_put_u64s(&stored, numbers, COUNT_OF(numbers));
+    session->catalog->failed |= stored.failed;
+    store_mark(session, path, file, buffer_bytes(&stored));
+    buffer_release(&stored);
+}
+
+static bool load_facts(const char *path, const struct stat *file, uint8_t stored[FACTS_SIZE])
+{
+    if (has_attribute(path, part_mark(path, file)))
+        return lgetxattr(path, FACTS_ATTRIBUTE, stored, FACTS_SIZE) == FACTS_SIZE;
+    char hidden[PATH_MAX];
+    int descriptor = name_hidden_file(hidden, path, file) ? file_open_regular(hidden) : -1;
+    if (descriptor < 0)
+        return false;
+    bool is_whole = file_read_at(descriptor, stored, FACTS_SIZE, 0);
+    close(descriptor);
+    return is_whole;
+}
+
+struct part_facts mark_read_facts(const char *path, const struct stat *file)
+{
+    uint8_t stored[FACTS_SIZE];
+    if (!load_facts(path, file, stored))
+        return NO_PART_FACTS;
+    struct cursor cursor = cursor_over(bytes_of(stored, sizeof stored), ORDER_LITTLE);
+    struct part_facts facts = {.is_of_ring = cursor_u8(&cursor) != 0};
+    facts.time.first = cursor_u64(&cursor);
+    facts.time.last = cursor_u64(&cursor);
+    facts.wall.first = cursor_u64(&cursor);
+    facts.wall.last = cursor_u64(&cursor);
+    facts.recording = cursor_u64(&cursor);
+    return facts;
 }
 
 bool mark_says_part(const char *path, const struct stat *file)
@@ -95,6 +159,7 @@ void mark_forget_part(const char *path, const struct stat *file)
 {
     char hidden[PATH_MAX];
     struct stat found;
-    if (name_hidden_file(hidden, path, file) && lstat(hidden, &found) == 0 && found.st_size == 0)
+    if (name_hidden_file(hidden, path, file) && lstat(hidden, &found) == 0 &&
+        (found.st_size == 0 || found.st_size == FACTS_SIZE))
         guard_remove_own(hidden, &found);
 }

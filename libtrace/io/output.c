@@ -91,7 +91,8 @@ static tbt_status try_part_name(struct output *output, unsigned attempt)
     return TBT_OK;
 }
 
-static tbt_status open_path(struct output *output, const char *path, bool is_binary)
+static tbt_status open_path(struct output *output, const char *path, bool is_binary,
+                            unsigned attempt)
 {
     bool is_standard = strcmp(path, "-") == 0 || strcmp(path, "/dev/stdout") == 0;
     output->name =
@@ -100,21 +101,32 @@ static tbt_status open_path(struct output *output, const char *path, bool is_bin
     if (guard_is_stream(path))
         return open_stream(output, path, is_binary);
     TRY(guard_check_replaceable(output->session, path));
-    for (unsigned attempt = 0; output->descriptor < 0; attempt++)
+    for (; output->descriptor < 0; attempt++)
         TRY(try_part_name(output, attempt));
     return TBT_OK;
 }
 
-tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
-                       struct output **output)
+static tbt_status open_from(tbt_session *session, const char *path, bool is_binary,
+                            unsigned first_attempt, struct output **output)
 {
     TRY(output_open_counting(session, false, output));
-    tbt_status status = open_path(*output, path, is_binary);
+    tbt_status status = open_path(*output, path, is_binary, first_attempt);
     if (status != TBT_OK) {
         output_free(*output);
         *output = NULL;
     }
     return status;
+}
+
+tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
+                       struct output **output)
+{
+    return open_from(session, path, is_binary, 0, output);
+}
+
+tbt_status output_open_beside_draft(tbt_session *session, const char *path, struct output **output)
+{
+    return open_from(session, path, false, 1, output);
 }
 
 tbt_status output_compress(struct output *output, enum compression compression, bool is_patched)
@@ -239,7 +251,8 @@ tbt_status output_commit(struct output *output)
         return fail_to_write(output);
     TRY(guard_publish(output->session, output->part_name, &output->file, output->name,
                       output->session->settings.overwrite));
-    mark_clear(output->descriptor);
+    if (!output->keeps_mark)
+        mark_clear(output->descriptor);
     output->part_name = NULL;
     return TBT_OK;
 }

@@ -12,6 +12,7 @@ struct output {
     struct buffer pending; /* append here */
     bool is_stream;        /* standard output, a pipe or a device: it cannot be patched */
     struct stat file;      /* which file it is */
+    bool keeps_mark;       /* past the commit, since the caller gives it another; see mark.h */
 
     /* The rest is private. */
     const char *part_name; /* NULL for a stream, and after the commit */
@@ -28,6 +29,10 @@ struct output {
 /* "-" is standard output. */
 TBT_MUST_CHECK tbt_status output_open(tbt_session *session, const char *path, bool is_binary,
                                       struct output **output);
+
+/* Writes through PATH.1.part, and leaves PATH.part, which holds the same data, to the caller. */
+TBT_MUST_CHECK tbt_status output_open_beside_draft(tbt_session *session, const char *path,
+                                                   struct output **output);
 
 /* An output that keeps nothing, to learn what size a file or stream would have. */
 TBT_MUST_CHECK tbt_status output_open_counting(tbt_session *session, bool is_stream,

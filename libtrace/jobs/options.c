@@ -69,6 +69,18 @@ tbt_status tbt_session_set_number(tbt_session *session, tbt_option option, uint6
     case TBT_OPTION_END:
         settings->selection.end = value;
         return TBT_OK;
+    case TBT_OPTION_LAST:
+        settings->selection.last = value;
+        return value ? TBT_OK
+                     : session_fail(session, TBT_BAD_REQUEST, "--last takes a time above 0");
+    case TBT_OPTION_APPEND:
+        return set_switch(&settings->appends, value);
+    case TBT_OPTION_KEEP_SIZE:
+        settings->keep_size = value;
+        return TBT_OK;
+    case TBT_OPTION_KEEP_TIME:
+        settings->keep_time = value;
+        return TBT_OK;
     case TBT_OPTION_MIN_DURATION:
         settings->selection.least_duration = value;
         return TBT_OK;
@@ -168,6 +180,16 @@ static tbt_status require_either(tbt_session *session, const char *what, const c
                         other, value);
 }
 
+static tbt_status set_wall_time(tbt_session *session, struct wall_time *time, const char *value)
+{
+    if (value && wall_time_parse(value, time))
+        return TBT_OK;
+    return session_fail(session, TBT_BAD_REQUEST,
+                        "'%s' is no time by the wall clock; write it as 14:05, 2026-03-01T14:05:00 "
+                        "or 2026-03-01T14:05:00Z",
+                        value ? value : "");
+}
+
 tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const char *value)
 {
     struct settings *settings = &session->settings;
@@ -182,6 +204,10 @@ tbt_status tbt_session_set_text(tbt_session *session, tbt_option option, const c
         return add_pattern(session, &settings->selection.focus, value);
     case TBT_OPTION_IGNORE:
         return add_pattern(session, &settings->selection.ignore, value);
+    case TBT_OPTION_SINCE:
+        return set_wall_time(session, &settings->selection.since, value);
+    case TBT_OPTION_UNTIL:
+        return set_wall_time(session, &settings->selection.until, value);
     case TBT_OPTION_TITLE:
         return set_text(session, &settings->title, value);
     case TBT_OPTION_COLUMNS:

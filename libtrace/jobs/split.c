@@ -2,6 +2,7 @@
 #include "libtrace/stages/split/split.h"
 
 #include "libtrace/jobs/prepare.h"
+#include "libtrace/jobs/salvage_draft.h"
 #include "libtrace/stages/order/order.h"
 #include "libtrace/stages/timeline/periods.h"
 #include "libtrace/stages/weigh.h"
@@ -14,6 +15,12 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
         grouping != TBT_BY_THREAD && grouping != TBT_BY_CPU)
         return session_fail(session, TBT_BAD_REQUEST,
                             "parts can be made only by event, process, thread or cpu");
+    if (session->settings.keep_size && session->settings.keep_size < size)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "--keep has no room for one part; raise it, or lower --size");
+    if ((session->settings.keep_size || session->settings.keep_time) && !size && !duration_ns)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "--keep deletes the oldest parts, so it needs --size or --duration");
     TRY(stage_order_promptly(reader));
     if (size || duration_ns)
         TRY(prepare_for_cutting(reader));
@@ -24,5 +31,5 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
         TRY(stage_cut_periods(reader, duration_ns, split_room(format, size)));
     TRY(prepare_for_format(reader, format));
     TRY(stage_weigh(reader, format));
-    return split_stream(*reader, format, directory, grouping, size, duration_ns);
+    return split_stream(*reader, format, directory, grouping, size, duration_ns, salvage_draft);
 }

@@ -1,6 +1,12 @@
 /* A run's wall clock and duration. */
 #include "libtrace/model/run_time.h"
 
+bool run_wall_offset(const struct catalog *catalog, uint32_t run, uint64_t *offset)
+{
+    *offset = run_number(catalog, run, PROPERTY_WALL_OFFSET);
+    return run_bytes(catalog, run, PROPERTY_WALL_OFFSET).length > 0;
+}
+
 struct time_range run_wall_range(const struct catalog *catalog, uint32_t run,
                                  struct time_range samples)
 {

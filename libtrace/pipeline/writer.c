@@ -7,6 +7,8 @@ tbt_status tbt_writer_write(tbt_writer *writer, const tbt_batch *batch)
                             : session_check(writer->session));
     TRY(writer->admit(writer->format, batch));
     TRY(writer->ops->write(writer, batch));
+    if (writer->extent)
+        extent_add_batch(writer->extent, batch);
     writer->samples += batch_sample_count(batch);
     return batch->flags & BATCH_FLUSH ? output_flush(writer->output) : output_drain(writer->output);
 }

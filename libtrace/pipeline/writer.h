@@ -6,6 +6,7 @@
 
 #include "libtrace/io/output.h"
 #include "libtrace/model/batch.h"
+#include "libtrace/model/extent.h"
 
 /* A writer appends to output->pending, which is drained and checked after each call. It
  * fails and warns in its own session, which may be a scope of the one that made the batch. */
@@ -27,7 +28,8 @@ struct tbt_writer {
     const tbt_format *format;
     tbt_status (*admit)(const tbt_format *format, const tbt_batch *batch); /* before each write */
     struct output *output;
-    uint64_t samples; /* given to it so far */
+    uint64_t samples;      /* given to it so far */
+    struct extent *extent; /* where set, their times are added to it */
 };
 
 #endif

@@ -6,6 +6,7 @@
 #include <stdint.h>
 
 #include "libtrace/base/array.h"
+#include "libtrace/base/wall_time.h"
 
 /* A value that reads as a number matches both that text and that number. */
 struct wanted_label {
@@ -18,7 +19,10 @@ struct wanted_label {
 /* An empty list selects everything. */
 struct selection {
     uint64_t start;
-    uint64_t end;            /* ABSENT: to the end */
+    uint64_t end;  /* ABSENT: to the end */
+    uint64_t last; /* 0: all */
+    struct wall_time since;
+    struct wall_time until;
     uint64_t least_duration; /* of a span */
     ARRAY(uint32_t) events;  /* strings */
     ARRAY(uint32_t) pids;
@@ -39,8 +43,11 @@ struct settings {
     bool inlined_calls;
     bool overwrite;
     bool compat;
+    bool appends;
     unsigned threads; /* at least 1 */
     uint64_t seed;
+    uint64_t keep_size; /* 0: no limit */
+    uint64_t keep_time;
     const char *from;
     const char *like;
     const char *metadata;

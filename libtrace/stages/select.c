@@ -8,13 +8,14 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/reader.h"
+#include "libtrace/stages/clock_window.h"
+#include "libtrace/stages/selected_events.h"
 #include "libtrace/stages/timeline/timed_pieces.h"
 #include "libtrace/stages/timeline/window.h"
 #include "libtrace/stages/watermarks.h"
 
 enum {
     HOLDING_BUDGET = 16 * MIB,
-    MOST_LISTED_EVENTS = 20,
 };
 
 struct select {
@@ -25,6 +26,8 @@ struct select {
     bool has_window;
     bool awaits_origin;
     uint64_t origin;
+    struct clock_window window; /* counts from there */
+    struct extent seen;         /* only for a selection by the clock */
     struct watermarks watermarks;
     struct spool held;
     size_t released;
@@ -56,7 +59,7 @@ static bool selects_event(const struct select *select, uint32_t event)
 static bool is_in_window(const struct select *select, uint64_t time)
 {
     uint64_t since = time - MIN(time, select->origin);
-    return since >= select->selection->start && since < select->selection->end;
+    return since >= select->window.start && since < select->window.end;
 }
 
 static bool selects_time(struct select *select, const struct sample *row)
@@ -99,8 +102,8 @@ static bool is_other_chunk_item(const struct select *select, const tbt_batch *ba
         return source.item != CHUNK_ITEM_NONE && !is_in_window(select, record->time);
     struct time_range time = source.time;
     return time.first == ABSENT ||
-           time.last - MIN(time.last, select->origin) < select->selection->start ||
-           time.first - MIN(time.first, select->origin) >= select->selection->end;
+           time.last - MIN(time.last, select->origin) < select->window.start ||
+           time.first - MIN(time.first, select->origin) >= select->window.end;
 }
 
 static void filter_records(struct select *select, tbt_batch *batch)
@@ -179,68 +182,47 @@ static void filter(struct select *select, tbt_batch *batch)
 }
 
 /* A trace may have nothing with a time but its `samples`. */
-static uint64_t first_piece_time(const tbt_batch *batch)
+static void add_pieces(struct extent *pieces, const tbt_batch *batch)
 {
-    uint64_t first = ABSENT;
-    ARRAY_EACH(record, &batch->records)
-        first = record_is_timed_piece(batch, record) ? MIN(first, record->time) : first;
-    return first;
+    ARRAY_EACH(record, &batch->records) {
+        if (record_is_timed_piece(batch, record))
+            extent_add_run(pieces, batch->session->catalog, record->run,
+                           (struct time_range){record->time, record->time});
+    }
+}
+
+static tbt_status place_window(struct select *select)
+{
+    select->awaits_origin = false;
+    return selection_needs_clock(select->selection)
+               ? clock_window_narrow(&select->base, &select->seen, select->origin, &select->window)
+               : TBT_OK;
 }
 
 static tbt_status hold_until_origin(struct select *select)
 {
     tbt_reader *source = select->base.source;
-    uint64_t first_piece = ABSENT;
+    struct extent pieces = NO_EXTENT;
     while (select->awaits_origin) {
         tbt_batch *batch;
         TRY(tbt_reader_next(source, &batch));
         if (!batch)
             break;
+        extent_add_batch(&select->seen, batch);
         select->origin = MIN(select->origin, batch_time_range(batch).first);
-        first_piece = MIN(first_piece, first_piece_time(batch));
+        add_pieces(&pieces, batch);
         batch->failed |= !watermarks_follow(&select->watermarks, batch);
         TRY(spool_put(&select->held, batch));
-        select->awaits_origin =
-            select->origin == ABSENT || (!(source->traits & STREAM_ORDERED) &&
-                                         watermarks_passed(&select->watermarks) < select->origin);
+        select->awaits_origin = select->origin == ABSENT ||
+                                selection_needs_end(select->selection) ||
+                                (!(source->traits & STREAM_ORDERED) &&
+                                 watermarks_passed(&select->watermarks) < select->origin);
     }
-    select->origin = select->origin == ABSENT ? first_piece : select->origin;
-    select->awaits_origin = false;
-    return TBT_OK;
-}
-
-static tbt_status refuse_event(const struct select *select, uint32_t name)
-{
-    tbt_session *session = select->base.session;
-    const struct catalog *catalog = session->catalog;
-    struct map listed = {0};
-    struct buffer list = {0};
-    for (uint32_t id = 1; id < catalog->events.count; id++) {
-        uint32_t other = catalog_event(catalog, id)->name;
-        if (map_get(&listed, other, 0) || listed.entries.count > MOST_LISTED_EVENTS)
-            continue;
-        buffer_printf(&list, "%s%s", list.length ? ", " : "",
-                      listed.entries.count < MOST_LISTED_EVENTS ? catalog_text(catalog, other)
-                                                                : "...");
-        list.failed |= !map_set(&listed, other, 0, 1);
+    if (select->origin == ABSENT) {
+        select->origin = pieces.time.first;
+        select->seen = pieces;
     }
-    tbt_status status = list.failed ? session_out_of_memory(session)
-                                    : session_fail(session, TBT_BAD_REQUEST,
-                                                   "%s: there is no event '%s'; it has %s",
-                                                   select->base.name, catalog_text(catalog, name),
-                                                   list.length ? buffer_text(&list) : "none");
-    buffer_release(&list);
-    map_release(&listed);
-    return status;
-}
-
-static tbt_status require_event(const struct select *select, uint32_t name)
-{
-    ARRAY_EACH(event, &select->base.session->catalog->events) {
-        if (event->name == name)
-            return TBT_OK;
-    }
-    return refuse_event(select, name);
+    return place_window(select);
 }
 
 /* Runs and their events can be announced anywhere, so only the end can tell these things. */
@@ -248,11 +230,12 @@ static tbt_status conclude(const struct select *select)
 {
     tbt_session *session = select->base.session;
     const char *name = select->base.name;
-    ARRAY_EACH(event, &select->selection->events)
-        TRY(require_event(select, *event));
+    TRY(selected_events_require(&select->base));
     if (select->has_untimed && select->origin == ABSENT)
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "%s: its samples have no times; leave out --start and --end", name);
+        return session_fail(session, TBT_BAD_REQUEST, "%s: its samples have no times; leave out %s",
+                            name,
+                            selection_needs_clock(select->selection) ? "--last, --since and --until"
+                                                                     : "--start and --end");
     if (select->has_untimed)
         session_warn(session, "%s: samples that have no time are in no window, and were left out",
                      name);
@@ -287,18 +270,23 @@ static void weigh_totals(tbt_session *session, const struct tally *tally)
 static tbt_status select_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct select *select = (struct select *)reader;
-    TRY(hold_until_origin(select));
+    if (select->awaits_origin)
+        TRY(hold_until_origin(select));
     TRY(select->held.held ? spool_take(&select->held, select->released++, batch)
                           : tbt_reader_next(reader->source, batch));
+    if (*batch && selection_needs_clock(select->selection)) {
+        extent_add_batch(&select->seen, *batch);
+        TRY(clock_window_check(reader, &select->seen));
+    }
     if (!*batch && timeline_window_has_rest(&select->timeline)) {
         TRY(reader_new_batch(reader, BATCH_DETACHED, batch));
         timeline_window_begin(&select->timeline, *batch);
     } else if (!*batch) {
         return conclude(select);
     } else if (select->has_window && (*batch)->flags & BATCH_TIMELINE && select->origin != ABSENT) {
-        uint64_t end = select->selection->end;
+        uint64_t end = select->window.end;
         select->timeline.time =
-            (struct time_range){time_after(select->origin, select->selection->start),
+            (struct time_range){time_after(select->origin, select->window.start),
                                 end == ABSENT ? ABSENT : time_after(select->origin, end)};
         timeline_window_cut(&select->timeline, batch);
     }
@@ -324,13 +312,16 @@ static tbt_status consult_index(struct select *select)
     tbt_status status = reader_recall_tally(select->base.source, &tally, &recalled);
     /* The basis of a flight recording's chunk may be stored far from the samples that need it. */
     if (status == TBT_OK && recalled && tally.time.first != ABSENT &&
-        !catalog_has_chunks(select->base.session->catalog)) {
+        !catalog_has_chunks(select->base.session->catalog) &&
+        (tally.runs.count == 1 || !selection_needs_clock(select->selection))) {
         weigh_totals(select->base.session, &tally);
         select->origin = tally.time.first;
-        select->awaits_origin = false;
+        ARRAY_EACH(run, &tally.runs)
+            extent_add_run(&select->seen, select->base.session->catalog, *run, tally.time);
+        status = place_window(select);
         reader_narrow(select->base.source,
-                      (struct time_range){time_after(select->origin, select->selection->start),
-                                          time_after(select->origin, select->selection->end - 1)});
+                      (struct time_range){time_after(select->origin, select->window.start),
+                                          time_after(select->origin, select->window.end - 1)});
     }
     tally_release(&tally);
     return status;
@@ -338,7 +329,7 @@ static tbt_status consult_index(struct select *select)
 
 bool selection_has_window(const struct selection *selection)
 {
-    return selection->start > 0 || selection->end != ABSENT;
+    return selection->start > 0 || selection->end != ABSENT || selection_needs_clock(selection);
 }
 
 bool selection_judges_spans(const struct selection *selection)
@@ -366,6 +357,8 @@ tbt_status stage_select(tbt_reader **reader)
     select->selection = selection;
     select->has_window = select->awaits_origin = has_window;
     select->origin = ABSENT;
+    select->window = (struct clock_window){selection->start, selection->end};
+    select->seen = NO_EXTENT;
     spool_init(&select->held, session, HOLDING_BUDGET);
     return has_window ? consult_index(select) : TBT_OK;
 }

@@ -21,6 +21,7 @@ enum value_kind {
     VALUE_PERCENT,
     VALUE_SIZE,
     VALUE_TIME,
+    VALUE_RETENTION, /* a size or a time */
     VALUE_FORMAT,
     VALUE_GROUPING,
     VALUE_STANDARD_OUTPUT, /* none is typed, and "-" is stored */
@@ -61,6 +62,10 @@ static const struct option_row rows[] = {
      "make no part larger than SIZE, such as 100M"},
     {"duration", 0, VALUE_TIME, "TIME", FOR_SPLIT, FIELD(duration),
      "make no part longer than TIME, such as 10s"},
+    {"append", 0, VALUE_NONE, "", FOR_SPLIT, SETTING(APPEND),
+     "go on after the parts in the directory"},
+    {"keep", 0, VALUE_RETENTION, "SIZE|TIME", FOR_SPLIT, SETTING(KEEP_SIZE),
+     "delete the oldest parts beyond so much, such as 10G or 7d"},
     {"by", 0, VALUE_GROUPING, "WHAT", FOR_SPLIT, FIELD(by),
      "a part for each event, process, thread or cpu"},
     {"by", 0, VALUE_GROUPING, "WHAT", FOR_TOP, FIELD(by),
@@ -121,6 +126,12 @@ static const struct option_row rows[] = {
      "select from this long after the first sample"},
     {"end", 0, VALUE_TIME, "TIME", FOR_SELECTING, SETTING(END),
      "select up to this long after the first sample"},
+    {"last", 0, VALUE_TIME, "TIME", FOR_SELECTING, SETTING(LAST),
+     "select so much of the end of the run"},
+    {"since", 0, VALUE_TEXT, "WHEN", FOR_SELECTING, SETTING(SINCE),
+     "select from 14:05, or from 2026-03-01T14:05:00Z"},
+    {"until", 0, VALUE_TEXT, "WHEN", FOR_SELECTING, SETTING(UNTIL),
+     "select up to such a time by the wall clock"},
     {"event", 0, VALUE_TEXT, "NAME", FOR_SELECTING, SETTING(EVENT),
      "select this event; may be repeated"},
     {"pid", 0, VALUE_COUNTS, "N,...", FOR_SELECTING, SETTING(PID),
@@ -186,6 +197,7 @@ static tbt_status refuse_value(const struct option_row *row, const char *value)
         [VALUE_PERCENT] = "a percentage of 0 or more, such as 2 or 0.5",
         [VALUE_SIZE] = "a size of at least 1 byte and below 2^64, such as 500K, 100M or 2G",
         [VALUE_TIME] = "a time from 0 to 584 years, such as 250ms, 10s, 1.5m or 2h",
+        [VALUE_RETENTION] = "a size or a time above 0 with its unit, such as 500M, 10G, 30m or 7d",
         [VALUE_GROUPING] = "one of the words that --help lists",
     };
     return complain(TBT_BAD_REQUEST, "--%s takes %s, not '%s'", row->name, expected[row->kind],
@@ -250,7 +262,9 @@ static tbt_status add_setting(struct request *request, const struct option_row *
 {
     struct setting setting = {.option = row->setting, .number = 1};
     void *target = row->kind == VALUE_TEXT ? (void *)&setting.text : &setting.number;
-    if (row->kind != VALUE_NONE && !parse_value(row->kind, value, target))
+    if (row->kind == VALUE_RETENTION
+            ? !parse_retention(value, &setting.option, &setting.number)
+            : row->kind != VALUE_NONE && !parse_value(row->kind, value, target))
         return refuse_value(row, value);
     struct setting *grown =
         reallocarray(request->settings, request->setting_count + 1, sizeof setting);

@@ -99,6 +99,15 @@ bool parse_time(const char *text, uint64_t *nanoseconds)
     return parse_with_unit(text, units, nanoseconds);
 }
 
+/* A wrong guess would delete a history, so a unit is needed, and "m" differs from "M". */
+bool parse_retention(const char *text, tbt_option *option, uint64_t *amount)
+{
+    const char *unit = text + strspn(text, DIGITS ".");
+    bool is_size = strcmp(unit, "m") != 0 && parse_size(text, amount);
+    *option = is_size ? TBT_OPTION_KEEP_SIZE : TBT_OPTION_KEEP_TIME;
+    return *unit && (is_size || (parse_time(text, amount) && *amount > 0));
+}
+
 bool parse_grouping(const char *text, tbt_grouping *grouping)
 {
     static const char *const names[] = {

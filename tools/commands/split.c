@@ -40,9 +40,11 @@ static tbt_status run(const struct request *request)
 const struct command split_command = {
     .name = "split",
     .purpose = "Write parts that each open alone, into the directory that -o names.",
-    .examples = "  tbtool split --size 100M perf.data          fills perf.parts/\n"
-                "  tbtool split --by process --to svg run.tb -o flames\n"
-                "  perf record -g -o - ./server | tbtool split --duration 1h --to tb -o hours\n",
+    .examples =
+        "  tbtool split --size 100M perf.data          fills perf.parts/\n"
+        "  tbtool split --by process --to svg run.tb -o flames\n"
+        "  perf record -g -o - ./server | tbtool split --duration 1h --to tb -o hours\n"
+        "  perf record -ag -o - | tbtool split --duration 1m --append --keep 2G --to tb -o ring\n",
     .option_groups = FOR_WRITING | FOR_STRICT_WRITING | FOR_SELECTING | FOR_NAMING | FOR_SPLIT,
     .run = run,
 };

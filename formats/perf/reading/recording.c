@@ -1,6 +1,7 @@
 /* Reads the records of one recording. */
 #include "formats/perf/reading/recording.h"
 
+#include "formats/perf/reading/live_clock.h"
 #include "formats/perf/reading/rotation.h"
 #include "formats/perf/repair/header_reader.h"
 #include "formats/perf/repair/mender.h"
@@ -370,6 +371,10 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
             take_record(recording, &record, &recording->walker.following, batch);
     }
     recording->last_rows = batch->samples.count;
+    if (batch->samples.count && !recording->has_given_rows && recording->run.header.is_pipe &&
+        recording->walker.input->is_pipe)
+        live_clock_supply(&recording->run, batch_time_range(batch).last, batch);
+    recording->has_given_rows |= batch->samples.count > 0;
     batch->failed |= recording->repeats.failed;
     if (step >= WALK_END) {
         report_omission(recording, batch);

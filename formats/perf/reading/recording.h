@@ -36,6 +36,7 @@ struct recording {
     bool has_fallen_counter; /* in the last sample */
     bool has_compressed;
     bool has_skipped; /* compressed records, and has said so */
+    bool has_given_rows;
     bool was_cut;
 };
 

@@ -55,6 +55,13 @@ typedef enum tbt_option {
     TBT_OPTION_COMM = 70,         /* text: the name of a thread or process; may be repeated */
     TBT_OPTION_FOCUS = 71,  /* text: a stack needs a function that matches one such expression */
     TBT_OPTION_IGNORE = 72, /* text: and none that matches one of these */
+    TBT_OPTION_LAST = 90,   /* nanoseconds before the end of the run */
+    TBT_OPTION_SINCE = 91,  /* text: 14:05 or 2026-03-01T14:05:00Z, inclusive */
+    TBT_OPTION_UNTIL = 92,  /* text: the same, exclusive */
+    /* Splitting. Any of these makes the directory a ring, which TBT_OPTION_OVERWRITE spares. */
+    TBT_OPTION_APPEND = 93,    /* 1: go on after the parts that are there */
+    TBT_OPTION_KEEP_SIZE = 94, /* bytes: delete the oldest parts while all take more */
+    TBT_OPTION_KEEP_TIME = 95, /* nanoseconds: delete parts that end so long before the newest */
     /* Downsampling. */
     TBT_OPTION_SEED = 30,
     /* Writing. */

@@ -6,6 +6,7 @@
 
 #include "libtrace/model/weight.h"
 #include "libtrace/stages/bind/bind.h"
+#include "libtrace/stages/order/common_clock.h"
 #include "libtrace/stages/order/sorter.h"
 #include "libtrace/stages/order/timeline_merge.h"
 
@@ -13,7 +14,11 @@ struct merge {
     tbt_reader base; /* its source is the input that is being read */
     input_opener *open;
     ARRAY(uint32_t) paths; /* strings */
+    size_t next_path;
     struct sorter sorter;
+    struct sorter shifted;
+    struct sorter *sorted; /* the one of those that has the items in the end */
+    bool has_timeline;
     struct timeline_merge timelines;
     struct map runs;
     struct map contents; /* the name of the first input to have each digest */
@@ -90,6 +95,7 @@ static tbt_status read_input(struct merge *merge)
         digest += digest_samples(batch);
         collect_runs(merge, batch);
         if (batch_is_of_timeline(batch)) {
+            merge->has_timeline = true;
             TRY(timeline_merge_put(&merge->timelines, batch, merge->base.source->name));
             continue;
         }
@@ -100,18 +106,22 @@ static tbt_status read_input(struct merge *merge)
     }
 }
 
-static tbt_status open_input(struct merge *merge, size_t index)
+/* Leaves no source after the last one. */
+static tbt_status open_next_input(struct merge *merge)
 {
     tbt_session *session = merge->base.session;
     tbt_reader_free(merge->base.source);
     merge->base.source = NULL;
-    return merge->open(session, catalog_text(session->catalog, merge->paths.items[index]),
-                       &merge->base.source);
+    while (!merge->base.source && merge->next_path < merge->paths.count)
+        TRY(merge->open(session,
+                        catalog_text(session->catalog, merge->paths.items[merge->next_path++]),
+                        &merge->base.source));
+    return TBT_OK;
 }
 
 static tbt_status take_sorted(struct merge *merge, tbt_batch **batch)
 {
-    TRY(sorter_take(&merge->sorter, ABSENT, batch));
+    TRY(sorter_take(merge->sorted, ABSENT, batch));
     if (*batch && !weight_scales_apply(&merge->scales, *batch))
         return session_fail(merge->base.session, TBT_UNUSABLE,
                             "%s: some weights are too large to have as many decimals as others; "
@@ -126,15 +136,16 @@ static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
     if (merge->has_read)
         return take_sorted(merge, batch);
     merge->has_read = true;
-    for (size_t i = 0; i < merge->paths.count; i++) {
-        if (i > 0)
-            TRY(open_input(merge, i));
-        TRY(read_input(merge));
-        TRY(timeline_merge_end_input(&merge->timelines, i + 1 == merge->paths.count));
+    for (bool is_last = false; !is_last;) {
+        is_last = merge->next_path == merge->paths.count;
+        if (reader->source)
+            TRY(read_input(merge));
+        TRY(timeline_merge_end_input(&merge->timelines, is_last));
+        TRY(open_next_input(merge));
     }
     TRY(timeline_merge_finish(&merge->timelines, &merge->sorter));
-    tbt_reader_free(reader->source);
-    reader->source = NULL;
+    if (!merge->has_timeline)
+        TRY(common_clock_impose(&merge->sorter, &merge->runs, &merge->shifted, &merge->sorted));
     if (!weight_scales_unify(&merge->scales, reader->session->catalog))
         return session_out_of_memory(reader->session);
 
@@ -150,6 +161,7 @@ static void merge_release(tbt_reader *reader)
     struct merge *merge = (struct merge *)reader;
     ARRAY_RELEASE(&merge->paths);
     sorter_release(&merge->sorter);
+    sorter_release(&merge->shifted);
     timeline_merge_release(&merge->timelines);
     bequest_release(&merge->bequest);
     ARRAY_RELEASE(&merge->scales.of);
@@ -168,9 +180,10 @@ static tbt_status register_inputs(struct merge *merge, const char *const *paths,
             return session_fail(session, TBT_BAD_REQUEST,
                                 "standard input can be read only once; give - once");
         struct stat file;
-        if ((is_standard ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file)) != 0)
+        if ((is_standard ? fstat(STDIN_FILENO, &file) : stat(paths[i], &file)) == 0)
+            TRY(session_add_input(session, &file));
+        else if (errno != ENOENT)
             return session_fail_errno(session, paths[i], "open");
-        TRY(session_add_input(session, &file));
         if (!ARRAY_PUSH(&merge->paths, catalog_intern_text(session->catalog, paths[i])))
             return session_out_of_memory(session);
     }
@@ -180,9 +193,14 @@ static tbt_status register_inputs(struct merge *merge, const char *const *paths,
 static tbt_status start(struct merge *merge, const char *const *paths, size_t count)
 {
     sorter_init(&merge->sorter, merge->base.session, SORTER_BUDGET);
+    sorter_init(&merge->shifted, merge->base.session, SORTER_BUDGET);
+    merge->sorted = &merge->sorter;
     timeline_merge_init(&merge->timelines, merge->base.session);
     TRY(register_inputs(merge, paths, count));
-    TRY(open_input(merge, 0));
+    TRY(open_next_input(merge));
+    if (!merge->base.source)
+        return session_fail(merge->base.session, TBT_SYSTEM,
+                            "%s: was deleted before it could be read; try again", paths[0]);
     merge->base.format = merge->base.source->format;
     merge->base.name = count > 1 ? "the merged inputs" : merge->base.source->name;
     merge->base.traits = STREAM_BOUND | STREAM_ORDERED;

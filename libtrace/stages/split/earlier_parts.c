@@ -39,24 +39,19 @@ static const struct {
 };
 
 struct part_name {
-    unsigned long number;
+    size_t number;
     struct bytes label; /* with its dash, and without the id that may end it */
     const char *extension;
 };
 
 static bool read_name(const char *path, struct part_name *name)
 {
-    const char *text = path_base_name(path);
-    if (!bytes_start_with(bytes_of_text(text), PART_PREFIX))
+    if (!part_name_number(path, &name->number))
         return false;
-    text += strlen(PART_PREFIX);
-    if (strspn(text, DIGITS) != PART_DIGITS)
-        return false;
-    name->number = strtoul(text, NULL, 10);
-    text += PART_DIGITS;
+    const char *text = path_base_name(path) + strlen(PART_PREFIX) + PART_DIGITS;
     name->extension = text + strcspn(text, ".");
     name->label = bytes_of(text, MIN(strcspn(text, DIGITS), (size_t)(name->extension - text)));
-    return *text == '.' || *text == '-';
+    return true;
 }
 
 static bool names_an_id(struct bytes label)
@@ -174,7 +169,8 @@ static tbt_status add_if_named_so(tbt_session *session, const char *path,
     if (lstat(path, &part.file) != 0)
         return file_fail_if_exhausted(session, path);
     part.is_ours = S_ISREG(part.file.st_mode) &&
-                   (mark_says_part(path, &part.file) || mark_says_unfinished(path, &part.file));
+                   (mark_says_part(path, &part.file) || mark_says_unfinished(path, &part.file) ||
+                    mark_says_just_finished(path, &part.file));
     return ARRAY_PUSH(&parts->of, part) ? TBT_OK : session_out_of_memory(session);
 }
 

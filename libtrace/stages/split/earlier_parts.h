@@ -2,13 +2,7 @@
 #ifndef LIBTRACE_STAGES_SPLIT_EARLIER_PARTS_H
 #define LIBTRACE_STAGES_SPLIT_EARLIER_PARTS_H
 
-#include "libtrace/session/session.h"
-
-/* A part is named part-NUMBER[-LABEL].EXTENSION. */
-#define PART_PREFIX "part-"
-enum {
-    PART_DIGITS = 7
-};
+#include "libtrace/io/part_name.h"
 
 struct earlier_part {
     const char *path; /* lives as long as the session */

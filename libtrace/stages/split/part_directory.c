@@ -11,7 +11,7 @@
 #include "libtrace/io/mark.h"
 #include "libtrace/model/catalog.h"
 
-#define WAITING ".part"
+#define WAITING DRAFT_ENDING
 
 enum {
     MOST_PARTS = 9999999,
@@ -71,6 +71,31 @@ static tbt_status make_and_lock(struct part_directory *directory)
                         path);
 }
 
+static tbt_status check_replaceable(struct part_directory *directory)
+{
+    tbt_session *session = directory->session;
+    size_t own = 0;
+    bool has_ring = false;
+    ARRAY_EACH(part, &directory->earlier.of) {
+        own += part->is_ours;
+        has_ring |= mark_read_facts(part->path, &part->file).is_of_ring;
+    }
+    if (has_ring)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "%s: holds the history of a ring, which even -f does not replace; add "
+                            "--append to go on with it, or choose another directory with -o",
+                            directory->path);
+    if (directory->earlier.of.count && !session->settings.overwrite)
+        return session_fail(session, TBT_BAD_REQUEST,
+                            "%s: holds parts already; add -f to replace them all, or --append to "
+                            "go on after them, or choose another directory with -o",
+                            directory->path);
+    if (own && directory->is_live)
+        session_warn(session, "%s: -f replaces %zu earlier part%s; --append would keep them",
+                     directory->path, own, own == 1 ? "" : "s");
+    return TBT_OK;
+}
+
 static tbt_status check_earlier(struct part_directory *directory)
 {
     tbt_session *session = directory->session;
@@ -81,11 +106,8 @@ static tbt_status check_earlier(struct part_directory *directory)
         if (!part->is_ours && strangers++ == 0)
             stranger = part->path;
     }
-    if (directory->earlier.of.count && !session->settings.overwrite)
-        return session_fail(session, TBT_BAD_REQUEST,
-                            "%s: holds parts already; add -f to replace them all, or choose "
-                            "another directory with -o",
-                            directory->path);
+    if (!session->settings.appends)
+        TRY(check_replaceable(directory));
     if (strangers == 1)
         session_warn(session, "%s stays, as it is not known to be a part that tbtool wrote",
                      stranger);
@@ -96,13 +118,33 @@ static tbt_status check_earlier(struct part_directory *directory)
     return TBT_OK;
 }
 
+/* Other files count for the numbers only where no part is known, as in a copy of the directory. */
+static size_t last_number(const struct earlier_parts *earlier)
+{
+    size_t own = 0, any = 0;
+    ARRAY_EACH(part, &earlier->of) {
+        if (part_name_number(part->path, &any) && part->is_ours)
+            own = any;
+    }
+    return own ? own : any;
+}
+
+static tbt_status resume(struct part_directory *directory, draft_salvager *salvage)
+{
+    directory->number = last_number(&directory->earlier);
+    TRY(ring_resume(&directory->ring, directory->session, &directory->earlier, salvage));
+    directory->earlier.of.count = 0;
+    return part_directory_trim(directory, NULL, 0);
+}
+
 tbt_status part_directory_open(struct part_directory *directory, tbt_session *session,
-                               const char *path, const char *extension)
+                               const char *path, const char *extension, draft_salvager *salvage)
 {
     *directory = (struct part_directory){.session = session,
                                          .path = path,
                                          .extension = extension,
                                          .lock = -1,
+                                         .is_ring = settings_ask_for_ring(&session->settings),
                                          .is_live = session->inputs.has_pipe};
     if (strcmp(path, "-") == 0)
         return session_fail(session, TBT_BAD_REQUEST,
@@ -110,7 +152,7 @@ tbt_status part_directory_open(struct part_directory *directory, tbt_session *se
     TRY(make_and_lock(directory));
     TRY(earlier_parts_find(session, path, &directory->earlier));
     TRY(check_earlier(directory));
-    return remove_earlier(directory, true);
+    return session->settings.appends ? resume(directory, salvage) : remove_earlier(directory, true);
 }
 
 void part_directory_release(struct part_directory *directory)
@@ -130,6 +172,7 @@ void part_directory_release(struct part_directory *directory)
     if (directory->session && directory->lock >= 0)
         close(directory->lock);
     ARRAY_RELEASE(&directory->earlier.of);
+    ARRAY_RELEASE(&directory->ring.parts);
     ARRAY_RELEASE(&directory->waiting);
     buffer_release(&directory->text);
 }
@@ -182,20 +225,35 @@ static tbt_status require_free(struct part_directory *directory)
                         path);
 }
 
+/* The part in `text` would be written through this name. */
+static bool is_taken_with(struct part_directory *directory, const char *ending)
+{
+    char path[PATH_MAX];
+    struct stat file;
+    return snprintf(path, sizeof path, "%s%s", buffer_text(&directory->text), ending) < PATH_MAX &&
+           lstat(path, &file) == 0;
+}
+
+static tbt_status name_next_free(struct part_directory *directory, struct bytes label)
+{
+    do
+        TRY(name_next(directory, label));
+    while (is_taken(directory) || is_taken_with(directory, DRAFT_ENDING) ||
+           is_taken_with(directory, REWRITE_ENDING));
+    return TBT_OK;
+}
+
 /* A pipe cannot be read again, so a name that is taken is passed over and ends nothing. */
 static tbt_status name_live_part(struct part_directory *directory, struct bytes label)
 {
     TRY(remove_earlier(directory, false));
-    do
-        TRY(name_next(directory, label));
-    while (is_taken(directory));
-    return TBT_OK;
+    return name_next_free(directory, label);
 }
 
 static tbt_status name_waiting_part(struct part_directory *directory, struct bytes label)
 {
     tbt_session *session = directory->session;
-    TRY(name_next(directory, label));
+    TRY(session->settings.appends ? name_next_free(directory, label) : name_next(directory, label));
     TRY(require_free(directory));
     struct waiting_part part = {
         .path = catalog_intern(session->catalog, buffer_bytes(&directory->text))};
@@ -215,13 +273,25 @@ tbt_status part_directory_next(struct part_directory *directory, struct bytes la
     return TBT_OK;
 }
 
-void part_directory_adopt(struct part_directory *directory, const struct output *output)
+void part_directory_adopt(struct part_directory *directory, const struct output *output,
+                          const struct extent *extent)
 {
+    struct part_facts facts = part_facts_of(extent, directory->is_ring);
     struct stat file;
     if (!directory->is_live)
         ARRAY_LAST(&directory->waiting)->inode = output->file.st_ino;
     if (lstat(output->name, &file) == 0 && is_same_file(&file, &output->file))
-        mark_part(directory->session, output->name, &file);
+        mark_part(directory->session, output->name, &file, &facts);
+}
+
+tbt_status part_directory_trim(struct part_directory *directory, const char *part,
+                               uint64_t draft_size)
+{
+    if (!directory->is_ring || !directory->is_live)
+        return TBT_OK;
+    if (part)
+        TRY(ring_add(&directory->ring, directory->session, part));
+    return ring_trim(&directory->ring, directory->session, draft_size);
 }
 
 tbt_status part_directory_publish(struct part_directory *directory)
@@ -235,7 +305,9 @@ tbt_status part_directory_publish(struct part_directory *directory)
             return session_fail_errno(directory->session, path, "create");
         file.st_ino = part->inode;
         TRY(guard_publish(directory->session, waiting, &file, path, false));
+        if (directory->is_ring)
+            TRY(ring_add(&directory->ring, directory->session, path));
     }
     directory->waiting.count = 0;
-    return TBT_OK;
+    return ring_trim(&directory->ring, directory->session, 0);
 }

@@ -64,12 +64,24 @@ static tbt_status find_fitting(struct parts *parts, struct series *series, uint6
 static tbt_status open_part(struct parts *parts, tbt_session *session, const struct series *series,
                             tbt_writer **writer)
 {
-    const char *path = parts->draft_path;
-    parts->draft_path = NULL;
-    if (!path)
-        TRY(part_directory_next(&parts->directory,
-                                catalog_bytes(parts->session->catalog, series->label), &path));
+    const char *path;
+    TRY(part_directory_next(&parts->directory,
+                            catalog_bytes(parts->session->catalog, series->label), &path));
     return tbt_writer_open(session, parts->format, path, writer);
+}
+
+/* The draft stays until the part is whole. */
+static tbt_status open_rewrite(struct parts *parts, tbt_writer **writer)
+{
+    struct output *output;
+    TRY(output_open_beside_draft(parts->session, parts->draft->output->name, &output));
+    output_disown(output);
+    return writer_open_on(parts->format, output, writer);
+}
+
+static uint64_t draft_size(const struct parts *parts)
+{
+    return parts->draft ? output_stored_size(parts->draft->output) : 0;
 }
 
 static void discard_draft(struct parts *parts)
@@ -81,21 +93,55 @@ static void discard_draft(struct parts *parts)
     parts->drafted = 0;
 }
 
+static tbt_status update_draft(struct parts *parts, struct series *series)
+{
+    struct backlog *backlog = &series->backlog;
+    if (backlog->count == parts->drafted)
+        return TBT_OK;
+    if (!parts->draft) {
+        if (!parts->drafts || parts->drafts->status != TBT_OK)
+            TRY(scope_open(parts->session, SCOPE_RESCUE, &parts->drafts));
+        TRY(open_part(parts, parts->drafts, series, &parts->draft));
+    }
+    TRY(backlog_seal(backlog));
+    TRY(backlog_write(backlog, parts->drafted, backlog->count, parts->draft));
+    parts->drafted = backlog->count;
+
+    tbt_batch *flush = tbt_batch_new(parts->session);
+    if (!flush)
+        return session_out_of_memory(parts->session);
+    flush->flags = BATCH_FLUSH | BATCH_DETACHED;
+    tbt_status status = tbt_writer_write(parts->draft, flush);
+    tbt_batch_free(flush);
+    return status;
+}
+
 static tbt_status write_part(struct parts *parts, struct series *series, uint64_t items)
 {
-    discard_draft(parts);
     tbt_writer *writer;
-    TRY(open_part(parts, parts->session, series, &writer));
+    TRY(parts->draft ? open_rewrite(parts, &writer)
+                     : open_part(parts, parts->session, series, &writer));
+    const char *path = writer->output->name;
+    bool leaves_drafted = parts->drafted > items;
+    struct extent extent = NO_EXTENT;
+    writer->extent = &extent;
+    writer->output->keeps_mark = parts->directory.is_live;
     tbt_status status = write_items(series, items, writer);
-    if (status == TBT_OK)
-        part_directory_adopt(&parts->directory, writer->output);
+    if (status == TBT_OK) {
+        part_directory_adopt(&parts->directory, writer->output, &extent);
+        discard_draft(parts);
+    }
     parts->samples += parts->format->flags & FORMAT_NO_SAMPLES ? 0 : writer->samples;
     parts->size += output_size(writer->output);
     parts->largest_size = MAX(parts->largest_size, output_size(writer->output));
     tbt_writer_free(writer);
     TRY(status);
     series->measured = 0;
-    return backlog_drop(&series->backlog, items);
+    TRY(backlog_drop(&series->backlog, items));
+    /* What has been on the disk must not be left in memory alone. */
+    if (leaves_drafted)
+        TRY(update_draft(parts, series));
+    return part_directory_trim(&parts->directory, path, draft_size(parts));
 }
 
 /* Fewer items may leave more open, so an earlier cut has to be measured too. */
@@ -165,36 +211,17 @@ tbt_status parts_write_all(struct parts *parts, struct series *series)
 
 tbt_status parts_draft(struct parts *parts, struct series *series)
 {
-    struct backlog *backlog = &series->backlog;
-    if (backlog->count == parts->drafted)
-        return TBT_OK;
-    if (!parts->draft) {
-        if (!parts->drafts || parts->drafts->status != TBT_OK)
-            TRY(scope_open(parts->session, SCOPE_RESCUE, &parts->drafts));
-        TRY(open_part(parts, parts->drafts, series, &parts->draft));
-        parts->draft_path = parts->draft->output->name;
-    }
-    TRY(backlog_seal(backlog));
-    TRY(backlog_write(backlog, parts->drafted, backlog->count, parts->draft));
-    parts->drafted = backlog->count;
-
-    tbt_batch *flush = tbt_batch_new(parts->session);
-    if (!flush)
-        return session_out_of_memory(parts->session);
-    flush->flags = BATCH_FLUSH | BATCH_DETACHED;
-    tbt_status status = tbt_writer_write(parts->draft, flush);
-    tbt_batch_free(flush);
-    return status;
+    TRY(update_draft(parts, series));
+    return part_directory_trim(&parts->directory, NULL, draft_size(parts));
 }
 
 void parts_rescue(struct parts *parts, struct series *series)
 {
     /* The job has failed already, and a second failure would add nothing to that. */
-    tbt_status ignored = parts_draft(parts, series);
+    tbt_status ignored = update_draft(parts, series);
     (void)ignored;
     tbt_writer_free(parts->draft);
     parts->draft = NULL;
-    parts->draft_path = NULL;
     parts->drafted = 0;
 }
 
@@ -208,5 +235,10 @@ tbt_status parts_publish(struct parts *parts)
     report_integer(output, "parts", parts->directory.count);
     report_integer(output, "largest_size", parts->largest_size);
     TRY(session_check(parts->session));
-    return part_directory_publish(&parts->directory);
+    TRY(part_directory_publish(&parts->directory));
+    if (parts->directory.is_ring) {
+        report_integer(output, "salvaged_parts", parts->directory.ring.salvaged);
+        report_integer(output, "deleted_parts", parts->directory.ring.deleted);
+    }
+    return TBT_OK;
 }

@@ -26,7 +26,6 @@ struct parts {
     uint64_t largest_size;
 
     /* While a pipe stalls, the start of the next part stands in its .part file as a draft. */
-    const char *draft_path;
     tbt_writer *draft;
     uint64_t drafted;
 };

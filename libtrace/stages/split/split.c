@@ -341,11 +341,11 @@ static tbt_status deal_announcements(struct split *split)
     return TBT_OK;
 }
 
-static tbt_status fill_directory(struct split *split, const char *path)
+static tbt_status fill_directory(struct split *split, const char *path, draft_salvager *salvage)
 {
     struct parts *parts = &split->parts;
     TRY(part_directory_open(&parts->directory, split->session, path,
-                            tbt_format_extension(parts->format)));
+                            tbt_format_extension(parts->format), salvage));
     TRY(add_series(split));
     TRY(reader_drain(split->reader, take_batch, split));
     TRY(audit_require_survivors(split->reader));
@@ -379,7 +379,8 @@ uint64_t split_room(const tbt_format *format, uint64_t size)
 }
 
 tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char *directory,
-                        tbt_grouping grouping, uint64_t size, uint64_t duration_ns)
+                        tbt_grouping grouping, uint64_t size, uint64_t duration_ns,
+                        draft_salvager *salvage)
 {
     tbt_session *session = reader->session;
     struct split split = {
@@ -396,7 +397,7 @@ tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char
                   grouping == TBT_BY_PROCESS  ? REACH_PROCESS
                   : grouping == TBT_BY_THREAD ? REACH_THREAD
                                               : REACH_ALL);
-    tbt_status status = fill_directory(&split, directory);
+    tbt_status status = fill_directory(&split, directory, salvage);
     /* After a failure of the system, the backlogs themselves may be incomplete. */
     if (status != TBT_OK && status != TBT_SYSTEM && split.parts.directory.is_live) {
         ARRAY_EACH(series, &split.series)

@@ -1,0 +1,52 @@
+/* Without -k, perf has the scheduler's clock, which no program can read. It starts with the
+ * monotonic clock and drifts from it only as far as that one is corrected. */
+#include "formats/perf/reading/live_clock.h"
+
+#include <sys/utsname.h>
+#include <time.h>
+
+#include "libtrace/io/file.h"
+
+#define LONGEST_DELAY_NS UINT64_C(60000000000)
+
+enum {
+    DRIFT = 10000, /* the clocks part by at most one in so many */
+    CLOCK_DATA_VERSION = 1,
+};
+
+static uint64_t read_clock(clockid_t clock)
+{
+    struct timespec now;
+    clock_gettime(clock, &now);
+    return file_date(now);
+}
+
+static bool is_of_this_host(const struct perf_run *run)
+{
+    struct utsname system;
+    return uname(&system) == 0 &&
+           strcmp(system.nodename, run_text(run->session->catalog, run->number, PROPERTY_HOST)) ==
+               0;
+}
+
+/* It is stored as the feature that -k makes perf write, so a perf.data keeps it too. */
+void live_clock_supply(struct perf_run *run, uint64_t latest, tbt_batch *batch)
+{
+    struct catalog *catalog = run->session->catalog;
+    struct feature_set *features = &run->header.features;
+    uint64_t now = read_clock(CLOCK_MONOTONIC), wall = read_clock(CLOCK_REALTIME);
+    if (features->of[FEATURE_CLOCK_DATA] || !is_of_this_host(run) ||
+        MAX(now, latest) - MIN(now, latest) > LONGEST_DELAY_NS + now / DRIFT)
+        return;
+    struct buffer data = {.order = run->header.layout.order};
+    buffer_put_u32(&data, CLOCK_DATA_VERSION);
+    buffer_put_u32(&data, CLOCK_MONOTONIC);
+    buffer_put_u64(&data, wall);
+    /* No sample is from the future. */
+    buffer_put_u64(&data, MAX(now, latest));
+    batch->failed |= data.failed;
+    feature_put(features, catalog, FEATURE_CLOCK_DATA, buffer_bytes(&data));
+    buffer_release(&data);
+    features_store(features, catalog, run->number);
+    batch_announce_run(batch, run->number);
+}
