@@ -97,14 +97,17 @@ static uint64_t find_duration(const struct info *info)
                         info->tally.time);
 }
 
-/* The samples of runs from different boots have no clock in common. */
+/* The samples of runs from different boots have no clock in common until they are merged. */
 static struct time_range find_wall_range(const struct info *info)
 {
     uint32_t first = run_with(info, PROPERTY_WALL_OFFSET);
     bool shares_clock = first != 0;
+    uint64_t offset;
     ARRAY_EACH(run, &info->tally.runs)
         shares_clock &=
-            catalog_run(info->catalog, *run)->id == catalog_run(info->catalog, first)->id;
+            catalog_run(info->catalog, *run)->id == catalog_run(info->catalog, first)->id ||
+            (run_wall_offset(info->catalog, *run, &offset) &&
+             offsets_agree(offset, run_number(info->catalog, first, PROPERTY_WALL_OFFSET)));
     return shares_clock ? run_wall_range(info->catalog, first, info->tally.time)
                         : (struct time_range){property_number(info, PROPERTY_WALL_START),
                                               property_number(info, PROPERTY_WALL_END)};
