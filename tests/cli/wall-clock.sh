@@ -75,4 +75,5 @@ equal "$(tbtool info --json boots.tb | jq .duration_ns)" \
 equal "$(csv_rows boots.tb --since 14:05 | wc -l)" "$(csv_rows 500.tb | wc -l)"
 
 check "an old stream through a pipe is given no date"
+# shellcheck disable=SC2016
 exits 2 sh -c 'cat "$0" | tbtool top --since 2001-01-01' "$fixtures/perf/good-pipe.data"
