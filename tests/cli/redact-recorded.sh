@@ -39,6 +39,7 @@ keeps_secrets SECRET.data SECRET --inline
 keeps_secrets SECRET.data PRIVATE --inline --names
 
 view() {
+    # shellcheck disable=SC2016
     must perf script -F comm,tid,time,period,event,ip,sym -G "$@" | output_of awk '{ $6 = ""; print }'
 }
 

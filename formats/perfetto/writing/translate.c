@@ -7,6 +7,7 @@
 #include "libtrace/base/json.h"
 #include "libtrace/base/words.h"
 #include "libtrace/model/timeline.h"
+#include "libtrace/model/timeline_names.h"
 #include "libtrace/model/trace_source.h"
 
 /* One row on its way out. */
@@ -240,7 +241,9 @@ static bool put_row(const struct translation *translation)
     if (phase == 'M' && row->thread_name)
         lanes_track(translation->lanes, translation->composer, row->pid,
                     row->tid == ABSENT_ID ? row->pid : row->tid, row->thread_name);
-    if (phase == 'M' || phase == '?' || row->time == ABSENT)
+    /* Scheduling, logs and the like mean nothing without their packets. */
+    if (phase == 'M' || phase == '?' || row->time == ABSENT ||
+        row_carried_kind(translation->batch, row) != KIND_SPAN)
         return row->thread_name || row->process_name;
     lanes_advance(translation->lanes, translation->composer, row->time);
     if (row->shape == SHAPE_END)
