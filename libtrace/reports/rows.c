@@ -106,7 +106,9 @@ static void report_row(const struct catalog *catalog, const struct ranked_row *r
     weight_report(entry, "total", row->notation, row->sums->total);
     if (grouping == TBT_BY_LINE) {
         report_text(entry, "file",
-                    row->site->task ? catalog_text(catalog, row->site->label) : NULL);
+                    row->site->task && row->site->place != ABSENT
+                        ? catalog_text(catalog, row->site->label)
+                        : NULL);
         report_if_known(entry, "line", row->site->task ? row->site->task : ABSENT);
     }
     if (grouping == TBT_BY_ADDRESS)

@@ -179,8 +179,10 @@ static void describe_row(struct sites *sites, const tbt_batch *batch, const stru
 {
     const struct symbol *function = catalog_symbol(sites->catalog, symbol);
     site->path = path_of(sites, frame_module(batch, frame));
-    if (sites->detail == ROW_LINE && function->file && function->line) {
-        site->label = function->file;
+    if (sites->detail == ROW_LINE && function->line) {
+        /* A flight recording has lines and no files, so the function stands in. */
+        site->label = function->file ? function->file : function->name;
+        site->place = function->file ? 0 : ABSENT;
         site->task = function->line;
         return;
     }

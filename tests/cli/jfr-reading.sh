@@ -29,6 +29,9 @@ hottest=$(grep -c 'ExecutionSample.*step0$' flushed.rows)
 says out ".event == \"jdk.ExecutionSample\", .samples == 600,
     (.rows[] | select(.name == \"demo.Work\$Inner.step0\").self == $hottest),
     (.rows[] | select(.name == \"demo.Main.main\").total == 600)"
+exits 0 tbtool top --json -n 0 --by line "$flushed"
+# shellcheck disable=SC2016
+says out '([.rows[].self] | add) == 600, any(.rows[]; .name == "demo.Work$Inner.step0:\(.line)" and .file == null)'
 exits 0 tbtool convert --to csv --columns line --end 50us -c "$flushed"
 equal "$(sed 1d out | awk -F , '{ print $NF }')" 50
 
