@@ -1,5 +1,5 @@
 AC_PREREQ([2.69])
-AC_INIT([tbtool], [1.0.0])
+AC_INIT([tbtool], [1.1.0])
 AC_CONFIG_SRCDIR([tools/main.c])
 AC_CONFIG_AUX_DIR([autotools])
 AC_CONFIG_MACRO_DIRS([autotools])
