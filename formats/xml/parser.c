@@ -19,6 +19,14 @@ enum {
     MOST_PLACES = 1000,     /* of damage; the last takes in the rest of the file */
 };
 
+/* Of the tag in which the text given to libxml2 ends, if `is_open`. */
+struct attribute_count {
+    bool is_open;
+    uint8_t quote; /* that began the value being passed, or 0 */
+    uint8_t last;  /* character other than white space */
+    unsigned values;
+};
+
 struct parse {
     tbt_session *session;
     const char *name;
@@ -35,6 +43,7 @@ struct parse {
     xmlParserCtxtPtr parser;
     struct bytes ancestors; /* what the parser has yet to be given */
     struct bytes rest;
+    struct attribute_count attributes;
     size_t ancestors_length;
     size_t from;
     unsigned depth;
@@ -54,7 +63,12 @@ struct bytes xml_attribute(const struct xml_element *element, const char *name)
 
 static size_t consumed(const struct parse *parse)
 {
+#if LIBXML_VERSION >= 21400
+    unsigned long count = 0;
+    (void)xmlCtxtGetInputPosition(parse->parser, 0, NULL, NULL, NULL, &count);
+#else
     long count = xmlByteConsumed(parse->parser);
+#endif
     return count > 0 ? (size_t)count : 0;
 }
 
@@ -129,14 +143,38 @@ static void on_error(void *context, reported_error *error)
     parse->stuck_at = position(parse);
 }
 
+/* libxml2 tells of a tag only when it has spent its time on it, so the count runs ahead. */
+static bool has_too_many_attributes(struct attribute_count *count, struct bytes text)
+{
+    for (size_t i = 0; i < text.length; i++) {
+        uint8_t character = text.data[i];
+        if (character == '<') {
+            *count = (struct attribute_count){.is_open = true};
+        } else if (count->quote) {
+            if (character == count->quote)
+                count->quote = 0;
+        } else if (character == '>' || (character == '!' && count->last == '<')) {
+            count->is_open = false;
+        } else if (count->is_open && count->last == '=' &&
+                   (character == '"' || character == '\'')) {
+            count->quote = character;
+            if (++count->values > MOST_ATTRIBUTES)
+                return true;
+        }
+        if (character > ' ')
+            count->last = character;
+    }
+    return false;
+}
+
 /* After an error libxml2 would read on to no purpose, so its input ends there. */
 static int on_read(void *context, char *into, int room)
 {
     struct parse *parse = context;
-    if (parse->parser && parse->parser->maxatts > 4 * MOST_ATTRIBUTES)
-        exceed(parse, MOST_ATTRIBUTES, "attributes of one element");
     struct bytes *source = parse->ancestors.length ? &parse->ancestors : &parse->rest;
     struct bytes some = bytes_head(*source, (size_t)room);
+    if (!is_over(parse) && has_too_many_attributes(&parse->attributes, some))
+        exceed(parse, MOST_ATTRIBUTES, "attributes of one element");
     if (is_over(parse) || some.length == 0)
         return 0;
     memcpy(into, some.data, some.length);
@@ -176,6 +214,7 @@ static tbt_status attempt(struct parse *parse, size_t from, const char *ancestor
     parse->ancestors = bytes_of_text(ancestors);
     parse->ancestors_length = parse->ancestors.length;
     parse->rest = bytes_after(parse->text->content, from);
+    parse->attributes = (struct attribute_count){0};
     parse->from = parse->whole = from;
     parse->root_closed = parse->stuck = false;
 

@@ -155,6 +155,12 @@ check "depth, attributes and size have limits"
 contains err "nested elements"
 { echo '<bag' && seq 9000 | sed 's/.*/a&=""/'; } | exits 3 tbtool verify
 contains err "attributes"
+wide_tag() {
+    echo '<bag><wide' && seq "$1" | sed "s/.*/a& = '>=\"'/" && echo '/></bag>'
+}
+wide_tag 1024 | exits 0 tbtool verify
+wide_tag 1025 | exits 3 tbtool verify
+contains err "1024 attributes"
 { echo '<bag>' && yes '<a/>' | head -c 5000000; } | exits 3 tbtool verify
 contains err "4 MiB"
 
