@@ -5,7 +5,7 @@ AM_CPPFLAGS = $(PUBLIC_CPPFLAGS) -I$(srcdir) $(DEPENDENCIES_CFLAGS) $(LIBDW_CFLA
 AM_CFLAGS = -std=c11 $(WARNING_CFLAGS) $(INSTRUMENT_FLAGS) -fno-semantic-interposition
 AM_LDFLAGS = $(INSTRUMENT_FLAGS)
 
-EXTRA_DIST = LICENSE README.md bootstrap
+EXTRA_DIST = LICENSE README.md bootstrap .ci .clang-format .clang-tidy
 CLEANFILES =
 TESTS =
 check_PROGRAMS =
