@@ -13,8 +13,7 @@ step_demo() {
 }
 
 step_check() {
-    [ -z "$TESTS" ] || export MAKEFLAGS="TESTS=$(echo "$TESTS" | sed 's/ /\\ /g')"
-    ./bootstrap check
+    MAKEFLAGS=${TESTS:+TESTS=$(echo "$TESTS" | sed 's/ /\\ /g')} ./bootstrap check
 }
 
 step_package() {
