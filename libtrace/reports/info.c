@@ -3,16 +3,14 @@
 #include "libtrace/model/tally.h"
 #include "libtrace/model/weight.h"
 #include "libtrace/pipeline/format.h"
+#include "libtrace/reports/period_advice.h"
 #include "libtrace/reports/span_totals.h"
 #include "libtrace/stages/bind/bind.h"
 
 enum {
     MOST_LISTED_PROCESSES = 10,
     TIMELINE_COLUMNS = 64,
-    ADVISED_RATE = 1000,      /* samples a second */
-    FEWEST_TO_ADVISE_ON = 20, /* samples */
-    IDLE_PART = 5,            /* a run that is busy for less than one part in so many has slept */
-    SAMPLE_FIELD_BYTES = 40,  /* a header, address, ids, time and weight */
+    SAMPLE_FIELD_BYTES = 40, /* a header, address, ids, time and weight */
 };
 
 #define NANOSECONDS 1e9
@@ -157,53 +155,12 @@ static void report_losses(const struct tally *tally, tbt_report *report)
     report_integer(report, "uncounted_places", tally->unknown_losses);
 }
 
-/* How fast the event occurs on one busy CPU, if that goes without saying; else 0. */
-static double natural_speed(const struct info *info, const struct event *event)
-{
-    const char *name = catalog_text(info->catalog, event->name);
-    if (strcmp(catalog_text(info->catalog, event->unit), "nanoseconds") == 0)
-        return NANOSECONDS;
-    bool counts_cycles =
-        strcmp(name, "cycles") == 0 || bytes_start_with(bytes_of_text(name), "CPU_CLK_UNHALTED");
-    return counts_cycles ? (double)property_number(info, PROPERTY_CPU_HZ) : 0;
-}
-
-/* These formats come from profilers whose rate is not set as that of the advised recorders is. */
-static bool has_rate(const struct info *info, const struct event *event)
-{
-    const char *format =
-        catalog_text(info->catalog, catalog_run(info->catalog, event->run)->format);
-    return strcmp(format, "pprof") != 0 && strcmp(format, "gperftools") != 0 &&
-           strcmp(format, "folded") != 0;
-}
-
-/* The mean speed over a run that mostly slept would give far too short a period for its work. */
-static bool has_slept(const struct info *info, const struct event *event, double speed)
-{
-    const struct tally *tally = &info->tally;
-    if (speed * IDLE_PART < natural_speed(info, event))
-        return true;
-    if (tally->time.first == ABSENT)
-        return false;
-    uint64_t buckets = (tally->time.last >> tally->timeline.shift) - tally->timeline.first + 1;
-    uint64_t busy = 0;
-    for (size_t i = 0; i < TIMELINE_BUCKETS; i++)
-        busy += tally->timeline.samples[i] > 0;
-    return tally->samples < FEWEST_TO_ADVISE_ON || busy * IDLE_PART < MIN(buckets, tally->samples);
-}
-
-/* The period that would have given ADVISED_RATE; 0 where there is no choice, or no telling. */
+/* 0 where there is no advice. */
 static uint64_t advise_period(const struct info *info, const struct info_event *sum)
 {
-    const struct event *event = sum->first;
-    bool is_weighed = sum->weight != sum->samples || event->period || event->frequency;
-    if (sum->samples < 2 || !is_weighed || !has_rate(info, event) ||
-        event->flags & (EVENT_TRACE | EVENT_AUXILIARY | EVENT_TIMELINE))
-        return 0;
-    double speed = info->duration ? (double)sum->weight * NANOSECONDS / (double)info->duration
-                                  : natural_speed(info, event);
-    return speed > 0 && !has_slept(info, event, speed) ? MAX(round_amount(speed / ADVISED_RATE), 1U)
-                                                       : 0;
+    struct advised_run run = {info->catalog, &info->tally, info->duration,
+                              property_number(info, PROPERTY_CPU_HZ)};
+    return round_amount(period_advice(&run, sum->first, sum->samples, sum->weight));
 }
 
 static void report_event(const struct info *info, const struct info_event *sum, tbt_report *entry)

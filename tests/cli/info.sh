@@ -58,3 +58,17 @@ for input in good-cpu.pprof good-heap.pprof good-64-bit.cpu; do
     exits 0 tbtool info "$fixtures/pprof/$input"
     lacks out "Next time"
 done
+
+check "nor does a recorder that takes no period, also through a .tb"
+for input in vtune-trace/good-linux vtune-database/good-user-mode v8/good-nodes.cpuprofile \
+    jfr/good-closed.jfr speedscope/good-sampled.speedscope.json; do
+    case $input in
+    vtune-database/*) grep -q '^#define HAVE_SQLITE' "$BUILD_DIR/config.h" || continue ;;
+    esac
+    exits 0 tbtool convert -f "$fixtures/$input" -o kept.tb
+    for run in "$fixtures/$input" kept.tb; do
+        exits 0 tbtool info "$run"
+        contains out "per second"
+        lacks out "Next time"
+    done
+done

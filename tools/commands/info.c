@@ -3,6 +3,7 @@
 #include <string.h>
 #include <time.h>
 
+#include "tools/printing/advice.h"
 #include "tools/printing/chart.h"
 #include "tools/printing/damage.h"
 #include "tools/running/answer.h"
@@ -12,7 +13,6 @@ enum {
     WIDEST_NAME = 48,
     MOST_PROCESSES = 4,
     MOST_RUNS = 8,
-    LONGEST_BROWSER_STRING = 536870888,
 };
 
 /* A line of facts, which appears only if it gets any. */
@@ -239,71 +239,6 @@ static void print_events(const tbt_report *events)
         print_event(tbt_report_at(events, i), width);
 }
 
-static void print_growth(const tbt_report *info)
-{
-    uint64_t stored = number_at(info, "advised_bytes_per_hour");
-    uint64_t content = number_at(info, "advised_content_per_hour");
-    if (!content)
-        return;
-    printf("\n  That is about %s an hour", say_size(stored ? stored : content).text);
-    if (stored && content / 2 > stored)
-        printf(" (%s before compression)", say_size(content).text);
-    if (stored)
-        printf(", against %s as recorded", say_size(number_at(info, "bytes_per_hour")).text);
-    puts(".");
-}
-
-/* perf's names can hold a term such as period=1000, which would override the advice. */
-static void print_plain_name(const char *name)
-{
-    const char *term = strstr(name, "period=");
-    term = term ? term : strstr(name, "freq=");
-    if (!term || term == name || !strchr("/,", term[-1])) {
-        print_text(stdout, "%s", name);
-        return;
-    }
-    const char *rest = term + strcspn(term, ",/");
-    int length = (int)(term - name);
-    if (*rest == ',')
-        print_text(stdout, "%.*s%s", length, name, rest + 1);
-    else if (term[-1] == ',' || !*rest)
-        print_text(stdout, "%.*s%s", length - 1, name, rest);
-    else
-        print_text(stdout, "%.*s%s%s", length - 1, name, rest[1] ? ":" : "", rest + 1);
-}
-
-static void print_spellings(const char *name, uint64_t period)
-{
-    static const char *const spellings[][3] = {
-        {"perf", "-e ", " -c "}, {"VTune", "", ":sa="}, {"OProfile", "", ":"}};
-    for (size_t i = 0; i < COUNT_OF(spellings); i++) {
-        printf("  %-*s%s", LABEL_WIDTH, spellings[i][0], spellings[i][1]);
-        print_plain_name(name);
-        printf("%s%" PRIu64 "\n", spellings[i][2], period);
-    }
-}
-
-static void print_advice(const tbt_report *info)
-{
-    const tbt_report *events = tbt_report_get(info, "events");
-    bool has_begun = false;
-    for (size_t i = 0; i < tbt_report_count(events); i++) {
-        const char *name = text_at(tbt_report_at(events, i), "name");
-        uint64_t period = number_at(tbt_report_at(events, i), "advised_period");
-        if (!period)
-            continue;
-        if (!has_begun)
-            printf("\nNext time, for about 1,000 samples a second of each event%s:\n",
-                   is_known(info, "duration_ns") ? "" : " on a busy CPU");
-        else
-            putchar('\n');
-        print_spellings(name, period);
-        has_begun = true;
-    }
-    if (has_begun)
-        print_growth(info);
-}
-
 static void print_spans(const tbt_report *spans)
 {
     uint64_t threads = number_at(spans, "threads");
@@ -329,33 +264,6 @@ static void print_kinds(const tbt_report *events)
     }
 }
 
-/* The file may be compressed, or a .tb, so the size of its content counts too. That is near to the
- * size of the same events in JSON without white space. */
-static void print_size_advice(const tbt_report *info)
-{
-    enum {
-        LARGE_PERFETTO_TRACE = 256 * 1024 * 1024
-    };
-    const tbt_report *content = tbt_report_get(info, "content");
-    uint64_t size = number_at(content, "sample_fields") + number_at(content, "other_records") +
-                    number_at(content, "call_chains");
-    size = size > number_at(info, "size") ? size : number_at(info, "size");
-    if (number_at(info, "bytes_per_hour"))
-        printf("\n  At this rate, the file grows by %s an hour.\n",
-               say_size(number_at(info, "bytes_per_hour")).text);
-    if (strcmp(text_at(info, "format"), "perfetto") == 0) {
-        if (number_at(info, "size") > LARGE_PERFETTO_TRACE)
-            printf("\nPerfetto may run out of memory on this in a browser.\n"
-                   "  tbtool downsample --for perfetto  thins it, and keeps the long spans exact\n"
-                   "  tbtool split --size 200M          cuts it into parts that open alone\n");
-    } else if (size > LONGEST_BROWSER_STRING / 2) {
-        printf("\nAs JSON this is roughly %s, and chrome://tracing opens at most %s.\n"
-               "  tbtool downsample --for chrome    thins it, and keeps the long spans exact\n"
-               "  tbtool split --size 200M          cuts it into parts that open alone\n",
-               say_size(size).text, say_size(LONGEST_BROWSER_STRING).text);
-    }
-}
-
 static void print_info(const struct job *job, const tbt_report *info)
 {
     print_headline(job, info);
@@ -368,12 +276,12 @@ static void print_info(const struct job *job, const tbt_report *info)
     print_timeline(info);
     if (is_timeline(info)) {
         print_kinds(tbt_report_get(info, "events"));
-        print_size_advice(info);
+        advice_print_trace_size(info);
         return;
     }
     print_content(info);
     print_events(tbt_report_get(info, "events"));
-    print_advice(info);
+    advice_print_periods(info, LABEL_WIDTH);
 }
 
 static tbt_status info(struct job *job)

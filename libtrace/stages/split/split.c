@@ -2,17 +2,15 @@
  * part is written at a time, so there may be any number of groups. */
 #include "libtrace/stages/split/split.h"
 
-#include "libtrace/base/ranking.h"
 #include "libtrace/model/timeline.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/stages/audit.h"
+#include "libtrace/stages/split/dealer.h"
 #include "libtrace/stages/split/groups.h"
 #include "libtrace/stages/split/parts.h"
 
 enum {
     SPOOL_BUDGET = 16 * MIB,
-    OPEN_BUDGET = 16 * MIB, /* for the open batches of all backlogs */
-    OPEN_BATCH_OVERHEAD = KIB,
     LEAST_COMPRESSION = 4, /* of JSON, by any format that is not plain text */
 };
 
@@ -23,7 +21,6 @@ struct split {
     uint64_t duration;
     struct parts parts;
     struct spool spool;
-    size_t open_memory;
     ARRAY(uint32_t) runs; /* as they were announced */
     struct heritage heritage;
     struct basis_store bases;
@@ -32,22 +29,17 @@ struct split {
 
     /* These are of the current stretch of `duration`. The first series is there before its group is
      * known, for the records that come before any sample. */
-    ARRAY(struct series) series;
+    struct dealer dealer;
     struct map groups; /* 1 + the index of each one's series */
     size_t latest;     /* the series of the last sample */
     uint64_t origin;
     uint64_t stretch;
     struct cutter shared; /* the states with a time, which all groups get */
-
-    /* Items of the current batch, by series. */
-    struct ranking dealt;
-    ARRAY(struct batch_place) places;
-    struct copier copier;
 };
 
 static tbt_status add_series(struct split *split)
 {
-    return ARRAY_PUSH(&split->series,
+    return ARRAY_PUSH(&split->dealer.series,
                       (struct series){
                           .backlog = backlog_new(&split->spool, &split->heritage, &split->bases)})
                ? TBT_OK
@@ -64,67 +56,25 @@ static tbt_status find_series(struct split *split, const struct sample *sample)
     if (!group->value) {
         if (split->groups.entries.count > 1)
             TRY(add_series(split));
-        group->value = split->series.count;
-        ARRAY_LAST(&split->series)->label = group_label(split->reader, split->grouping, sample);
+        group->value = split->dealer.series.count;
+        ARRAY_LAST(&split->dealer.series)->label =
+            group_label(split->reader, split->grouping, sample);
     }
     split->latest = (size_t)group->value - 1;
     return TBT_OK;
 }
 
-static tbt_status seal_all(struct split *split)
-{
-    ARRAY_EACH(series, &split->series)
-        TRY(backlog_seal(&series->backlog));
-    split->open_memory = 0;
-    return TBT_OK;
-}
-
-/* Copies the dealt items from `*rank` on that are of one series, until its open batch is full. */
-static tbt_status deliver_some(struct split *split, const tbt_batch *batch, size_t *rank)
-{
-    const struct rank *dealt = split->dealt.of.items;
-    uint64_t index = dealt[*rank].key;
-    struct series *series = &split->series.items[index];
-    tbt_batch *open;
-    TRY(backlog_open(&series->backlog, &open));
-    size_t size_before = batch_size(open);
-    split->open_memory += batch_is_empty(open) ? size_before + OPEN_BATCH_OVERHEAD : 0;
-    copier_begin(&split->copier, batch, open);
-    for (; *rank < split->dealt.of.count && dealt[*rank].key == index && !batch_is_full(open);
-         ++*rank)
-        backlog_copy(&series->backlog, &split->copier, split->places.items[dealt[*rank].item]);
-
-    split->open_memory += batch_size(open) - size_before;
-    if (batch_is_full(open)) {
-        split->open_memory -= MIN(batch_size(open), split->open_memory);
-        TRY(backlog_seal(&series->backlog));
-    }
-    TRY(parts_write_full(&split->parts, series));
-    return split->open_memory > OPEN_BUDGET ? seal_all(split) : TBT_OK;
-}
-
-static tbt_status deliver(struct split *split, const tbt_batch *batch)
-{
-    if (!ranking_sort(&split->dealt))
-        return session_out_of_memory(split->session);
-    for (size_t rank = 0; rank < split->dealt.of.count;)
-        TRY(deliver_some(split, batch, &rank));
-    split->dealt.of.count = split->places.count = 0;
-    return TBT_OK;
-}
-
 static void release_series(struct split *split)
 {
-    ARRAY_EACH(series, &split->series)
-        backlog_release(&series->backlog);
-    split->series.count = split->latest = split->open_memory = 0;
+    dealer_drop_series(&split->dealer);
+    split->latest = 0;
     map_clear(&split->groups);
     cutter_release(&split->shared);
 }
 
 static tbt_status end_stretch(struct split *split)
 {
-    ARRAY_EACH(series, &split->series)
+    ARRAY_EACH(series, &split->dealer.series)
         TRY(parts_write_all(&split->parts, series));
     release_series(split);
     return add_series(split);
@@ -143,7 +93,7 @@ static tbt_status enter_stretch(struct split *split, const tbt_batch *batch, uin
     if (stretch == split->stretch)
         return TBT_OK;
     split->stretch = stretch;
-    TRY(deliver(split, batch));
+    TRY(dealer_deliver(&split->dealer, batch));
     return end_stretch(split);
 }
 
@@ -180,29 +130,6 @@ static bool is_of_any_stretch(const struct split *split, const struct sample *sa
            catalog_event(split->session->catalog, sample->event)->flags & EVENT_LATE_TOTALS;
 }
 
-static tbt_status deal_to(struct split *split, size_t series, struct batch_place place)
-{
-    return ranking_add(&split->dealt, series, split->places.count) &&
-                   ARRAY_PUSH(&split->places, place)
-               ? TBT_OK
-               : session_out_of_memory(split->session);
-}
-
-/* Takes over the batch. It goes to one series, after what has been dealt from `dealing`. */
-static tbt_status insert(struct split *split, const tbt_batch *dealing, size_t series,
-                         tbt_batch *batch)
-{
-    tbt_status status =
-        batch_failed(batch) ? session_out_of_memory(split->session) : deliver(split, dealing);
-    for (struct batch_place place = {0}; status == TBT_OK && !batch_place_at_end(batch, place);
-         place = batch_place_after(batch, place))
-        status = deal_to(split, series, place);
-    if (status == TBT_OK)
-        status = deliver(split, batch);
-    tbt_batch_free(batch);
-    return status;
-}
-
 /* The fragments of bulky keys go among the rows, and not before or after them all, so that no part
  * is left without events. */
 static tbt_status spend_allowance(struct split *split, const tbt_batch *dealing)
@@ -212,7 +139,7 @@ static tbt_status spend_allowance(struct split *split, const tbt_batch *dealing)
         TRY(heritage_next_leftover(&split->heritage, &split->allowance, &leftover));
         if (!leftover)
             return TBT_OK;
-        TRY(insert(split, dealing, split->latest, leftover));
+        TRY(dealer_insert(&split->dealer, dealing, split->latest, leftover));
     }
 }
 
@@ -222,7 +149,7 @@ static tbt_status restate_in(struct split *split, const tbt_batch *dealing, size
     tbt_batch *restated;
     TRY(reader_new_batch(split->reader, 0, &restated));
     cutter_restate(states, time, false, restated);
-    return insert(split, dealing, series, restated);
+    return dealer_insert(&split->dealer, dealing, series, restated);
 }
 
 /* A state with a time, such as which page is traced, is of concern to the other groups too. */
@@ -233,7 +160,7 @@ static tbt_status share_state(struct split *split, const tbt_batch *batch, size_
                                 cutter_follow(&split->shared, batch, row, row + 1)
                             ? TBT_OK
                             : session_out_of_memory(split->session);
-    for (size_t series = 0; series < split->series.count && status == TBT_OK; series++) {
+    for (size_t series = 0; series < split->dealer.series.count && status == TBT_OK; series++) {
         if (series != split->latest)
             status = restate_in(split, batch, series, &state, batch->samples.items[row].time);
     }
@@ -243,10 +170,10 @@ static tbt_status share_state(struct split *split, const tbt_batch *batch, size_
 
 static tbt_status enter_group(struct split *split, const tbt_batch *batch, struct sample row)
 {
-    size_t known = split->series.count;
+    size_t known = split->dealer.series.count;
     row.tid = row_owning_thread(&split->heritage.owners, batch, &row);
     TRY(find_series(split, &row));
-    return split->series.count > known && split->shared.open
+    return split->dealer.series.count > known && split->shared.open
                ? restate_in(split, batch, split->latest, &split->shared, row.time)
                : TBT_OK;
 }
@@ -291,7 +218,7 @@ static tbt_status deal(struct split *split, const tbt_batch *batch, struct batch
         if (split->grouping && row->shape == SHAPE_STATE && row->time != ABSENT)
             TRY(share_state(split, batch, place.sample));
     }
-    return deal_to(split, split->latest, place);
+    return dealer_deal(&split->dealer, split->latest, place);
 }
 
 /* Deals what the parts have not inherited and is still left, so that merge can restore it. */
@@ -302,7 +229,7 @@ static tbt_status deal_rest(struct split *split)
     tbt_batch *states;
     TRY(reader_new_batch(split->reader, 0, &states));
     heritage_unneeded_states(&split->heritage, &split->everyone, states);
-    TRY(insert(split, NULL, 0, states));
+    TRY(dealer_insert(&split->dealer, NULL, 0, states));
     split->allowance = UINT64_MAX;
     return spend_allowance(split, NULL);
 }
@@ -315,28 +242,28 @@ static tbt_status take_batch(void *context, tbt_batch *batch)
     for (struct batch_place place = {0}; !batch_place_at_end(batch, place);
          place = batch_place_after(batch, place))
         TRY(deal(split, batch, place));
-    TRY(deliver(split, batch));
+    TRY(dealer_deliver(&split->dealer, batch));
     if (!(batch->flags & BATCH_FLUSH) || !split->parts.directory.is_live)
         return TBT_OK;
-    ARRAY_EACH(series, &split->series)
+    ARRAY_EACH(series, &split->dealer.series)
         TRY(parts_catch_up(&split->parts, series));
     /* With groups, nobody knows whose part comes next. */
-    return split->grouping ? TBT_OK : parts_draft(&split->parts, &split->series.items[0]);
+    return split->grouping ? TBT_OK : parts_draft(&split->parts, &split->dealer.series.items[0]);
 }
 
 /* A run with neither samples nor records still gives a part, which describes it. */
 static tbt_status deal_announcements(struct split *split)
 {
-    struct backlog *backlog = &split->series.items[0].backlog;
+    struct backlog *backlog = &split->dealer.series.items[0].backlog;
     tbt_batch *batch, *open;
     TRY(backlog_open(backlog, &open));
     TRY(reader_new_batch(split->reader, 0, &batch));
     ARRAY_EACH(run, &split->runs)
         batch_announce_run(batch, *run);
-    copier_begin(&split->copier, batch, open);
+    copier_begin(&split->dealer.copier, batch, open);
     open->failed |= batch_failed(batch);
     for (size_t i = 0; i < batch->records.count; i++)
-        backlog_copy(backlog, &split->copier, (struct batch_place){.record = i});
+        backlog_copy(backlog, &split->dealer.copier, (struct batch_place){.record = i});
     tbt_batch_free(batch);
     return TBT_OK;
 }
@@ -350,7 +277,7 @@ static tbt_status fill_directory(struct split *split, const char *path, draft_sa
     TRY(reader_drain(split->reader, take_batch, split));
     TRY(audit_require_survivors(split->reader));
     TRY(deal_rest(split));
-    if (parts->directory.count == 0 && split->series.items[0].backlog.count == 0)
+    if (parts->directory.count == 0 && split->dealer.series.items[0].backlog.count == 0)
         TRY(deal_announcements(split));
     TRY(end_stretch(split));
     return parts_publish(parts);
@@ -359,15 +286,12 @@ static tbt_status fill_directory(struct split *split, const char *path, draft_sa
 static void release(struct split *split)
 {
     release_series(split);
-    ARRAY_RELEASE(&split->series);
+    dealer_release(&split->dealer);
     ARRAY_RELEASE(&split->runs);
-    ARRAY_RELEASE(&split->places);
     map_release(&split->groups);
     heritage_release(&split->heritage);
     basis_store_release(&split->bases);
     members_release(&split->everyone);
-    ranking_release(&split->dealt);
-    copier_release(&split->copier);
     spool_release(&split->spool);
     parts_release(&split->parts);
 }
@@ -389,6 +313,7 @@ tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char
         .grouping = grouping,
         .duration = duration_ns,
         .parts = {.session = session, .format = format, .limit = size},
+        .dealer = {.parts = &split.parts},
         .origin = ABSENT,
     };
     spool_init(&split.spool, session, SPOOL_BUDGET);
@@ -400,7 +325,7 @@ tbt_status split_stream(tbt_reader *reader, const tbt_format *format, const char
     tbt_status status = fill_directory(&split, directory, salvage);
     /* After a failure of the system, the backlogs themselves may be incomplete. */
     if (status != TBT_OK && status != TBT_SYSTEM && split.parts.directory.is_live) {
-        ARRAY_EACH(series, &split.series)
+        ARRAY_EACH(series, &split.dealer.series)
             parts_rescue(&split.parts, series);
     }
     release(&split);
