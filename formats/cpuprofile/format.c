@@ -2,12 +2,7 @@
 #include "formats/cpuprofile/cpuprofile.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
-#include "libtrace/io/encoding.h"
 #include "libtrace/io/json_stream.h"
-
-enum {
-    PREVIEW_SIZE = 8 * KIB
-};
 
 static bool lists_numbers(struct bytes value)
 {
@@ -18,9 +13,8 @@ static bool lists_numbers(struct bytes value)
 
 static enum bid cpuprofile_bid(struct bytes head, const char *name)
 {
-    uint8_t room[PREVIEW_SIZE / 2];
-    if (encoding_of(head).name)
-        head = encoding_preview(bytes_head(head, PREVIEW_SIZE), room);
+    struct json_preview preview;
+    head = json_head_preview(head, &preview);
     if (json_head_member(head, "traceEvents").length)
         return BID_NONE;
     struct bytes nodes = json_head_member(head, "nodes");

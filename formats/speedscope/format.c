@@ -2,19 +2,13 @@
 #include "formats/registry.h"
 #include "formats/speedscope/speedscope.h"
 #include "libtrace/base/words.h"
-#include "libtrace/io/encoding.h"
 #include "libtrace/io/json_stream.h"
-
-enum {
-    PREVIEW_SIZE = 8 * KIB
-};
 
 /* `$schema` may come last, or be missing. */
 static enum bid speedscope_bid(struct bytes head, const char *name)
 {
-    uint8_t room[PREVIEW_SIZE / 2];
-    if (encoding_of(head).name)
-        head = encoding_preview(bytes_head(head, PREVIEW_SIZE), room);
+    struct json_preview preview;
+    head = json_head_preview(head, &preview);
     if (json_head_member(head, "traceEvents").length)
         return BID_NONE;
     struct json schema = json_over(json_head_member(head, "$schema"));

@@ -163,6 +163,13 @@ void json_stream_report(struct json_stream *stream, tbt_batch *batch, uint64_t s
                    consequence);
 }
 
+struct bytes json_head_preview(struct bytes head, struct json_preview *preview)
+{
+    return encoding_of(head).name
+               ? encoding_preview(bytes_head(head, 2 * sizeof preview->room), preview->room)
+               : head;
+}
+
 struct bytes json_head_member(struct bytes head, const char *key)
 {
     struct json json = json_over(utf8_without_mark(head));

@@ -58,6 +58,13 @@ void json_stream_end(struct json_stream *stream);
 void json_stream_report(struct json_stream *stream, tbt_batch *batch, uint64_t samples,
                         const char *consequence);
 
+struct json_preview {
+    uint8_t room[16 * KIB];
+};
+
+/* For a bid: `head` itself, or if that is UTF-16, its start as plain text in `preview`. */
+struct bytes json_head_preview(struct bytes head, struct json_preview *preview);
+
 /* For a bid: the rest of `head` from the value of this member on; empty unless `head` starts with
  * an object that has it. `head` may end anywhere. */
 struct bytes json_head_member(struct bytes head, const char *key);

@@ -3,9 +3,9 @@
 #include "libtrace/base/json.h"
 #include "libtrace/base/words.h"
 #include "libtrace/io/encoding.h"
+#include "libtrace/io/json_stream.h"
 
 enum {
-    PREVIEW_SIZE = 32 * KIB,
     MOST_SIGNS = 6,
 };
 
@@ -52,9 +52,8 @@ static bool is_sign(struct bytes member, struct bytes value)
 enum bid firefox_bid(struct bytes head, const char *name)
 {
     (void)name;
-    uint8_t room[PREVIEW_SIZE / 2];
-    if (encoding_of(head).name)
-        head = encoding_preview(bytes_head(head, PREVIEW_SIZE), room);
+    struct json_preview preview;
+    head = json_head_preview(head, &preview);
     struct json json = json_over(utf8_without_mark(head));
     for (int separator = '{'; json_peek(&json) == separator; separator = ',') {
         json.at++;

@@ -3,9 +3,9 @@
 #include "formats/trace_json/reading/reader.h"
 #include "libtrace/base/words.h"
 #include "libtrace/io/encoding.h"
+#include "libtrace/io/json_stream.h"
 
 enum {
-    PREVIEW_SIZE = 8 * KIB,
     LONGEST_EVENT = 64 * KIB,
     MOST_TRIES = 4096,
 };
@@ -35,9 +35,8 @@ static bool holds_event(struct bytes text)
 enum bid trace_json_bid(struct bytes head, const char *name)
 {
     (void)name;
-    uint8_t room[PREVIEW_SIZE / 2];
-    if (encoding_of(head).name)
-        head = encoding_preview(bytes_head(head, PREVIEW_SIZE), room);
+    struct json_preview preview;
+    head = json_head_preview(head, &preview);
     head = utf8_without_mark(head);
     struct json json = json_over(head);
     int first = json_peek(&json);
