@@ -106,3 +106,8 @@ jq -c 'del(.threads[0].stringArray[1])' "$old" >short.json
 exits 1 tbtool verify short.json
 exits 0 tbtool salvage short.json -o short.firefox.json
 equal "$(jq -c '.threads[0].stringArray | map(select(. == "draw" or . == "Load"))' short.firefox.json)" '[]'
+
+check "a default name does not repeat the ending .json"
+gzip <"$fixtures/firefox/good-processed-55.json" >ending.json.gz
+exits 0 tbtool downsample --for firefox ending.json.gz
+exits 0 tbtool verify ending.downsampled.firefox.json

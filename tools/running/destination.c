@@ -49,7 +49,7 @@ static bool cut_ending(char *path, const char *ending)
 }
 
 /* An ending that no format has, as in perf.data.old, is part of the name. */
-static void cut_extension(char *path, bool is_trace)
+static void cut_extension(char *path, bool may_be_json)
 {
     while (cut_ending(path, "/"))
         continue;
@@ -60,8 +60,15 @@ static void cut_extension(char *path, bool is_trace)
     const tbt_format *format = tbt_format_of_path(path);
     if (format && !cut_ending(path, tbt_format_extension(format)))
         cut_ending(path, strrchr(path, '.'));
-    else if (!format && is_trace)
+    else if (!format && may_be_json)
         cut_ending(path, ".json");
+}
+
+static bool reads_json_profile(const struct job *job)
+{
+    const tbt_format *format = job->reader ? tbt_reader_format(job->reader) : NULL;
+    return format == tbt_format_named("cpuprofile") || format == tbt_format_named("speedscope") ||
+           format == tbt_format_named("firefox");
 }
 
 char *destination_beside_input(const struct job *job, const char *suffix, const char *extension)
@@ -71,7 +78,7 @@ char *destination_beside_input(const struct job *job, const char *suffix, const 
     char *stem = input[strspn(input, "./")] ? strdup(input) : realpath(input, NULL);
     if (!stem)
         return NULL;
-    cut_extension(stem, job_reads_trace(job));
+    cut_extension(stem, job_reads_trace(job) || reads_json_profile(job));
     char *path;
     int length = asprintf(&path, "%s%s%s", stem, suffix, extension);
     free(stem);
