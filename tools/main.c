@@ -19,7 +19,7 @@ static const struct command *const commands[] = {
 static void print_overview(FILE *stream)
 {
     fputs("usage: tbtool COMMAND [OPTION]... [INPUT]...\n"
-          "Verify, salvage and reshape the recordings of sampling profilers.\n\nCommands:\n",
+          "Verify, salvage and reshape profiles and traces.\n\nCommands:\n",
           stream);
     for (size_t i = 0; i < COUNT_OF(commands); i++)
         fprintf(stream, "  %-12s%s\n", commands[i]->name, commands[i]->purpose);

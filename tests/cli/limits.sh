@@ -127,3 +127,28 @@ contains out "2 samples can be read"
 check "a name is cut at its limit"
 { head -c $((2 * mebibyte)) /dev/zero | tr '\0' f && echo ' 1'; } >name.folded
 equal "$(must tbtool convert -q --from folded name.folded --to folded -c | wc -c)" $((mebibyte + 3))
+
+check "a trace's event that is too deep or too long costs only itself"
+around() {
+    printf '[{"ph":"i","name":"before","ts":1},\n{"ph":"i","name":"large","ts":2,"args":{"a":'
+    cat
+    printf '}},\n{"ph":"i","name":"after","ts":3}]'
+}
+{ repeat 1100 '[' && repeat 1100 ']'; } | around >deep.json
+exits 1 tbtool verify deep.json
+contains out "limit of 1024 levels"
+contains out "2 samples can be read"
+{ printf '"' && head -c $((65 * mebibyte)) /dev/zero | tr '\0' f && printf '"'; } | around >long.json
+exits 1 tbtool verify long.json
+contains out "limit of 64 MiB"
+contains out "2 samples can be read"
+
+check "a packet or a chunk that claims gigabytes gets no memory for them"
+trace=$fixtures/perfetto/good-plain.pftrace
+{ cat "$trace" && printf '\n\377\377\377\377\007' && cat "$trace"; } >claims.pftrace
+exits 1 tbtool verify claims.pftrace
+contains out "(6 bytes): packets do not decode"
+recording=$fixtures/jfr/good-closed.jfr
+{ head -c 8 "$recording" && printf '\0\0\0\0\77\0\0\0' && tail -c +17 "$recording"; } >claims.jfr
+exits 1 tbtool verify claims.jfr
+contains out "600 samples can be read"

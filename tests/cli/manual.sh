@@ -26,7 +26,14 @@ formats | tr -d '*' | knows formats.txt
 for command in $(commands); do options_of "$command"; done >options.txt
 knows entries.txt <options.txt
 
-check "and no option that the tool lacks"
+check "the table of formats has each, and knows which are written"
+awk -F ' *[|] *' '/^## / { exit } $2 ~ /`/ {
+    for (count = split($2, names, "`"); count > 1; count -= 2)
+        if (names[count - 1] !~ /^[.]/) print names[count - 1] ($5 == "no" ? "" : "*")
+}' "$doc/formats.md" | sort >tabled
+formats | sort | same_files - tabled
+
+check "tbtool.1 has no option that the tool lacks"
 grep -o -- '--[a-z-]*' entries.txt | knows options.txt
 
 check "it has each key of the JSON"
@@ -58,6 +65,15 @@ check "each link leads to a file"
 for page in "$SOURCE_DIR/README.md" "$doc"/*.md; do
     grep -o ']([^):#][^):]*)' "$page" | sed 's/^](//; s/[#)].*//' | while read -r target; do
         [ -e "${page%/*}/$target" ] || fail "${page##*/} links to $target"
+    done
+done
+
+check "and to a heading that is there"
+for page in "$SOURCE_DIR/README.md" "$doc"/*.md; do
+    grep -o ']([^):]*#[^)]*)' "$page" | sed 's/^](//; s/)$//' | while read -r link; do
+        target=${link%#*}
+        sed -n 's/^##* //p' "${page%/*}/${target:-${page##*/}}" | tr 'A-Z ' 'a-z-' |
+            tr -cd 'a-z0-9_\n-' | grep -qxF "${link#*#}" || fail "${page##*/} links to $link"
     done
 done
 
