@@ -4,6 +4,11 @@
 #include "libtrace/model/label.h"
 #include "libtrace/reports/track_writer.h"
 
+/* speedscope copies the list of frames for each profile, at some 7 million frames a second. */
+enum {
+    MOST_COPIED_FRAMES = 20000000
+};
+
 struct speedscope_writer {
     struct track_writer base;
     ARRAY(uint32_t) sites; /* of one stack */
@@ -76,12 +81,35 @@ static tbt_status put_profile(struct track_writer *writer, const struct sample_t
     return TBT_OK;
 }
 
+static tbt_status limit_profiles(struct track_writer *writer)
+{
+    tbt_session *session = writer->base.session;
+    size_t room = MOST_COPIED_FRAMES / MAX(writer->tree.sites.of.count, 1U);
+    size_t kept = room > writer->events.of.count ? room - writer->events.of.count : 1;
+    if (writer->tracks.count <= kept + writer->events.of.count)
+        return TBT_OK;
+    if (!session->settings.compat) {
+        session_note(session,
+                     "speedscope is slow to open %zu profiles with this many functions; --compat "
+                     "joins the lightest",
+                     writer->tracks.count);
+        return TBT_OK;
+    }
+    session_note(session,
+                 "of %zu profiles, all but the heaviest %zu are joined as \"other threads\", so "
+                 "that speedscope opens the file quickly",
+                 writer->tracks.count, kept);
+    return track_writer_join_lightest(writer, kept) ? session_check(session)
+                                                    : session_out_of_memory(session);
+}
+
 static tbt_status speedscope_finish(tbt_writer *base)
 {
     struct track_writer *writer = (struct track_writer *)base;
     struct buffer *out = &base->output->pending;
     struct bytes command = run_bytes(writer->tree.sites.catalog, writer->run, PROPERTY_COMMAND);
     track_writer_choose_unit(writer);
+    TRY(limit_profiles(writer));
     buffer_put_text(out, "{\"$schema\":\"https://www.speedscope.app/file-format-schema.json\","
                          "\"exporter\":\"tbtool\",\"name\":");
     escape_json(out, command.length ? command : bytes_of_text("profile"));

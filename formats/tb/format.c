@@ -4,11 +4,6 @@
 #include "formats/tb/reader.h"
 #include "formats/tb/writer.h"
 
-/* A file may start with some chunks of another. */
-enum {
-    CHUNKS_COMPARED_FIRST = 16
-};
-
 static enum bid tb_bid(struct bytes head, const char *name)
 {
     (void)name;

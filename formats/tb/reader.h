@@ -7,4 +7,9 @@
 TBT_MUST_CHECK tbt_status tb_open_copies(struct input *const *inputs, size_t count,
                                          tbt_reader **reader);
 
+/* A file may start with some chunks of another. */
+enum {
+    CHUNKS_COMPARED_FIRST = 16
+};
+
 #endif

@@ -5,6 +5,7 @@
 #include <unistd.h>
 
 #include "libtrace/base/escape.h"
+#include "libtrace/base/ranking.h"
 #include "libtrace/io/file.h"
 #include "libtrace/io/temporary.h"
 #include "libtrace/model/row_labels.h"
@@ -250,7 +251,7 @@ void track_put_title(const struct track_writer *writer, const struct sample_trac
         buffer_printf(&title, " %" PRIu32, track->pid);
     if (with_ids && track->tid != ABSENT_ID)
         buffer_printf(&title, "%c%" PRIu32, track->pid != ABSENT_ID ? '/' : ' ', track->tid);
-    if (writer->recordings.entries.count > 1)
+    if (writer->recordings.entries.count > 1 && !track->is_joint)
         buffer_printf(&title, ", run %" PRIu32, track->recording + 1);
     if (writer->events.of.count > 1)
         buffer_printf(&title, " (%s)",
@@ -270,4 +271,60 @@ size_t track_writer_main_track(const struct track_writer *writer)
             heaviest = track;
     }
     return heaviest ? (size_t)(heaviest - writer->tracks.items) : 0;
+}
+
+static bool move_points(struct sample_track *to, struct sample_track *from)
+{
+    bool has_room = true;
+    ARRAY_EACH(stored, &from->stored)
+        has_room &= ARRAY_PUSH(&to->stored, *stored);
+    ARRAY_EACH(point, &from->held)
+        has_room &= ARRAY_PUSH(&to->held, *point);
+    ARRAY_RELEASE(&from->stored);
+    ARRAY_RELEASE(&from->held);
+    amount_add(&to->total, from->total);
+    to->point_count += from->point_count;
+    time_range_include(&to->time, from->time.first);
+    time_range_include(&to->time, from->time.last);
+    return has_room;
+}
+
+/* Each event's first track that is marked as joint takes in the others that are. */
+static bool join_marked(struct track_writer *writer)
+{
+    struct map joints = {0}; /* by event: an index plus 1 */
+    bool has_room = true;
+    size_t kept = 0;
+    ARRAY_EACH(track, &writer->tracks) {
+        uint64_t joint = track->is_joint ? map_get(&joints, track->event, 0) : 0;
+        if (joint) {
+            has_room &= move_points(&writer->tracks.items[joint - 1], track);
+            continue;
+        }
+        if (track->is_joint) {
+            has_room &= map_set(&joints, track->event, 0, kept + 1);
+            track->pid = track->tid = ABSENT_ID;
+            track->labels = 0;
+            track->thread_name = catalog_intern_text(writer->tree.sites.catalog, "other threads");
+        }
+        writer->tracks.items[kept++] = *track;
+    }
+    writer->tracks.count = kept;
+    map_release(&joints);
+    return has_room;
+}
+
+bool track_writer_join_lightest(struct track_writer *writer, size_t most)
+{
+    struct ranking ranking = {0};
+    size_t main_track = track_writer_main_track(writer);
+    bool has_room = true;
+    for (size_t i = 0; i < writer->tracks.count; i++)
+        has_room &=
+            ranking_add(&ranking, i == main_track ? 0 : ~writer->tracks.items[i].total.samples, i);
+    has_room = has_room && ranking_sort(&ranking);
+    for (size_t i = most; has_room && i < ranking.of.count; i++)
+        writer->tracks.items[ranking.of.items[i].item].is_joint = true;
+    ranking_release(&ranking);
+    return has_room && join_marked(writer);
 }

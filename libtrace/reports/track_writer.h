@@ -37,6 +37,7 @@ struct sample_track {
     uint16_t process_life;
     uint16_t thread_life;
     bool has_asides;
+    bool is_joint; /* of several threads */
     struct amount total;
     uint64_t point_count;
     struct time_range time;
@@ -75,6 +76,10 @@ void track_writer_release(tbt_writer *base);
 
 /* Call it once all samples are in, and before the functions below. */
 void track_writer_choose_unit(struct track_writer *writer);
+
+/* Leaves `most` tracks as they are: the main one, and those with the most samples. The others of
+ * each event become one. False when out of memory. */
+bool track_writer_join_lightest(struct track_writer *writer, size_t most);
 
 static inline uint64_t track_value(const struct track_writer *writer, struct amount amount)
 {

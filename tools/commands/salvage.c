@@ -1,7 +1,8 @@
 /* tbtool salvage */
-#include <errno.h>
 #include <stdlib.h>
 #include <string.h>
+
+#include <tbtrace/copies.h>
 
 #include "tools/printing/damage.h"
 #include "tools/running/destination.h"
@@ -42,31 +43,34 @@ static tbt_status salvage_and_list(struct job *job)
     return status;
 }
 
-/* Moves the copies of the first path up behind it, and counts them with it. */
-static tbt_status gather_copies(const char **paths, size_t count, size_t *gathered)
+/* Puts the copies of a file behind it. */
+static int compare_inputs(const void *left, const void *right, void *context)
 {
-    size_t copies = 1;
-    for (size_t i = 1; i < count; i++) {
-        const char *path = paths[i];
-        bool is_copy = tbt_are_copies(paths[0], path);
-        if (!is_copy && errno)
-            return complain(TBT_SYSTEM, "%s: cannot open: %s", path, strerror(errno));
-        if (!is_copy)
-            continue;
-        memmove(&paths[copies + 1], &paths[copies], (i - copies) * sizeof *paths);
-        paths[copies++] = path;
-    }
-    *gathered = copies;
-    return TBT_OK;
+    const size_t *firsts = context;
+    size_t one = *(const size_t *)left;
+    size_t other = *(const size_t *)right;
+    if (firsts[one] != firsts[other])
+        return firsts[one] < firsts[other] ? -1 : 1;
+    return (one > other) - (one < other);
 }
 
-static tbt_status salvage_all(const struct request *request, const char **paths,
-                              struct roster *roster)
+/* The arrays have room for an entry for each input. */
+static tbt_status salvage_all(const struct request *request, const char **paths, size_t *firsts,
+                              size_t *order, struct roster *roster)
 {
+    size_t count = request->input_count;
+    TRY(tbt_find_copies(request->files, request->inputs, count, firsts));
+    for (size_t i = 0; i < count; i++)
+        order[i] = i;
+    qsort_r(order, count, sizeof *order, compare_inputs, firsts);
+    for (size_t i = 0; i < count; i++)
+        paths[i] = request->inputs[order[i]];
+
     tbt_status status = TBT_OK;
-    for (size_t done = 0; done < request->input_count && status != TBT_INTERRUPTED;) {
+    for (size_t done = 0; done < count && status != TBT_INTERRUPTED;) {
         size_t copies = 1;
-        TRY(gather_copies(paths + done, request->input_count - done, &copies));
+        while (done + copies < count && firsts[order[done + copies]] == order[done])
+            copies++;
         if (request->output && copies < request->input_count)
             return complain(TBT_BAD_REQUEST,
                             "%s and %s are not copies of one .tb, so each needs its own output; "
@@ -84,10 +88,11 @@ static tbt_status run(const struct request *request)
     struct roster roster;
     TRY(roster_init(&roster, request));
     const char **paths = calloc(request->input_count, sizeof *paths);
-    if (paths)
-        memcpy(paths, request->inputs, request->input_count * sizeof *paths);
-    tbt_status status =
-        paths ? salvage_all(request, paths, &roster) : complain(TBT_SYSTEM, "out of memory");
+    size_t *indexes = calloc(request->input_count, 2 * sizeof *indexes);
+    tbt_status status = paths && indexes ? salvage_all(request, paths, indexes,
+                                                       indexes + request->input_count, &roster)
+                                         : complain(TBT_SYSTEM, "out of memory");
+    free(indexes);
     free(paths);
     roster_finish(&roster, request->quiet ? NULL : stderr);
     return status;

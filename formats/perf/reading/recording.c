@@ -34,8 +34,9 @@ static void drop_discordant_features(struct perf_run *run, tbt_batch *batch)
 tbt_status recording_begin(struct recording *recording, struct input *input, struct input *witness,
                            tbt_batch *batch)
 {
-    *recording = (struct recording){.run = {.session = input->session, .is_stale = true},
-                                    .plausibility = FRESH_PLAUSIBILITY};
+    *recording = (struct recording){
+        .run = {.session = input->session, .input_name = input->name, .is_stale = true},
+        .plausibility = FRESH_PLAUSIBILITY};
     struct perf_header *header = &recording->run.header;
     TRY(header_read(input, witness, header, batch));
     recording->samples.has_gap = header->start_is_lost;
@@ -257,7 +258,8 @@ static inline void take_record(struct recording *recording, struct perf_record *
     }
     if (record->type != TYPE_SAMPLE && perf_run_absorb(&recording->run, record))
         return;
-    if (recording->run.is_stale)
+    /* Publishing walks all events, and a stream may name each in a record of its own. */
+    if (recording->run.is_stale && (record->type != TYPE_EVENT_UPDATE || !recording->run.number))
         perf_run_publish(&recording->run, batch);
     if (record->type == TYPE_SAMPLE)
         take_sample(recording, record, following, batch);

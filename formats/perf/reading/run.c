@@ -22,6 +22,7 @@ void perf_run_release(struct perf_run *run)
     layout_release(&run->header.layout);
     map_release(&run->build_ids);
     map_release(&run->unidentified);
+    map_release(&run->sources);
     buffer_release(&run->late_ids);
 }
 
@@ -30,14 +31,25 @@ static void absorb_attr(struct perf_run *run, struct bytes body)
     struct perf_layout *layout = &run->header.layout;
     struct perf_attr attr;
     attr_decode(body, layout->order, &attr);
+    struct bytes raw = bytes_head(body, attr.size);
     struct bytes ids = bytes_after(body, attr.size);
-    /* The header's recovery may have looked ahead at this very record. */
-    ARRAY_EACH(event, &layout->events) {
-        if (bytes_equal(event->ids, ids) &&
-            bytes_equal(event->attr.raw, bytes_head(body, attr.size)))
-            return;
+    for (; run->listed_events < layout->events.count; run->listed_events++) {
+        const struct perf_event *event = &layout->events.items[run->listed_events];
+        run->session->catalog->failed |=
+            !map_set(&run->sources, hash_bytes(0, event->attr.raw), hash_bytes(0, event->ids),
+                     run->listed_events + 1);
     }
-    layout_add(layout, run->session, bytes_head(body, attr.size), ids, 0);
+    /* The header's recovery may have looked ahead at this very record. */
+    uint64_t known = map_get(&run->sources, hash_bytes(0, raw), hash_bytes(0, ids));
+    if (known && bytes_equal(layout->events.items[known - 1].ids, ids) &&
+        bytes_equal(layout->events.items[known - 1].attr.raw, raw))
+        return;
+    if (layout->events.count == LIMIT_EVENTS)
+        session_record_failure(run->session, TBT_UNUSABLE,
+                               "%s: its events are over the limit of %d; record fewer at a time",
+                               run->input_name, LIMIT_EVENTS);
+    else
+        layout_add(layout, run->session, raw, ids, 0);
 }
 
 static void absorb_feature(struct perf_run *run, struct cursor body)

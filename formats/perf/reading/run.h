@@ -7,6 +7,7 @@
 
 struct perf_run {
     tbt_session *session;
+    const char *input_name;
     struct perf_header header;
     uint32_t number; /* in the catalog */
     bool is_stale;   /* the header has changed since the run was announced */
@@ -16,7 +17,9 @@ struct perf_run {
     uint32_t indexed_build_ids; /* the feature that this map was made from */
     struct map unidentified;    /* the paths that were mapped while they had no build id */
     uint64_t id_index_digest;   /* see rotation.h */
-    struct buffer late_ids;     /* see simpleperf.h */
+    struct map sources;         /* those of the first `listed_events` events */
+    size_t listed_events;
+    struct buffer late_ids; /* see simpleperf.h */
 };
 
 void perf_run_release(struct perf_run *run);

@@ -99,17 +99,6 @@ static tbt_status find_needs(struct emitter *emitter, const tbt_batch *batch)
     return TBT_OK;
 }
 
-static int compare_needs(const void *left, const void *right)
-{
-    const struct need *one = left;
-    const struct need *other = right;
-    if (one->time != other->time)
-        return COMPARE(one->time, other->time);
-    if (one->mapping.since != other->mapping.since)
-        return COMPARE(one->mapping.since, other->mapping.since);
-    return memcmp(&one->mapping, &other->mapping, sizeof one->mapping);
-}
-
 static void watch_binary(struct emitter *emitter, const struct mapping *mapping,
                          struct bytes source)
 {
@@ -134,20 +123,9 @@ static tbt_status restate_mappings(struct emitter *emitter, const tbt_batch *bat
         TRY(placement_place(&emitter->placement, &needs[i].mapping, needs[i].holds_offsets,
                             &emitter->encoder.shifts.items[i]));
     }
-    /* Telling an old mapping can hide a younger one within it, so the younger is then due again. */
-    ARRAY_SORT(&emitter->needs, compare_needs);
-    for (size_t i = 0; i < emitter->needs.count && needs[i].time != ABSENT; i++) {
-        size_t length = emitter->output->pending.length;
-        if (needs[i].mapping.length)
-            restate_mapping(&emitter->restater, &needs[i].mapping, needs[i].time);
-        for (size_t j = 0; j < i && emitter->output->pending.length > length; j++) {
-            const struct mapping *other = &needs[j].mapping;
-            if (other->length && other->pid == needs[i].mapping.pid &&
-                other->since > needs[i].mapping.since)
-                restate_mapping(&emitter->restater, other, needs[i].time);
-        }
-    }
-    return TBT_OK;
+    return restate_needs(&emitter->restater, needs, emitter->needs.count)
+               ? TBT_OK
+               : session_out_of_memory(emitter->plan->session);
 }
 
 /* Whether a row with a deferred chain is to be written with the user frames that it has got. */

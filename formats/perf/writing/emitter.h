@@ -5,16 +5,10 @@
 #include "formats/perf/structure/notes.h"
 #include "formats/perf/writing/binaries.h"
 #include "formats/perf/writing/container.h"
+#include "formats/perf/writing/needs.h"
 #include "formats/perf/writing/placement.h"
 #include "formats/perf/writing/restate.h"
 #include "libtrace/io/output.h"
-
-/* When a batch first needs one of its mappings. */
-struct need {
-    uint64_t time; /* ABSENT if it does not */
-    struct mapping mapping;
-    bool holds_offsets;
-};
 
 struct emitter {
     struct container *container;

@@ -22,8 +22,7 @@ enum name_fact {
 
 void restater_release(struct restater *restater)
 {
-    ARRAY_RELEASE(&restater->mappings);
-    map_release(&restater->newest_mapping);
+    told_mappings_release(&restater->mappings);
     map_release(&restater->names);
 }
 
@@ -105,63 +104,13 @@ static void put_mapping(struct restater *restater, const struct mapping *mapping
     close_with_trailer(restater, start, pid, pid, time);
 }
 
-static uint32_t owner_of(const struct mapping *mapping)
-{
-    return mapping->flags & MAPPING_KERNEL ? ABSENT_ID : mapping->pid;
-}
-
-static bool is_same(const struct mapping *one, const struct mapping *other)
-{
-    return one->start == other->start && one->length == other->length &&
-           one->offset == other->offset && one->module == other->module &&
-           one->since == other->since;
-}
-
-static bool overlaps(const struct mapping *one, const struct mapping *other)
-{
-    return one->start - other->start < other->length || other->start - one->start < one->length;
-}
-
-static void remember(struct restater *restater, const struct mapping *mapping, uint64_t time)
-{
-    if (restater->mappings.count >= MOST_REMEMBERED) {
-        restater->mappings.count = 0;
-        map_clear(&restater->newest_mapping);
-    }
-    struct map_entry *newest = map_entry(&restater->newest_mapping, owner_of(mapping), 0);
-    struct stated_mapping *stated = restater->mappings.items;
-    for (uint64_t number = newest ? newest->value : 0; number;
-         number = stated[number - 1].previous) {
-        if (is_same(&stated[number - 1].mapping, mapping)) {
-            stated[number - 1].time = MIN(stated[number - 1].time, time);
-            return;
-        }
-    }
-    if (newest && ARRAY_PUSH(&restater->mappings,
-                             (struct stated_mapping){*mapping, time, (uint32_t)newest->value}))
-        newest->value = restater->mappings.count;
-    else
-        restater->out->failed = true;
-}
-
 void restate_mapping(struct restater *restater, const struct mapping *mapping, uint64_t time)
 {
-    uint32_t newest = (uint32_t)map_get(&restater->newest_mapping, owner_of(mapping), 0);
-    struct stated_mapping *stated = restater->mappings.items;
-    for (uint32_t number = newest; number; number = stated[number - 1].previous) {
-        if (is_same(&stated[number - 1].mapping, mapping) && stated[number - 1].time <= time)
-            return;
-    }
+    if (told_mappings_have(&restater->mappings, mapping, time))
+        return;
     put_mapping(restater, mapping, time);
-    /* In perf, this now covers younger mappings that should cover it: they must be told again. */
-    for (uint32_t number = newest; number; number = stated[number - 1].previous) {
-        struct stated_mapping *other = &stated[number - 1];
-        bool is_younger =
-            other->mapping.since > mapping->since || other->mapping.run != mapping->run;
-        if (is_younger && other->time <= time && overlaps(&other->mapping, mapping))
-            other->time = ABSENT;
-    }
-    remember(restater, mapping, time);
+    told_mappings_hide(&restater->mappings, mapping, time);
+    restater->out->failed |= !told_mappings_add(&restater->mappings, mapping, time);
 }
 
 static void remember_name(struct restater *restater, uint32_t tid, uint32_t name, uint64_t time)
@@ -233,7 +182,8 @@ void restater_notice(struct restater *restater, const struct record *record)
         restater->out->failed |= !map_set(&restater->names, task->tid,
                                           task->pid == task->tid ? PROCESS_LIFE : THREAD_LIFE, 0);
     if (record->kind == RECORD_MAPPING)
-        remember(restater, &record->mapping, record->time);
+        restater->out->failed |=
+            !told_mappings_add(&restater->mappings, &record->mapping, record->time);
     else if (record->kind != RECORD_EXIT)
         remember_name(restater, record->task.tid,
                       record->kind == RECORD_FORK ? 0 : record->task.name, record->time);

@@ -5,22 +5,15 @@
 #define FORMATS_PERF_WRITING_RESTATE_H
 
 #include "formats/perf/structure/record.h"
-#include "libtrace/model/batch.h"
-
-struct stated_mapping {
-    struct mapping mapping;
-    uint64_t time;
-    uint32_t previous; /* of the same process: an index plus 1 */
-};
+#include "formats/perf/writing/told_mappings.h"
 
 /* What perf has been told. Set the first three fields, and zero the rest. */
 struct restater {
     const struct catalog *catalog;
     const struct perf_layout *layout;
     struct buffer *out; /* also gets any failure */
-    ARRAY(struct stated_mapping) mappings;
-    struct map newest_mapping; /* by pid */
-    struct map names;          /* by tid: its name, since when that is known, and its life */
+    struct told_mappings mappings;
+    struct map names; /* by tid: its name, since when that is known, and its life */
 };
 
 void restater_release(struct restater *restater);

@@ -22,6 +22,7 @@
 #define TBTRACE_TBTRACE_H
 
 #include <tbtrace/batch.h>
+#include <tbtrace/copies.h>
 #include <tbtrace/pipeline.h>
 #include <tbtrace/report.h>
 #include <tbtrace/session.h>

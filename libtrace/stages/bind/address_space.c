@@ -3,7 +3,8 @@
 
 void space_release(struct address_space *space)
 {
-    ARRAY_RELEASE(&space->current);
+    piece_tree_release(space->current);
+    space->current = NULL;
     ARRAY_RELEASE(&space->retired);
     ARRAY_RELEASE(&space->epochs);
 }
@@ -18,10 +19,37 @@ bool space_mark_change(struct address_space *space, struct epoch epoch)
     return ARRAY_PUSH(&space->epochs, epoch);
 }
 
-/* The index of the first current piece that ends at or after `address`. */
-static size_t first_reaching(const struct address_space *space, uint64_t address)
+/* A current piece as this space sees it. */
+static struct mapped_piece adopt(const struct address_space *space,
+                                 const struct mapped_piece *piece)
 {
-    return ARRAY_COUNT_WHILE(piece, &space->current, piece->last < address);
+    struct mapped_piece own = *piece;
+    if (own.generation == space->generation)
+        return own;
+    own.generation = space->generation;
+    own.mapping.pid = space->pid;
+    own.mapping.since = space->forked;
+    /* With equal times, the pieces of overlapping mappings could no longer be told apart. */
+    own.mapping.offset += own.first - own.mapping.start;
+    own.mapping.start = own.first;
+    own.mapping.length = own.last - own.first + 1;
+    return own;
+}
+
+/* Takes from a current piece what `added` covers. */
+static bool cover(struct address_space *space, struct mapped_piece old,
+                  const struct mapped_piece *added)
+{
+    struct mapped_piece below = old, covered = old, above = old;
+    below.last = added->first - 1;
+    covered.first = MAX(old.first, added->first);
+    covered.last = MIN(old.last, added->last);
+    covered.until = added->mapping.since;
+    above.first = added->last + 1;
+    return piece_tree_remove(&space->current, old.last) &&
+           (old.first >= added->first || piece_tree_add(&space->current, &below)) &&
+           (old.last <= added->last || piece_tree_add(&space->current, &above)) &&
+           (old.mapping.since >= covered.until || ARRAY_PUSH(&space->retired, covered));
 }
 
 bool space_map(struct address_space *space, const struct mapping *mapping)
@@ -29,71 +57,66 @@ bool space_map(struct address_space *space, const struct mapping *mapping)
     if (mapping->length == 0)
         return true;
     struct mapped_piece added = {*mapping, mapping->start,
-                                 mapping->start + MIN(mapping->length - 1, ~mapping->start),
-                                 ABSENT};
-    size_t first = first_reaching(space, added.first);
-    size_t end = first;
-    while (end < space->current.count && space->current.items[end].first <= added.last)
-        end++;
-    if (!ARRAY_RESERVE(&space->current, 2) || !ARRAY_RESERVE(&space->retired, end - first))
-        return false;
-
-    struct mapped_piece *current = space->current.items;
-    struct mapped_piece replacement[3];
-    size_t count = 0;
-    if (end > first && current[first].first < added.first) {
-        replacement[count] = current[first];
-        replacement[count++].last = added.first - 1;
+                                 mapping->start + MIN(mapping->length - 1, ~mapping->start), ABSENT,
+                                 space->generation};
+    for (;;) {
+        const struct mapped_piece *old = piece_tree_reaching(space->current, added.first);
+        if (!old || old->first > added.last)
+            return piece_tree_add(&space->current, &added);
+        if (!cover(space, adopt(space, old), &added))
+            return false;
     }
-    replacement[count++] = added;
-    if (end > first && current[end - 1].last > added.last) {
-        replacement[count] = current[end - 1];
-        replacement[count++].first = added.last + 1;
-    }
-    for (size_t i = first; i < end; i++) {
-        if (current[i].mapping.since < mapping->since)
-            space->retired.items[space->retired.count++] =
-                (struct mapped_piece){current[i].mapping, MAX(current[i].first, added.first),
-                                      MIN(current[i].last, added.last), mapping->since};
-    }
-    memmove(current + first + count, current + end, (space->current.count - end) * sizeof *current);
-    memcpy(current + first, replacement, count * sizeof *current);
-    space->current.count += count - (end - first);
-    return true;
 }
 
-bool space_inherit(struct address_space *child, const struct address_space *parent, uint32_t pid,
+void space_inherit(struct address_space *child, const struct address_space *parent, uint32_t pid,
                    uint64_t time)
 {
-    if (!ARRAY_RESERVE(&child->current, parent->current.count))
-        return false;
-    ARRAY_EACH(piece, &parent->current) {
-        struct mapped_piece *copy = &child->current.items[child->current.count++];
-        *copy = *piece;
-        copy->mapping.pid = pid;
-        copy->mapping.since = time;
-        /* With equal times, the pieces of overlapping mappings could no longer be told apart. */
-        copy->mapping.offset += piece->first - piece->mapping.start;
-        copy->mapping.start = piece->first;
-        copy->mapping.length = piece->last - piece->first + 1;
-    }
-    return true;
+    child->current = piece_tree_share(parent->current);
+    child->generation = parent->generation + 1;
+    child->forked = time;
+    child->pid = pid;
 }
 
-const struct mapping *space_find(const struct address_space *space, uint64_t address, uint64_t time)
+/* How many pieces had been covered by `time`. */
+static size_t retired_by(const struct address_space *space, uint64_t time)
+{
+    return ARRAY_COUNT_WHILE(piece, &space->retired, piece->until <= time);
+}
+
+bool space_find(const struct address_space *space, uint64_t address, uint64_t time,
+                struct mapping *found)
 {
     /* Only a newer mapping retires one, so where there is none now there never was any. */
-    size_t index = first_reaching(space, address);
-    if (index == space->current.count || space->current.items[index].first > address)
-        return NULL;
-    if (space->current.items[index].mapping.since <= time)
-        return &space->current.items[index].mapping;
-    for (size_t i = space->retired.count; i > 0 && space->retired.items[i - 1].until > time; i--) {
-        const struct mapped_piece *piece = &space->retired.items[i - 1];
-        if (piece->first <= address && address <= piece->last && piece->mapping.since <= time)
-            return &piece->mapping;
+    const struct mapped_piece *piece = piece_tree_reaching(space->current, address);
+    if (!piece || piece->first > address)
+        return false;
+    *found = adopt(space, piece).mapping;
+    if (found->since <= time)
+        return true;
+    for (size_t i = retired_by(space, time); i < space->retired.count; i++) {
+        piece = &space->retired.items[i];
+        if (piece->first <= address && address <= piece->last && piece->mapping.since <= time &&
+            time < piece->until) {
+            *found = piece->mapping;
+            return true;
+        }
     }
-    return NULL;
+    return false;
+}
+
+void space_list(const struct address_space *space, uint64_t time, tbt_batch *batch)
+{
+    ARRAY_EACH(piece, &space->retired) {
+        if (piece->mapping.since <= time && time < piece->until)
+            batch_add_mapping(batch, &piece->mapping);
+    }
+    for (const struct mapped_piece *piece = piece_tree_reaching(space->current, 0); piece;
+         piece = piece->last < UINT64_MAX ? piece_tree_reaching(space->current, piece->last + 1)
+                                          : NULL) {
+        struct mapping mapping = adopt(space, piece).mapping;
+        if (mapping.since <= time)
+            batch_add_mapping(batch, &mapping);
+    }
 }
 
 /* How many epochs have begun by `time`. */

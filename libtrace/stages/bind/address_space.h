@@ -5,16 +5,7 @@
 #ifndef LIBTRACE_STAGES_BIND_ADDRESS_SPACE_H
 #define LIBTRACE_STAGES_BIND_ADDRESS_SPACE_H
 
-#include "libtrace/model/batch.h"
-
-/* A later mapping may cover part of an earlier one, which is then cut into pieces. This piece has
- * the addresses from `first` to `last`. Once it is covered too, `until` says when that happened. */
-struct mapped_piece {
-    struct mapping mapping;
-    uint64_t first;
-    uint64_t last;
-    uint64_t until;
-};
+#include "libtrace/stages/bind/piece_tree.h"
 
 /* An epoch is a stretch of time in which the space does not change, so that the result of a lookup
  * can be used again. No two epochs of a job have the same number. */
@@ -24,22 +15,32 @@ struct epoch {
 };
 
 struct address_space {
-    ARRAY(struct mapped_piece) current; /* still mapped, sorted by address */
+    struct piece_node *current;         /* still mapped */
     ARRAY(struct mapped_piece) retired; /* covered since, sorted by `until` */
     ARRAY(struct epoch) epochs;
+
+    /* Pieces of an earlier generation are inherited. They count as this process's from its fork. */
+    uint64_t generation;
+    uint64_t forked;
+    uint32_t pid;
 };
 
 void space_release(struct address_space *space);
 
-/* These three are false when out of memory. */
+/* These two are false when out of memory. */
 bool space_mark_change(struct address_space *space, struct epoch epoch);
 bool space_map(struct address_space *space, const struct mapping *mapping);
-bool space_inherit(struct address_space *child, const struct address_space *parent, uint32_t pid,
+
+/* The child must have no mappings yet. */
+void space_inherit(struct address_space *child, const struct address_space *parent, uint32_t pid,
                    uint64_t time);
 
-/* NULL where nothing was mapped. The pointer lasts until the next change. */
-const struct mapping *space_find(const struct address_space *space, uint64_t address,
-                                 uint64_t time);
+/* False where nothing was mapped. */
+bool space_find(const struct address_space *space, uint64_t address, uint64_t time,
+                struct mapping *found);
+
+/* Adds all that was mapped at `time` to the batch's mappings. */
+void space_list(const struct address_space *space, uint64_t time, tbt_batch *batch);
 
 /* The number of the epoch at `time`. Narrows `range` to the times that have the same. */
 uint64_t space_epoch(const struct address_space *space, uint64_t time, struct time_range *range);

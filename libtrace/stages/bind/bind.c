@@ -65,7 +65,8 @@ static bool is_known(const struct process_table *table, const struct record *rec
             mapping->flags & MAPPING_KERNEL
                 ? &table->kernel
                 : process_table_view(table, mapping->pid, mapping->pid, ABSENT - 1).space;
-        return space && space_find(space, mapping->start, ABSENT - 1);
+        struct mapping found;
+        return space && space_find(space, mapping->start, ABSENT - 1, &found);
     }
     return record->kind == RECORD_NAME &&
            process_table_view(table, record->task.pid, record->task.tid, ABSENT - 1).thread_name;

@@ -47,17 +47,17 @@ static uint32_t add_node(struct binder *binder, uint32_t caller, uint32_t frame,
 static uint32_t find_mapping(struct binder *binder, const struct moment *moment,
                              const struct frame *frame, tbt_batch *batch)
 {
-    const struct mapping *found = NULL;
-    if (moment->view.space && (frame->mode == MODE_USER || frame->mode == MODE_UNKNOWN))
-        found = space_find(moment->view.space, frame->address, moment->time);
-    if (!found && (frame->mode == MODE_KERNEL || frame->mode == MODE_UNKNOWN))
-        found = space_find(&moment->table->kernel, frame->address, moment->time);
-    if (!found)
+    struct mapping found;
+    bool is_found = moment->view.space &&
+                    (frame->mode == MODE_USER || frame->mode == MODE_UNKNOWN) &&
+                    space_find(moment->view.space, frame->address, moment->time, &found);
+    if (!is_found && (frame->mode == MODE_KERNEL || frame->mode == MODE_UNKNOWN))
+        is_found = space_find(&moment->table->kernel, frame->address, moment->time, &found);
+    if (!is_found)
         return 0;
-    if (found != binder->last_found) {
-        binder->last_found = found;
-        binder->last_added = batch_add_mapping(batch, found);
-    }
+    if (!binder->last_added ||
+        memcmp(&found, &batch->mappings.items[binder->last_added], sizeof found) != 0)
+        binder->last_added = batch_add_mapping(batch, &found);
     return binder->last_added;
 }
 
@@ -116,18 +116,6 @@ static uint32_t unbind_stale_leaf(struct binder *binder, const struct moment *mo
                     add_frame(binder, batch->nodes.items[node].frame, 0, batch), batch);
 }
 
-static void add_all_mappings(const struct address_space *space, uint64_t time, tbt_batch *batch)
-{
-    ARRAY_EACH(piece, &space->retired) {
-        if (piece->mapping.since <= time && time < piece->until)
-            batch_add_mapping(batch, &piece->mapping);
-    }
-    ARRAY_EACH(piece, &space->current) {
-        if (piece->mapping.since <= time)
-            batch_add_mapping(batch, &piece->mapping);
-    }
-}
-
 static void complete_mappings(struct binder *binder, const struct moment *moment, tbt_batch *batch)
 {
     struct map_entry *done = map_entry(&binder->completed, moment->view.epoch, 0);
@@ -135,7 +123,7 @@ static void complete_mappings(struct binder *binder, const struct moment *moment
     if (!done || done->value++)
         return;
     if (moment->view.space)
-        add_all_mappings(moment->view.space, moment->time, batch);
+        space_list(moment->view.space, moment->time, batch);
 }
 
 void binder_bind(struct binder *binder, const struct process_table *table, uint32_t run,
@@ -143,7 +131,7 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
 {
     const struct catalog *catalog = batch->session->catalog;
     binder->nodes.count = binder->frames.count = 0;
-    binder->last_found = NULL;
+    binder->last_added = 0;
     map_clear(&binder->added_frames);
     map_clear(&binder->added_nodes);
     map_clear(&binder->completed);

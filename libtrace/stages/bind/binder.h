@@ -21,7 +21,6 @@ struct binder {
     struct map added_frames; /* by the frame that they were, and their mapping */
     struct map added_nodes;  /* by caller and frame */
     struct map completed;    /* epochs whose every mapping is in the batch */
-    const struct mapping *last_found;
     uint32_t last_added;
 };
 

@@ -140,8 +140,9 @@ static bool fork_process(struct process_table *table, const struct record *recor
     if (record->time == 0 && newest(&table->processes, change->pid))
         return true;
     struct task *child = add_task(&table->processes, change->pid, change->pid, record->time);
-    return child && mark_change(table, &child->space, record->time) &&
-           (!parent || space_inherit(&child->space, &parent->space, change->pid, record->time));
+    if (child && parent)
+        space_inherit(&child->space, &parent->space, change->pid, record->time);
+    return child && mark_change(table, &child->space, record->time);
 }
 
 static bool apply_fork(struct process_table *table, const struct record *record)
@@ -237,10 +238,8 @@ struct task_view process_table_view(const struct process_table *table, uint32_t 
         view.process_life = process->life;
         view.space = &process->space;
         user_epoch = space_epoch(&process->space, time, &view.valid);
-        ARRAY_EACH(exec_time, &process->exec_times) {
-            if (*exec_time <= time)
-                view.exec_time = *exec_time;
-        }
+        size_t execs = ARRAY_COUNT_WHILE(exec_time, &process->exec_times, *exec_time <= time);
+        view.exec_time = execs ? process->exec_times.items[execs - 1] : 0;
     }
     view.epoch =
         hash_pair(hash_pair(user_epoch, 0), space_epoch(&table->kernel, time, &view.valid)) | 1;

@@ -7,6 +7,7 @@
 #include "libtrace/model/weight.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/order/common_clock.h"
+#include "libtrace/stages/order/second_reading.h"
 #include "libtrace/stages/order/sorter.h"
 #include "libtrace/stages/order/timeline_merge.h"
 
@@ -15,6 +16,8 @@ struct merge {
     input_opener *open;
     ARRAY(uint32_t) paths; /* strings */
     size_t next_path;
+    struct second_reading again;
+    size_t described; /* runs and events in the catalog, once the first input was open */
     struct sorter sorter;
     struct sorter shifted;
     struct sorter *sorted; /* the one of those that has the items in the end */
@@ -83,6 +86,28 @@ static tbt_status warn_of_repeat(struct merge *merge, uint64_t digest)
     return TBT_OK;
 }
 
+/* One input's context can override another's once they are interleaved. */
+static void detach(const struct merge *merge, tbt_batch *batch)
+{
+    if (merge->paths.count > 1)
+        batch->flags |= BATCH_DETACHED;
+}
+
+static tbt_status redeem(void *context, size_t ticket, tbt_batch **batch)
+{
+    struct merge *merge = context;
+    TRY(second_reading_redeem(&merge->again, ticket, batch));
+    collect_runs(merge, *batch);
+    detach(merge, *batch);
+    return TBT_OK;
+}
+
+static size_t count_described(const struct merge *merge)
+{
+    const struct catalog *catalog = merge->base.session->catalog;
+    return catalog->runs.count + catalog->events.count;
+}
+
 static tbt_status read_input(struct merge *merge)
 {
     TRY(stage_bind_next_input(&merge->base.source, &merge->bequest));
@@ -93,16 +118,17 @@ static tbt_status read_input(struct merge *merge)
         if (!batch)
             return digest ? warn_of_repeat(merge, digest) : TBT_OK;
         digest += digest_samples(batch);
+        bool is_timeline = batch_is_of_timeline(batch);
+        size_t ticket = second_reading_note_batch(
+            &merge->again, batch, !is_timeline && sorter_wants_ticket(&merge->sorter, batch));
         collect_runs(merge, batch);
-        if (batch_is_of_timeline(batch)) {
+        if (is_timeline) {
             merge->has_timeline = true;
             TRY(timeline_merge_put(&merge->timelines, batch, merge->base.source->name));
             continue;
         }
-        /* One input's context can override another's once they are interleaved. */
-        if (merge->paths.count > 1)
-            batch->flags |= BATCH_DETACHED;
-        TRY(sorter_put(&merge->sorter, batch));
+        detach(merge, batch);
+        TRY(sorter_put_by_ticket(&merge->sorter, batch, ticket));
     }
 }
 
@@ -112,10 +138,12 @@ static tbt_status open_next_input(struct merge *merge)
     tbt_session *session = merge->base.session;
     tbt_reader_free(merge->base.source);
     merge->base.source = NULL;
-    while (!merge->base.source && merge->next_path < merge->paths.count)
-        TRY(merge->open(session,
-                        catalog_text(session->catalog, merge->paths.items[merge->next_path++]),
-                        &merge->base.source));
+    while (!merge->base.source && merge->next_path < merge->paths.count) {
+        const char *path = catalog_text(session->catalog, merge->paths.items[merge->next_path++]);
+        if (!second_reading_note_input(&merge->again, path))
+            return session_out_of_memory(session);
+        TRY(merge->open(session, path, &merge->base.source));
+    }
     return TBT_OK;
 }
 
@@ -136,6 +164,8 @@ static tbt_status merge_next(tbt_reader *reader, tbt_batch **batch)
     if (merge->has_read)
         return take_sorted(merge, batch);
     merge->has_read = true;
+    /* What another reader has described meanwhile would shift the numbers in a second reading. */
+    merge->again.is_possible &= count_described(merge) == merge->described;
     for (bool is_last = false; !is_last;) {
         is_last = merge->next_path == merge->paths.count;
         if (reader->source)
@@ -162,6 +192,7 @@ static void merge_release(tbt_reader *reader)
     ARRAY_RELEASE(&merge->paths);
     sorter_release(&merge->sorter);
     sorter_release(&merge->shifted);
+    second_reading_release(&merge->again);
     timeline_merge_release(&merge->timelines);
     bequest_release(&merge->bequest);
     ARRAY_RELEASE(&merge->scales.of);
@@ -195,12 +226,16 @@ static tbt_status start(struct merge *merge, const char *const *paths, size_t co
     sorter_init(&merge->sorter, merge->base.session, SORTER_BUDGET);
     sorter_init(&merge->shifted, merge->base.session, SORTER_BUDGET);
     merge->sorted = &merge->sorter;
+    merge->sorter.redeem = redeem;
+    merge->sorter.redeemer = merge;
+    second_reading_init(&merge->again, merge->base.session, merge->open);
     timeline_merge_init(&merge->timelines, merge->base.session);
     TRY(register_inputs(merge, paths, count));
     TRY(open_next_input(merge));
     if (!merge->base.source)
         return session_fail(merge->base.session, TBT_SYSTEM,
                             "%s: was deleted before it could be read; try again", paths[0]);
+    merge->described = count_described(merge);
     merge->base.format = merge->base.source->format;
     merge->base.name = count > 1 ? "the merged inputs" : merge->base.source->name;
     merge->base.traits = STREAM_BOUND | STREAM_ORDERED;

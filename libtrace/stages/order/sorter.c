@@ -25,6 +25,7 @@ struct piece {
     struct turn next;
     struct turn last;
     size_t spooled;
+    size_t ticket;           /* not 0 if it has to be redeemed instead */
     struct open_piece *open; /* NULL while it is in the spool */
     /* A piece that was merged from others has the arrival of each item here, at the end of its
      * batch's bytes. Without those, ties with other pieces would lose their order. */
@@ -113,20 +114,23 @@ static struct batch_place last_place(const tbt_batch *batch)
 
 /* Takes over a batch that is sorted, or else one that is to come out whole and first. */
 static tbt_status add_piece(struct sorter *sorter, tbt_batch *batch, bool is_sorted,
-                            struct span arrivals)
+                            struct span arrivals, size_t ticket)
 {
     if (batch_is_empty(batch) && !batch_failed(batch)) {
         tbt_batch_free(batch);
         return TBT_OK;
     }
     struct turn first = {0, PRECEDENCE_UNTIMED, sorter->pieces_made++};
-    struct piece piece = {first, first, .spooled = sorter->spool.entries.count,
+    struct piece piece = {first, first, .spooled = sorter->spool.entries.count, .ticket = ticket,
                           .arrivals = arrivals};
     if (is_sorted && !batch_failed(batch)) {
         piece.next = turn_in(&piece, batch, (struct batch_place){0});
         piece.last = turn_in(&piece, batch, last_place(batch));
     }
-    TRY(spool_put(&sorter->spool, batch));
+    if (ticket && !batch_failed(batch))
+        tbt_batch_free(batch);
+    else
+        TRY(spool_put(&sorter->spool, batch));
     return heap_push(&sorter->pieces, piece) ? TBT_OK : session_out_of_memory(sorter->session);
 }
 
@@ -154,14 +158,19 @@ static tbt_status set_untimed_apart(struct sorter *sorter, const tbt_batch *batc
             place = batch_place_after(batch, place);
     }
     copier_release(&copier);
-    return add_piece(sorter, untimed, false, (struct span){0});
+    return add_piece(sorter, untimed, false, (struct span){0}, 0);
 }
 
-tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
+static void strip(tbt_batch *batch)
 {
     batch->flags &= BATCH_INHERITED;
     drop_watermarks(batch);
     batch_drop_originals(batch);
+}
+
+tbt_status sorter_put_by_ticket(struct sorter *sorter, tbt_batch *batch, size_t ticket)
+{
+    strip(batch);
     bool has_timed_samples = batch_time_range(batch).first != ABSENT;
     sorter->has_timed_samples |= has_timed_samples;
     /* Context that has no time loses its place among samples that have one. */
@@ -169,7 +178,7 @@ tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
         sorter->detached |=
             sorter->has_timed_samples && record_is_context(record) && record->time == ABSENT;
     if (batch->samples.count && !has_timed_samples && !(batch->flags & BATCH_TIMELINE))
-        return add_piece(sorter, batch, false, (struct span){0});
+        return add_piece(sorter, batch, false, (struct span){0}, 0);
 
     tbt_status status = set_untimed_apart(sorter, batch);
     if (status != TBT_OK) {
@@ -177,7 +186,23 @@ tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
         return status;
     }
     turns_sort_batch(&sorter->ranking, batch);
-    return add_piece(sorter, batch, true, (struct span){0});
+    return add_piece(sorter, batch, true, (struct span){0}, ticket);
+}
+
+tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch)
+{
+    return sorter_put_by_ticket(sorter, batch, 0);
+}
+
+/* After a failure, the caller frees what is left in `*batch`. */
+static tbt_status fetch_piece(struct sorter *sorter, const struct piece *piece, tbt_batch **batch)
+{
+    if (!piece->ticket)
+        return spool_take(&sorter->spool, piece->spooled, batch);
+    TRY(sorter->redeem(sorter->redeemer, piece->ticket, batch));
+    strip(*batch);
+    turns_sort_batch(&sorter->ranking, *batch);
+    return batch_failed(*batch) ? session_out_of_memory(sorter->session) : TBT_OK;
 }
 
 /* Copies from the top piece, which is open, for as long as it leads. Unless `arrivals` is NULL, it
@@ -242,7 +267,7 @@ static tbt_status respool(struct sorter *sorter, struct piece_heap *open)
         struct span stored = batch_add_bytes(batch, buffer_bytes(&arrivals));
         batch->failed |= arrivals.failed;
         buffer_release(&arrivals);
-        TRY(add_piece(sorter, batch, true, stored));
+        TRY(add_piece(sorter, batch, true, stored, 0));
     }
     return TBT_OK;
 }
@@ -262,12 +287,12 @@ static tbt_status open_top(struct sorter *sorter)
     if (sorter->open_memory > sorter->budget && sorter->open_count >= FEWEST_TO_MERGE)
         TRY(merge_open_pieces(sorter));
     struct piece *piece = &sorter->pieces.of.items[0];
-    tbt_batch *batch;
-    TRY(spool_take(&sorter->spool, piece->spooled, &batch));
-    piece->open = calloc(1, sizeof *piece->open);
+    tbt_batch *batch = NULL;
+    tbt_status status = fetch_piece(sorter, piece, &batch);
+    piece->open = status == TBT_OK ? calloc(1, sizeof *piece->open) : NULL;
     if (!piece->open) {
         tbt_batch_free(batch);
-        return session_out_of_memory(sorter->session);
+        return status == TBT_OK ? session_out_of_memory(sorter->session) : status;
     }
     piece->open->batch = batch;
     sorter->open_memory += batch_size(batch);
@@ -292,7 +317,7 @@ static tbt_status gather(struct sorter *sorter, uint64_t end, tbt_batch **batch)
     if (top_goes_whole(sorter, end)) {
         struct piece piece = sorter->pieces.of.items[0];
         heap_pop(&sorter->pieces);
-        TRY(spool_take(&sorter->spool, piece.spooled, batch));
+        TRY(fetch_piece(sorter, &piece, batch));
         (*batch)->bytes.length -= piece.arrivals.length;
         return TBT_OK;
     }

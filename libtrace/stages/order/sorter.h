@@ -18,7 +18,12 @@ struct piece_heap {
     ARRAY(struct piece) of;
 };
 
+/* Gives a batch again, as it was put with this ticket. */
+typedef tbt_status batch_redeemer(void *context, size_t ticket, tbt_batch **batch);
+
 struct sorter {
+    batch_redeemer *redeem; /* set both before sorter_put_by_ticket */
+    void *redeemer;
     tbt_session *session;
     struct spool spool;
     struct piece_heap pieces;
@@ -46,6 +51,17 @@ void sorter_release(struct sorter *sorter);
 
 /* Takes over the batch, even when it fails. */
 TBT_MUST_CHECK tbt_status sorter_put(struct sorter *sorter, tbt_batch *batch);
+
+/* Likewise, but keeps only the ticket until the batch is due, unless that is 0. The batch must have
+ * a sample with a time. */
+TBT_MUST_CHECK tbt_status sorter_put_by_ticket(struct sorter *sorter, tbt_batch *batch,
+                                               size_t ticket);
+
+/* Whether the batch would leave too little memory for those that have no ticket. */
+static inline bool sorter_wants_ticket(const struct sorter *sorter, const tbt_batch *batch)
+{
+    return sorter->spool.memory + batch_size(batch) > sorter->budget / 2;
+}
 
 /* Gives the next items that are earlier than `end`, or NULL if there are none. With ABSENT as
  * `end`, all items qualify. After a failure, the caller frees what is left in `*batch`. */
