@@ -9,7 +9,7 @@ struct ledger_taker {
     struct ledger *ledger;
     struct ledger_run *run;
     struct map cell_numbers;       /* from 1 */
-    struct map event_places;       /* by event in the catalog, from 1 */
+    struct map event_places;       /* by name, from 1 */
     ARRAY(uint32_t) frame_entries; /* by frame of the batch; 0 until needed */
     ARRAY(uint32_t) frame_labels;  /* likewise */
     ARRAY(uint32_t) placed;        /* by node of the batch: its node in the tree; likewise */
@@ -101,20 +101,14 @@ static uint32_t entry_of(struct ledger_taker *taker, const tbt_batch *batch,
 
 static bool place_event(struct ledger_taker *taker, uint32_t number, uint32_t *place)
 {
-    struct map_entry *known = map_entry(&taker->event_places, number, 0);
+    uint32_t name = catalog_event(taker->ledger->entries.catalog, number)->name;
+    struct map_entry *known = map_entry(&taker->event_places, name, 0);
     if (!known)
         return false;
     if (!known->value) {
-        struct ledger_run *run = taker->run;
-        const struct catalog *catalog = taker->ledger->entries.catalog;
-        uint32_t name = catalog_event(catalog, number)->name;
-        size_t index = 0;
-        while (index < run->events.count && run->events.items[index].name != name)
-            index++;
-        if (index == run->events.count &&
-            !ARRAY_PUSH(&run->events, (struct ledger_event){.name = name, .event = number}))
+        if (!ARRAY_PUSH(&taker->run->events, (struct ledger_event){.name = name, .event = number}))
             return false;
-        known->value = index + 1;
+        known->value = taker->run->events.count;
     }
     *place = (uint32_t)known->value - 1;
     return true;

@@ -257,6 +257,24 @@ static tbt_status scale_runs(struct ledger *ledger, const struct ledger_event *l
     return TBT_OK;
 }
 
+static bool may_lead(const struct ledger *ledger, const struct ledger_event *event)
+{
+    return !ledger->session->settings.selection.events.count || is_selected(ledger, event);
+}
+
+/* The event with the most merit, if every run has it. That spares a search through all pairs. */
+static const struct ledger_event *obvious_lead(struct ledger *ledger,
+                                               const struct ledger_run *leader)
+{
+    const struct ledger_event *best = NULL;
+    ARRAY_EACH(event, &leader->events) {
+        if (may_lead(ledger, event) && (!best || compare_merit(ledger, event, best) > 0))
+            best = event;
+    }
+    const struct ledger_run *odd;
+    return best && choose_kin(ledger, best, &odd) == KIN_NAME ? best : NULL;
+}
+
 tbt_status ledger_choose_event(struct ledger *ledger, struct compared_measure *measure)
 {
     ARRAY_EACH(run, &ledger->runs) {
@@ -267,10 +285,11 @@ tbt_status ledger_choose_event(struct ledger *ledger, struct compared_measure *m
     }
     const struct ledger_run *leader = leading_run(ledger);
     const struct ledger_run *odd = NULL;
-    const struct ledger_event *lead = NULL;
-    enum kinship closest = KIN_NONE;
+    const struct ledger_event *lead = obvious_lead(ledger, leader);
+    enum kinship closest = lead ? KIN_NAME : KIN_NONE;
     ARRAY_EACH(event, &leader->events) {
-        if (ledger->session->settings.selection.events.count && !is_selected(ledger, event))
+        if (!may_lead(ledger, event) ||
+            (closest == KIN_NAME && compare_merit(ledger, event, lead) <= 0))
             continue;
         enum kinship kinship = choose_kin(ledger, event, &odd);
         if (kinship > closest ||
