@@ -1,11 +1,13 @@
 #!/bin/sh
 # Times tbtool against its peers, each pair in turn, and prints the medians and their ratios.
-# usage: bench.sh TBTOOL [RECORDING]      Without a recording, it records workload.sh.
+# usage: bench.sh TBTOOL [RECORDING [DWARF_RECORDING]]
+# For each that is not given, it records workload.sh: with -g, and with --call-graph dwarf.
 set -eu
 
 tbtool=$(realpath "$1")
 here=$(realpath "$(dirname "$0")")
 recording=${2:+$(realpath "$2")}
+dwarf_recording=${3:+$(realpath "$3")}
 # shellcheck source=../bench/race.sh
 . "$here/race.sh"
 
@@ -20,8 +22,11 @@ if [ -n "$recording" ]; then
 else
     perf record -q -e cpu-clock -F 20000 -g -m 2048 -o run.data sh "$here/workload.sh" 2
 fi
-cc -O2 -pthread -o busy "$here/../../fixtures/workload.c"
-perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o dwarf.data ./busy 6600
+if [ -n "$dwarf_recording" ]; then
+    cp "$dwarf_recording" dwarf.data
+else
+    perf record -q -e cpu-clock -F 1000 --call-graph dwarf -m 2048 -o dwarf.data sh "$here/workload.sh" 1
+fi
 c++ -O2 -g -fno-omit-frame-pointer -o inlining "$here/../lines/workload.cpp"
 # perf finds inlined calls only in the stacks that it unwinds itself.
 perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o inlining.data ./inlining 200 >/dev/null
