@@ -1,6 +1,10 @@
 /* Taking a batch's stacks into the tree, or folding them into rows. */
 #include "libtrace/reports/aggregator.h"
 
+enum {
+    SHARED_FRAMES = 4096
+};
+
 /* The sites of a frame of the current batch, found when they are first needed. */
 struct frame_sites {
     uint32_t own;
@@ -99,6 +103,10 @@ static inline uint32_t add_call(struct aggregator *stacks, struct call_node call
 static uint32_t add_frame(struct aggregator *stacks, uint32_t caller, uint32_t number)
 {
     struct sites *sites = &stacks->sites;
+    /* All frames of which nothing is known have the label of the zeroed one. */
+    const struct frame *called = &stacks->batch->frames.items[number];
+    if (sites->detail == CALL_LABEL && !called->mapping && !called->symbol)
+        number = 0;
     struct frame_sites *frame = &stacks->frames.items[number];
     if (!frame->own) {
         frame->requests =
@@ -160,21 +168,35 @@ struct span aggregator_sites_of(const struct aggregator *stacks, uint32_t frame)
     return stacks->frames.items[frame].requests;
 }
 
+/* Whether the frame's symbol and mapping decide on its rows. So it is for the many frames of one
+ * function, and for those that broken frame pointers give, of which nothing is known. */
+static bool ignores_address(const struct sites *sites, const struct frame *frame)
+{
+    return sites->detail != ROW_ADDRESS && (frame->symbol || !frame->mapping);
+}
+
 static bool find_used_sites(struct aggregator *stacks, uint32_t event)
 {
     const tbt_batch *batch = stacks->batch;
     struct sites *sites = &stacks->sites;
-    /* Broken frame pointers give many frames of which nothing is known, and they share a row. */
-    struct span unknown = {0};
-    for (size_t id = 0; id < batch->frames.count; id++) {
+    /* By symbol: an earlier frame whose requests may be shared. Frame 0 stands for none. */
+    uint32_t earlier[SHARED_FRAMES];
+    size_t mask = batch->frames.count < SHARED_FRAMES / 8 ? 0 : SHARED_FRAMES - 1;
+    memset(earlier, 0, (mask + 1) * sizeof *earlier);
+    for (uint32_t id = 0; id < batch->frames.count; id++) {
         if (!stacks->weighed_frames.items[id].is_used)
             continue;
         const struct frame *frame = &batch->frames.items[id];
-        struct span *requests = &stacks->frames.items[id].requests;
-        bool is_unknown = !frame->mapping && !frame->symbol && sites->detail != ROW_ADDRESS;
-        *requests =
-            is_unknown && unknown.length ? unknown : sites_request(sites, batch, frame, event);
-        unknown = is_unknown ? *requests : unknown;
+        if (ignores_address(sites, frame)) {
+            uint32_t *like = &earlier[frame->symbol & mask];
+            const struct frame *other = &batch->frames.items[*like];
+            if (*like && other->symbol == frame->symbol && other->mapping == frame->mapping) {
+                stacks->frames.items[id].requests = stacks->frames.items[*like].requests;
+                continue;
+            }
+            *like = id;
+        }
+        stacks->frames.items[id].requests = sites_request(sites, batch, frame, event);
     }
     sites_answer(sites);
     return !sites->failed && ARRAY_EXTEND_TO(&stacks->rows, sites->of.count);

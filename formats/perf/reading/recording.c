@@ -352,6 +352,9 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
     tbt_batch *batch = job->batch;
     recording->job = job;
     batch->failed |= !ARRAY_RESERVE(&batch->samples, recording->last_rows);
+    /* Stack memory fills the bytes at once, and would be copied each time that they grow. */
+    if (recording->filled_bytes)
+        buffer_reserve(&batch->bytes, BATCH_BYTES + LARGEST_RECORD);
     while (step <= WALK_HOLE && !batch_is_full(batch) && !stack_job_is_full(job) &&
            recording->run.session->status == TBT_OK) {
         struct perf_record record;
@@ -373,6 +376,7 @@ enum walk recording_fill(struct recording *recording, struct stack_job *job)
             take_record(recording, &record, &recording->walker.following, batch);
     }
     recording->last_rows = batch->samples.count;
+    recording->filled_bytes = batch->bytes.length >= BATCH_BYTES;
     if (batch->samples.count && !recording->has_given_rows && recording->run.header.is_pipe &&
         recording->walker.input->is_pipe)
         live_clock_supply(&recording->run, batch_time_range(batch).last, batch);

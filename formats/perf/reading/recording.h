@@ -30,6 +30,7 @@ struct recording {
     struct buffer mended;  /* the record at hand, if it had to be changed */
     struct stack_job *job; /* of the batch that is being filled */
     size_t last_rows;      /* of the previous batch */
+    bool filled_bytes;     /* the last batch ended for want of room for more */
     uint64_t sample_count;
     uint64_t sample_bytes;
     bool has_counters;

@@ -14,6 +14,7 @@ struct module_count {
 struct hinter {
     tbt_reader base;
     ARRAY(struct module_count) modules; /* by module */
+    size_t plain_symbols; /* how many of the catalog's, from the first, have no file */
 };
 
 static bool count_batch(struct hinter *hinter, const tbt_batch *batch)
@@ -21,13 +22,17 @@ static bool count_batch(struct hinter *hinter, const tbt_batch *batch)
     const struct catalog *catalog = batch->session->catalog;
     if (!ARRAY_EXTEND_TO(&hinter->modules, catalog->modules.count))
         return false;
+    while (hinter->plain_symbols < catalog->symbols.count &&
+           !catalog->symbols.items[hinter->plain_symbols].file)
+        hinter->plain_symbols++;
     ARRAY_EACH(sample, &batch->samples) {
         const struct frame *leaf = batch_frame_of(batch, sample->stack);
         struct module_count *module = &hinter->modules.items[frame_module(batch, leaf)];
         if (!module->samples)
             module->mapping = batch->mappings.items[leaf->mapping];
         module->samples += sample->count;
-        module->has_source |= catalog_symbol(catalog, leaf->symbol)->file != 0;
+        module->has_source |=
+            leaf->symbol >= hinter->plain_symbols && catalog_symbol(catalog, leaf->symbol)->file;
         module->lacks_source = module->lacks_source || frame_lacks_source(batch, leaf);
     }
     return true;

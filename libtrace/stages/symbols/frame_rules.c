@@ -310,7 +310,10 @@ static bool apply(const struct frame_rules *rules, const struct address_rule *ru
     uint64_t base;
     if (!evaluate(rules, &rule->frame_base, machine, 0, &base))
         return false;
-    struct registers caller = machine->registers;
+    /* It holds only the registers that get a value, which are few. */
+    struct registers caller;
+    caller.known = 0;
+    uint64_t forgotten = 0;
     registers_set(&caller, architecture->stack_pointer, base);
     for (uint32_t i = 0; i < rule->registers.length; i++) {
         const struct register_rule *saved = &rules->registers.items[rule->registers.offset + i];
@@ -322,13 +325,17 @@ static bool apply(const struct frame_rules *rules, const struct address_rule *ru
         if (is_known && (saved->is_value || machine_read(machine, value, &value)))
             registers_set(&caller, saved->target, value);
         else
-            registers_forget(&caller, saved->target);
+            forgotten |= (uint64_t)1 << saved->target;
     }
     uint64_t return_address;
-    if (!registers_get(&caller, rule->return_column, &return_address))
+    if (forgotten >> rule->return_column & 1 ||
+        (!registers_get(&caller, rule->return_column, &return_address) &&
+         !registers_get(&machine->registers, rule->return_column, &return_address)))
         return false;
-    registers_set(&caller, architecture->program_counter, return_address);
-    machine->registers = caller;
+    for (uint64_t left = caller.known; left; left &= left - 1)
+        machine->registers.values[__builtin_ctzll(left)] = caller.values[__builtin_ctzll(left)];
+    machine->registers.known = (machine->registers.known | caller.known) & ~forgotten;
+    registers_set(&machine->registers, architecture->program_counter, return_address);
     return true;
 }
 

@@ -11,7 +11,9 @@
 #include "libtrace/stages/symbols/listing.h"
 
 enum {
-    MEMO_SIZE = 1 << 16,
+    MEMO_SIZE = 1 << 15,
+    MEMO_GRAIN = 128, /* so many bytes of a module share a memo */
+    FRAMES_AHEAD = 8,
     /* Past this much memory in symbol tables, those that have long been idle are dropped. */
     TABLE_BUDGET = 64 * MIB,
     IDLE_BATCHES = 64,
@@ -29,9 +31,10 @@ struct known_module {
     bool is_loaded;
 };
 
-/* A recent answer. */
+/* A recent answer, which holds for a stretch of the table's addresses. */
 struct memo {
-    uint64_t address;
+    struct address_stretch alike;
+    uint64_t shift;  /* from the frame's offset to the table's address */
     uint32_t module; /* known module */
     uint32_t symbol;
 };
@@ -216,13 +219,24 @@ static uint32_t get_to_know(struct namer *namer, const struct mapping *mapping)
 
 /* `place` is in the table's own terms, and `offset` is the frame's. */
 static uint32_t find_symbol(struct catalog *catalog, struct symbol_table *table, uint64_t place,
-                            uint64_t offset)
+                            uint64_t offset, struct address_stretch *alike)
 {
-    const struct function *function = symbol_table_find(table, catalog, place);
+    const struct function *function = symbol_table_find_alike(table, catalog, place, alike);
     if (!function)
         return 0;
     uint64_t start = offset == ABSENT ? ABSENT : offset - (place - function->start);
     return catalog_intern_symbol(catalog, (struct symbol){.start = start, .name = function->name});
+}
+
+static inline struct memo *memo_of(const struct namer *namer, const tbt_batch *batch,
+                                   const struct frame *frame)
+{
+    const struct mapping *mapping = &batch->mappings.items[frame->mapping];
+    uint64_t offset =
+        frame->address - (frame->form == FRAME_OFFSET ? 0 : mapping->start - mapping->offset);
+    /* Neighbours in a module stay neighbours, and frames without one all fetch the same memo. */
+    uint64_t place = (offset / MEMO_GRAIN + hash_pair(mapping->module, 0)) * (frame->mapping != 0);
+    return &namer->memos.items[place % MEMO_SIZE];
 }
 
 static uint32_t name_in_module(struct namer *namer, const tbt_batch *batch,
@@ -233,14 +247,15 @@ static uint32_t name_in_module(struct namer *namer, const tbt_batch *batch,
     if (!origin || (origin->is_by_address ? frame->form != FRAME_ADDRESS : offset == ABSENT))
         return 0;
     uint64_t place = origin->is_by_address ? frame->address + origin->shift : offset;
-    struct memo *memo = &namer->memos.items[hash_pair(place, module) % MEMO_SIZE];
-    if (memo->address != place || memo->module != module) {
-        *memo = (struct memo){.address = place, .module = module};
-        bool is_relative = batch->mappings.items[frame->mapping].flags & MAPPING_RELATIVE;
-        place += is_relative ? origin->layout.base : 0;
-        if (is_relative || origin->layout.count == 0 ||
-            elf_layout_address(&origin->layout, offset, &place))
-            memo->symbol = find_symbol(catalog_of(namer), origin->table, place, offset);
+    if (batch->mappings.items[frame->mapping].flags & MAPPING_RELATIVE)
+        place += origin->layout.base;
+    else if (origin->layout.count && !elf_layout_address(&origin->layout, offset, &place))
+        return 0;
+    struct memo *memo = memo_of(namer, batch, frame);
+    if (memo->module != module || memo->shift != place - offset || place < memo->alike.first ||
+        place > memo->alike.last) {
+        *memo = (struct memo){.shift = place - offset, .module = module};
+        memo->symbol = find_symbol(catalog_of(namer), origin->table, place, offset, &memo->alike);
     }
     return memo->symbol;
 }
@@ -251,8 +266,10 @@ static uint32_t name_frame(struct namer *namer, const tbt_batch *batch, const st
     if (!mapping->module) {
         /* The kernel's mapping can be lost, and the user's word then stands in for it. */
         bool is_listed = namer->kernels.given && frame->mode == MODE_KERNEL;
+        struct address_stretch alike;
         return is_listed && frame->form == FRAME_ADDRESS
-                   ? find_symbol(catalog_of(namer), namer->kernels.given, frame->address, ABSENT)
+                   ? find_symbol(catalog_of(namer), namer->kernels.given, frame->address, ABSENT,
+                                 &alike)
                    : 0;
     }
     if (mapping->flags & MAPPING_DATA)
@@ -302,6 +319,8 @@ static bool name_batch(struct namer *namer, tbt_batch *batch)
         return false;
     notice_kernels(namer, batch);
     ARRAY_EACH(frame, &batch->frames) {
+        if (ARRAY_LAST(&batch->frames) - frame >= FRAMES_AHEAD)
+            __builtin_prefetch(memo_of(namer, batch, frame + FRAMES_AHEAD));
         if (!frame->symbol && frame->form != FRAME_NAME)
             frame->symbol = name_frame(namer, batch, frame);
     }

@@ -123,22 +123,38 @@ static size_t count_up_to(const struct symbol_table *table, uint64_t address)
     return ARRAY_COUNT_WHILE(function, &table->functions, function->start <= address);
 }
 
-const struct function *symbol_table_find(struct symbol_table *table, struct catalog *catalog,
-                                         uint64_t address)
+const struct function *symbol_table_find_alike(struct symbol_table *table, struct catalog *catalog,
+                                               uint64_t address, struct address_stretch *alike)
 {
+    size_t count = count_up_to(table, address);
+    alike->first = count ? table->functions.items[count - 1].start : 0;
+    alike->last =
+        count < table->functions.count ? table->functions.items[count].start - 1 : UINT64_MAX;
     struct function *best = NULL;
     size_t misses = 0;
-    for (size_t i = count_up_to(table, address); i > 0 && misses < MOST_NESTED; i--) {
+    for (size_t i = count; i > 0 && misses < MOST_NESTED; i--) {
         struct function *function = &table->functions.items[i - 1];
         if (best && !table->latest_wins && function->start != best->start)
             break;
-        if (address - function->start >= function->size)
+        uint64_t end = function->start + function->size;
+        if (address - function->start >= function->size) {
+            alike->first = MAX(alike->first, end);
             misses++;
-        else if (!best || (table->latest_wins ? function->order > best->order
-                                              : is_better_alias(table, catalog, function, best)))
+            continue;
+        }
+        alike->last = MIN(alike->last, MAX(end - 1, address));
+        if (!best || (table->latest_wins ? function->order > best->order
+                                         : is_better_alias(table, catalog, function, best)))
             best = function;
     }
     return best && *name_of(table, catalog, best) ? best : NULL;
+}
+
+const struct function *symbol_table_find(struct symbol_table *table, struct catalog *catalog,
+                                         uint64_t address)
+{
+    struct address_stretch alike;
+    return symbol_table_find_alike(table, catalog, address, &alike);
 }
 
 const struct function *symbol_table_find_spelling(const struct symbol_table *table,

@@ -50,9 +50,19 @@ static inline const char *symbol_table_spelling(const struct symbol_table *table
     return (const char *)table->text.data + function->spelling;
 }
 
+/* Addresses from `first` to `last`. */
+struct address_stretch {
+    uint64_t first;
+    uint64_t last;
+};
+
 /* The function that covers the address, with its demangled name filled in; or NULL. */
 const struct function *symbol_table_find(struct symbol_table *table, struct catalog *catalog,
                                          uint64_t address);
+
+/* The same, and a stretch around the address in which all have this answer. */
+const struct function *symbol_table_find_alike(struct symbol_table *table, struct catalog *catalog,
+                                               uint64_t address, struct address_stretch *alike);
 
 /* A function that is spelt so, or NULL. It looks at each in turn. */
 const struct function *symbol_table_find_spelling(const struct symbol_table *table,
