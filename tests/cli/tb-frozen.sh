@@ -13,7 +13,7 @@ gives() {
         fail "$1 does not give the samples of $2"
 }
 
-for name in zstd zlib group dwarf downsampled several-runs names-only offsets salvaged; do
+for name in zstd zlib group dwarf downsampled several-runs names-only offsets salvaged planes; do
     check "good-$name is sound, gives its samples, and has an index that agrees"
     file=$frozen/good-$name.tb
     exits 0 tbtool verify "$file"

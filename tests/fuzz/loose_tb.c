@@ -6,6 +6,8 @@
 
 size_t never_shrink(ZSTD_CCtx *context, void *out, size_t room, const void *in, size_t length,
                     int level) __asm__("__wrap_ZSTD_compressCCtx");
+size_t never_shrink_planes(ZSTD_CCtx *context, ZSTD_outBuffer *out, ZSTD_inBuffer *in,
+                           ZSTD_EndDirective end) __asm__("__wrap_ZSTD_compressStream2");
 
 /* The writer stores a column as it is when compression gains nothing. */
 size_t never_shrink(ZSTD_CCtx *context, void *out, size_t room, const void *in, size_t length,
@@ -17,6 +19,15 @@ size_t never_shrink(ZSTD_CCtx *context, void *out, size_t room, const void *in, 
     (void)in;
     (void)level;
     return length;
+}
+
+size_t never_shrink_planes(ZSTD_CCtx *context, ZSTD_outBuffer *out, ZSTD_inBuffer *in,
+                           ZSTD_EndDirective end)
+{
+    (void)context;
+    (void)end;
+    out->pos = in->pos = in->size;
+    return 0;
 }
 
 int main(int count, char **arguments)

@@ -79,6 +79,11 @@ for input in perf/callchains.data perf/dwarf.data perf/group.data perf/two-event
     rm -f "tb/${input##*/}.tb"
     "$build/tests/fuzz/loose-tb" "$input" "tb/${input##*/}.tb"
 done
+# A chunk has planes only if it has many rows, and these are short enough for a fuzzer.
+awk 'BEGIN { for (i = 0; i < 2100; i++) printf "main;f%d;g%d 1\n", i % 7, i % 5 }' >rows.folded
+rm -f tb/planes.tb
+"$build/tests/fuzz/loose-tb" rows.folded tb/planes.tb
+rm rows.folded
 convert perf/group.data tb/zstd.tb
 convert perf/group.data tb/zlib.tb --codec zlib
 

@@ -3,6 +3,7 @@
 
 #include <zlib.h>
 
+#include "formats/tb/content/planes.h"
 #include "formats/tb/content/source_numbers.h"
 #include "libtrace/base/limits.h"
 
@@ -11,6 +12,8 @@ enum {
     SMALLEST_COMPRESSED = 24,
     ZSTD_LEVEL = 1,
     ZLIB_LEVEL = 6,
+    LONG_MATCH = 7,
+    SMALLEST_HASH_LOG = 6,
 };
 
 void columns_release(struct columns *columns)
@@ -37,9 +40,35 @@ size_t columns_size(const struct columns *columns)
     return size;
 }
 
-/* Fills the scratch buffer; false when out of memory. */
-static bool compress_column(struct columns *columns, enum codec codec, struct bytes column)
+/* Each plane ends a block, and so gets a code of its own. Short matches among numbers are chance,
+ * and cost more than they save; but runs of frames do recur. */
+static bool compress_numbers(struct columns *columns, enum column id)
 {
+    ZSTD_CCtx *compressor = columns->compressor;
+    struct bytes column = buffer_bytes(&columns->of[id]);
+    size_t plane = (int)id >= FIRST_PLANAR_COLUMN ? planes_count(column) : column.length;
+    ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, id == COLUMN_OLD_FRAMES ? 0 : LONG_MATCH);
+    /* In these, little but a run of one number is worth finding. */
+    if (id == COLUMN_STACK_GROWTH || id == COLUMN_STEP_NUMBERS || id == COLUMN_GROWN_STACKS)
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, SMALLEST_HASH_LOG);
+    ZSTD_CCtx_setPledgedSrcSize(compressor, column.length);
+    ZSTD_outBuffer out = {columns->scratch.data, columns->scratch.capacity, 0};
+    for (ZSTD_inBuffer in = {column.data, 1, 0}; in.pos < column.length;) {
+        in.size = MIN(in.size + plane, column.length);
+        if (ZSTD_compressStream2(compressor, &out, &in,
+                                 in.size == column.length ? ZSTD_e_end : ZSTD_e_flush) != 0)
+            return false;
+    }
+    columns->scratch.length = out.pos;
+    return true;
+}
+
+/* Fills the scratch buffer; false when out of memory. */
+static bool compress_column(struct columns *columns, enum codec codec, enum column id)
+{
+    struct bytes column = buffer_bytes(&columns->of[id]);
     struct buffer *out = &columns->scratch;
     out->length = 0;
     if (!buffer_reserve(out, MAX(ZSTD_compressBound(column.length), compressBound(column.length))))
@@ -52,6 +81,9 @@ static bool compress_column(struct columns *columns, enum codec codec, struct by
     }
     if (!columns->compressor && !(columns->compressor = ZSTD_createCCtx()))
         return false;
+    if (columns_have_planes(columns) &&
+        ((int)id >= FIRST_PLANAR_COLUMN || id == COLUMN_STACK_GROWTH || id == COLUMN_FRAME_CLASS))
+        return compress_numbers(columns, id);
     size_t length = ZSTD_compressCCtx(columns->compressor, out->data, out->capacity, column.data,
                                       column.length, ZSTD_LEVEL);
     out->length = ZSTD_isError(length) ? 0 : length;
@@ -77,7 +109,7 @@ void columns_pack(struct columns *columns, enum codec codec, size_t least, struc
         struct bytes raw = buffer_bytes(&columns->of[column]);
         bool is_worth_trying = raw.length >= SMALLEST_COMPRESSED;
         payload->failed |= columns->of[column].failed ||
-                           (is_worth_trying && !compress_column(columns, codec, raw));
+                           (is_worth_trying && !compress_column(columns, codec, column));
         if (raw.length == 0 || payload->failed)
             continue;
         bool has_shrunk = is_worth_trying && columns->scratch.length < raw.length;

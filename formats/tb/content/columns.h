@@ -51,6 +51,15 @@ enum column {
     COLUMN_LABELS = 40,
     COLUMN_SYMBOL_DETAILS = 41,
     COLUMN_SOURCE_NUMBERS = 42,
+    COLUMN_STEPS = 43,
+    COLUMN_NEW_FRAMES = 44,
+    /* These are planes: see planes.h. */
+    COLUMN_STEP_NUMBERS = 45,
+    COLUMN_WHOLE_STACKS = 46,
+    COLUMN_GROWN_STACKS = 47,
+    COLUMN_OLD_FRAMES = 48,
+    COLUMN_MAPPED_VALUES = 49,
+    COLUMN_UNMAPPED_VALUES = 50,
     KNOWN_COLUMNS,
 };
 
@@ -60,6 +69,11 @@ enum column_need {
     NEEDS_SIGNS_AND_DECIMALS = 1 << 1,
     NEEDS_RELATIVE_OFFSETS = 1 << 2,
     KNOWN_NEEDS = NEEDS_TIMELINES | NEEDS_SIGNS_AND_DECIMALS | NEEDS_RELATIVE_OFFSETS,
+};
+
+enum {
+    FIRST_PLANAR_COLUMN = COLUMN_STEP_NUMBERS,
+    PLANAR_COLUMNS = COLUMN_UNMAPPED_VALUES - COLUMN_STEP_NUMBERS + 1,
 };
 
 enum codec {
@@ -98,6 +112,12 @@ enum decoding columns_unpack(struct columns *columns, struct bytes payload);
 static inline struct cursor column_cursor(const struct columns *columns, enum column column)
 {
     return cursor_over(buffer_bytes(&columns->of[column]), ORDER_LITTLE);
+}
+
+/* Whether a data chunk has its times and stacks in planes. */
+static inline bool columns_have_planes(const struct columns *columns)
+{
+    return columns->of[COLUMN_STEP_NUMBERS].length > 0;
 }
 
 /* A number whose low byte is in one column and whose rest, as a varint, is in the next. The two

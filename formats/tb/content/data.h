@@ -3,6 +3,7 @@
 #define FORMATS_TB_CONTENT_DATA_H
 
 #include "formats/tb/content/dictionary.h"
+#include "formats/tb/content/planes.h"
 
 enum {
     MOST_CHUNK_ROWS = 1 << 16,  /* samples, and also records */
@@ -56,6 +57,8 @@ struct data_coder {
     ARRAY(uint32_t) mapping_numbers;
     ARRAY(uint64_t) last_addresses; /* by the chunk's mapping */
     ARRAY(uint32_t) path;
+    bool has_planes;
+    struct number_list lists[PLANAR_COLUMNS];
     uint32_t node_count;
     uint32_t frame_count;
     uint32_t mapping_count;

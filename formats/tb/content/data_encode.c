@@ -4,6 +4,15 @@
  * So the first use costs no reference, and what no sample uses is left out. */
 #include "formats/tb/content/data.h"
 
+#include <limits.h>
+
+#include "formats/tb/content/steps.h"
+
+/* With fewer rows, what each plane costs outweighs what it saves. */
+enum {
+    FEWEST_PLANAR_ROWS = 2048
+};
+
 void data_coder_release(struct data_coder *coder)
 {
     ARRAY_RELEASE(&coder->tasks);
@@ -17,6 +26,36 @@ void data_coder_release(struct data_coder *coder)
     map_release(&coder->label_set_numbers);
     ARRAY_RELEASE(&coder->label_sets);
     table_release(&coder->task_table);
+    for (size_t i = 0; i < PLANAR_COLUMNS; i++)
+        ARRAY_RELEASE(&coder->lists[i].of);
+}
+
+static inline struct number_list *list_of(struct data_coder *coder, enum column column)
+{
+    return &coder->lists[(int)column - FIRST_PLANAR_COLUMN];
+}
+
+static bool prepare_planes(struct data_coder *coder, const tbt_batch *batch)
+{
+    for (size_t i = 0; i < PLANAR_COLUMNS; i++) {
+        bool is_for_rows = FIRST_PLANAR_COLUMN + i < COLUMN_OLD_FRAMES;
+        coder->lists[i].of.count = 0;
+        if (!ARRAY_RESERVE(&coder->lists[i].of,
+                           is_for_rows ? batch->samples.count : batch->nodes.count))
+            return false;
+    }
+    struct buffer *new_frames = &coder->columns->of[COLUMN_NEW_FRAMES];
+    buffer_put_zeros(new_frames, batch->nodes.count / CHAR_BIT + 1);
+    return !new_frames->failed;
+}
+
+static void put_planes(struct data_coder *coder)
+{
+    struct columns *columns = coder->columns;
+    columns->of[COLUMN_NEW_FRAMES].length = (coder->node_count + CHAR_BIT - 1) / CHAR_BIT;
+    steps_number(list_of(coder, COLUMN_STEP_NUMBERS), columns);
+    for (size_t i = 0; i < PLANAR_COLUMNS; i++)
+        planes_put(&coder->lists[i], &columns->of[FIRST_PLANAR_COLUMN + i]);
 }
 
 static bool prepare(struct data_coder *coder, const tbt_batch *batch)
@@ -26,7 +65,10 @@ static bool prepare(struct data_coder *coder, const tbt_batch *batch)
     coder->tasks.count = coder->last_addresses.count = 0;
     coder->node_numbers.count = coder->frame_numbers.count = coder->mapping_numbers.count = 0;
     coder->node_count = coder->frame_count = coder->mapping_count = 0;
-    return ARRAY_RESERVE(&coder->tasks, batch->samples.count) &&
+    coder->has_planes =
+        batch->samples.count >= FEWEST_PLANAR_ROWS && !(batch->flags & BATCH_TIMELINE);
+    return (!coder->has_planes || prepare_planes(coder, batch)) &&
+           ARRAY_RESERVE(&coder->tasks, batch->samples.count) &&
            ARRAY_EXTEND_TO(&coder->last_addresses, batch->mappings.count) &&
            ARRAY_EXTEND_TO(&coder->node_numbers, batch->nodes.count) &&
            ARRAY_EXTEND_TO(&coder->frame_numbers, batch->frames.count) &&
@@ -50,7 +92,13 @@ static void put_frame(struct data_coder *coder, const tbt_batch *batch, uint32_t
 {
     struct columns *columns = coder->columns;
     uint32_t *number = &coder->frame_numbers.items[index];
-    put_split(columns, COLUMN_FRAME_LOW, *number);
+    uint32_t node = coder->node_count - 1;
+    if (!coder->has_planes)
+        put_split(columns, COLUMN_FRAME_LOW, *number);
+    else if (*number)
+        number_list_add(list_of(coder, COLUMN_OLD_FRAMES), *number);
+    else
+        columns->of[COLUMN_NEW_FRAMES].data[node / CHAR_BIT] |= (uint8_t)(1 << node % CHAR_BIT);
     if (*number)
         return;
     *number = ++coder->frame_count;
@@ -58,9 +106,15 @@ static void put_frame(struct data_coder *coder, const tbt_batch *batch, uint32_t
     uint64_t mapping = number_mapping(coder, batch, frame->mapping);
     buffer_put_varint(&columns->of[COLUMN_FRAME_CLASS],
                       (mapping << CLASS_FORM_BITS | frame->form) << CLASS_MODE_BITS | frame->mode);
-    put_split(columns, COLUMN_ADDRESS_LOW,
-              zigzag(frame->address - coder->last_addresses.items[mapping]));
-    coder->last_addresses.items[mapping] = frame->address;
+    /* With planes, the last address stays the mapping's start. */
+    uint64_t distance = frame->address - coder->last_addresses.items[mapping];
+    if (coder->has_planes) {
+        number_list_add(list_of(coder, mapping ? COLUMN_MAPPED_VALUES : COLUMN_UNMAPPED_VALUES),
+                        distance);
+    } else {
+        put_split(columns, COLUMN_ADDRESS_LOW, zigzag(distance));
+        coder->last_addresses.items[mapping] = frame->address;
+    }
     buffer_put_varint(&columns->of[COLUMN_FRAME_SYMBOL],
                       frame->symbol ? dictionary_number_symbol(coder->dictionary, frame->symbol)
                                     : 0);
@@ -74,7 +128,11 @@ static void put_stack(struct data_coder *coder, const tbt_batch *batch, uint32_t
     for (; node && !numbers[node]; node = batch_caller_of(batch, node))
         coder->path.items[growth++] = node;
     buffer_put_varint(&coder->columns->of[COLUMN_STACK_GROWTH], growth);
-    put_split(coder->columns, COLUMN_STACK_LOW, numbers[node]);
+    if (coder->has_planes)
+        number_list_add(list_of(coder, growth ? COLUMN_GROWN_STACKS : COLUMN_WHOLE_STACKS),
+                        numbers[node]);
+    else
+        put_split(coder->columns, COLUMN_STACK_LOW, numbers[node]);
     while (growth > 0) {
         node = coder->path.items[--growth];
         numbers[node] = ++coder->node_count;
@@ -134,8 +192,11 @@ static void put_common_columns(struct data_coder *coder, const tbt_batch *batch)
         if (!task || !is_task_of(task, sample))
             task = find_task(coder, sample);
         buffer_put_varint(&columns->of[COLUMN_TASK], (uint64_t)(task - coder->tasks.items));
-        put_split(columns, COLUMN_TIME_LOW,
-                  zigzag(sample->time - (task->last.is_used ? task->last.time : time)));
+        uint64_t step = sample->time - (task->last.is_used ? task->last.time : time);
+        if (coder->has_planes)
+            number_list_add(list_of(coder, COLUMN_STEP_NUMBERS), step);
+        else
+            put_split(columns, COLUMN_TIME_LOW, zigzag(step));
         buffer_put_delta(&columns->of[COLUMN_WEIGHT], sample->weight - task->last.weight);
         task->last.time = time = sample->time;
         task->last.weight = sample->weight;
@@ -211,6 +272,8 @@ void data_encode(struct data_coder *coder, const tbt_batch *batch, struct column
     }
     records_encode(coder, batch);
     put_common_columns(coder, batch);
+    if (coder->has_planes)
+        put_planes(coder);
     put_rare_columns(coder, batch);
     details_encode(coder, batch);
 

@@ -10,6 +10,8 @@
 struct row_decoder {
     ARRAY(struct task_history) tasks;
     ARRAY(uint64_t) last_addresses; /* by the chunk's mapping */
+    struct number_list lists[PLANAR_COLUMNS];
+    struct number_list steps; /* from 1 */
 };
 
 void row_decoder_release(struct row_decoder *decoder);
