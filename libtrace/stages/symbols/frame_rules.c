@@ -6,11 +6,13 @@
 #include <setjmp.h>
 
 #include "libtrace/stages/symbols/expression.h"
+#include "libtrace/stages/symbols/plain_rule.h"
 
 enum {
     /* With more addresses than this, the rules are forgotten and gathered anew. */
     MOST_REMEMBERED = 128 * KIB,
     FRAME_BASE = MOST_REGISTERS,
+    PLAIN_RULES = 8 * KIB,
 };
 
 static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
@@ -56,6 +58,7 @@ struct frame_rules {
     struct map address_numbers; /* by binary and offset; in step with `addresses` */
     ARRAY(struct register_rule) registers;
     ARRAY(Dwarf_Op) operations;
+    ARRAY(struct plain_rule) plain; /* recent ones, by a hash of binary and offset */
 };
 
 static void out_of_memory(struct frame_rules *rules)
@@ -86,6 +89,7 @@ void frame_rules_free(struct frame_rules *rules)
     ARRAY_RELEASE(&rules->addresses);
     ARRAY_RELEASE(&rules->registers);
     ARRAY_RELEASE(&rules->operations);
+    ARRAY_RELEASE(&rules->plain);
     map_release(&rules->binary_numbers);
     map_release(&rules->address_numbers);
     free(rules);
@@ -167,7 +171,8 @@ uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mappi
     if (entry)
         return (uint32_t)entry->value;
     entry = map_entry(&rules->binary_numbers, mapping->module, circumstances);
-    if (!entry || !ARRAY_RESERVE(&rules->binaries, 1)) {
+    if (!entry || !ARRAY_RESERVE(&rules->binaries, 1) ||
+        !ARRAY_EXTEND_TO(&rules->plain, PLAIN_RULES)) {
         out_of_memory(rules);
         return 0;
     }
@@ -339,15 +344,54 @@ static bool apply(const struct frame_rules *rules, const struct address_rule *ru
     return true;
 }
 
+/* `plain` comes with a count of 1, for the return address. */
+static bool make_plain(const struct frame_rules *rules, const struct address_rule *rule,
+                       const struct architecture *architecture, struct plain_rule *plain)
+{
+    const struct formula *base = &rule->frame_base;
+    plain->base_distance = (int32_t)base->offset;
+    plain->base_register = base->base;
+    plain->highest = INT16_MIN;
+    plain->lowest = INT16_MAX;
+    if (rule->step != STEP_TO_CALLER || base->operations.length || base->base == FRAME_BASE ||
+        (uint64_t)plain->base_distance != base->offset ||
+        rule->registers.length >= MOST_PLAIN_REGISTERS)
+        return false;
+    for (uint32_t i = 0; i < rule->registers.length; i++) {
+        const struct register_rule *saved = &rules->registers.items[rule->registers.offset + i];
+        const struct formula *formula = &saved->formula;
+        int16_t distance = (int16_t)formula->offset;
+        bool is_stack_pointer = saved->target == architecture->stack_pointer;
+        if (formula->operations.length || formula->base != FRAME_BASE ||
+            (uint64_t)distance != formula->offset || saved->is_value != is_stack_pointer ||
+            (is_stack_pointer && distance))
+            return false;
+        if (is_stack_pointer)
+            continue;
+        size_t place = saved->target == rule->return_column ? 0 : plain->count++;
+        plain->targets[place] = saved->target;
+        plain->distances[place] = distance;
+        plain->lowest = MIN(plain->lowest, distance);
+        plain->highest = MAX(plain->highest, distance);
+    }
+    return plain->distances[0] != 0;
+}
+
 enum step frame_rules_step(struct frame_rules *rules, uint32_t binary, uint64_t offset,
                            struct machine *machine)
 {
     if (!binary ||
         rules->binaries.items[binary - 1].elf_machine != machine->architecture->elf_machine)
         return STEP_NO_BINARY;
+    struct plain_rule *plain = &rules->plain.items[hash_pair(offset, binary) % PLAIN_RULES];
+    if (plain->binary == binary && plain->offset == offset && plain_rule_apply(plain, machine))
+        return STEP_TO_CALLER;
     const struct address_rule *rule = find_rule(rules, binary, offset, machine->architecture);
     if (!rule)
         return STEP_FAILED;
+    struct plain_rule made = {.offset = offset, .binary = binary, .count = 1};
+    if (make_plain(rules, rule, machine->architecture, &made))
+        *plain = made;
     bool applies = rule->step == STEP_TO_CALLER || rule->step == STEP_TO_INTERRUPTED;
     return applies && !apply(rules, rule, machine) ? STEP_FAILED : rule->step;
 }

@@ -80,11 +80,12 @@ uint32_t memory_view_find(const struct memory_view *view, uint64_t address)
 {
     if (view->count == 0)
         return 0;
-    struct indexed_mapping key = view->entries[0];
-    key.start = address;
-    key.mapping = UINT32_MAX;
+    /* This runs for each frame, and is a search without branches. */
+    const struct indexed_mapping *last = view->entries;
+    for (size_t left = view->count; left > 1; left -= left / 2)
+        last += last[left / 2].start <= address ? left / 2 : 0;
     uint32_t best = 0;
-    for (size_t i = rank_of(view->entries, view->count, &key);
+    for (size_t i = (size_t)(last - view->entries) + (last->start <= address);
          i > 0 && view->entries[i - 1].reach > address; i--) {
         uint32_t id = view->entries[i - 1].mapping;
         const struct mapping *mapping = &view->mappings[id];

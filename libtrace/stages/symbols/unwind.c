@@ -6,6 +6,11 @@
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/symbols/walk.h"
 
+enum {
+    CACHE_LINE = 64,
+    MOST_FETCHED = 8 * KIB,
+};
+
 struct unwinder {
     tbt_reader base;
     struct locator locator;
@@ -109,6 +114,11 @@ static bool unwind_batch(struct unwinder *unwinder, tbt_batch *batch)
         if (!has_entered)
             batch->index.recent.count = 0;
         has_entered = true;
+        /* The batch has waited for its mappings, and left the cache. A walk's reads depend on each
+         * other, and would miss one by one. */
+        struct bytes snapshot = bytes_head(row_snapshot(batch, sample), MOST_FETCHED);
+        for (size_t at = 0; at < snapshot.length; at += CACHE_LINE)
+            __builtin_prefetch(snapshot.data + at);
         unwind_sample(unwinder, batch, sample, unwinder->architectures.items[sample->event]);
     }
     return true;
