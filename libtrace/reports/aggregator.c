@@ -54,6 +54,10 @@ bool aggregator_start_batch(struct aggregator *stacks, const tbt_batch *batch)
 {
     stacks->batch = batch;
     stacks->sites.requests.count = 0;
+    if (stacks->only_lists) {
+        stacks->nodes.count = 1;
+        stacks->thread_name = stacks->thread_node = 0;
+    }
     if (!site_detail_is_for_rows(stacks->sites.detail)) {
         stacks->frames.count = stacks->placed.count = 0;
         return ARRAY_EXTEND_TO(&stacks->frames, batch->frames.count) &&
@@ -82,7 +86,7 @@ static struct site_request *request_of(const struct aggregator *stacks,
 static inline uint32_t add_call(struct aggregator *stacks, struct call_node call)
 {
     /* Most nodes come right after their caller. They are found there, and stay out of the table. */
-    uint32_t next = call.caller + 1;
+    uint32_t next = stacks->only_lists ? (uint32_t)stacks->nodes.count : call.caller + 1;
     if (next == stacks->nodes.count)
         return ARRAY_PUSH(&stacks->nodes, call) ? next : out_of_memory(stacks);
     if (memcmp(&stacks->nodes.items[next], &call, sizeof call) == 0)
@@ -97,6 +101,11 @@ static inline uint32_t add_call(struct aggregator *stacks, struct call_node call
     if (!ARRAY_PUSH(&stacks->nodes, call) || !table_insert(&stacks->node_table, hash, id))
         return out_of_memory(stacks);
     return id;
+}
+
+uint32_t aggregator_add_call(struct aggregator *stacks, struct call_node call)
+{
+    return add_call(stacks, call);
 }
 
 /* Sites are found as the samples come, since writers list them in that order. */

@@ -42,6 +42,8 @@ struct aggregator {
     struct sites sites; /* its `failed` speaks for the whole aggregator */
     ARRAY(struct call_node) nodes;
     ARRAY(struct row) rows; /* by site */
+    /* The nodes are only those of the current batch, and equal ones are not looked for. */
+    bool only_lists;
 
     /* The rest is private. */
     const tbt_batch *batch;
@@ -70,6 +72,9 @@ bool aggregator_start_batch(struct aggregator *stacks, const tbt_batch *batch);
  * A sample without a stack gets one unknown frame, so that it is seen. */
 uint32_t aggregator_place(struct aggregator *stacks, const struct sample *sample,
                           bool below_thread);
+
+/* The node for a call that another aggregator has listed. It touches no site and no catalog. */
+uint32_t aggregator_add_call(struct aggregator *stacks, struct call_node call);
 
 static inline void aggregator_weigh(struct aggregator *stacks, const struct sample *sample,
                                     uint64_t weight)

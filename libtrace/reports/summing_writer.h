@@ -5,13 +5,7 @@
 
 #include "libtrace/reports/aggregator.h"
 #include "libtrace/reports/event_sums.h"
-
-struct stack_sum {
-    uint32_t node;
-    uint32_t thread_name; /* string */
-    uint32_t event;       /* a place in the event sums */
-    struct amount amount;
-};
+#include "libtrace/reports/stack_sums.h"
 
 /* A node as one event sees it. */
 struct outline_row {
@@ -23,10 +17,10 @@ struct outline_row {
 
 struct summing_writer {
     tbt_writer base;
-    struct aggregator tree;
+    struct aggregator tree; /* it finds the sites, and lists each batch's calls */
     struct event_sums events;
-    ARRAY(struct stack_sum) sums;
-    struct table sum_table;
+    struct share_list shares; /* of the current batch */
+    struct stack_sums stacks;
     uint32_t run; /* of the first sample */
     struct time_range time;
     ARRAY(struct outline_row) outline;
