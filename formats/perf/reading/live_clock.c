@@ -47,6 +47,6 @@ void live_clock_supply(struct perf_run *run, uint64_t latest, tbt_batch *batch)
     batch->failed |= data.failed;
     feature_put(features, catalog, FEATURE_CLOCK_DATA, buffer_bytes(&data));
     buffer_release(&data);
-    features_store(features, catalog, run->number);
-    batch_announce_run(batch, run->number);
+    run->is_stale = true;
+    perf_run_publish(run, batch);
 }
