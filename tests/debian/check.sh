@@ -8,6 +8,7 @@ set -eu
 archive=${1:?usage: tests/debian/check.sh ARCHIVE [STEP]...}
 shift
 [ $# -gt 0 ] || set -- demo check package install
+: "${SUITE:=$(sed -n 's/^VERSION_CODENAME=//p' /etc/os-release)}"
 
 if [ -z "${ROOT-}" ]; then
     ROOT=$(mktemp -d)
@@ -29,7 +30,7 @@ enter() {
 }
 
 [ -d "$ROOT/new" ] ||
-    mmdebstrap --quiet --variant=apt "${SUITE:-stable}" "$ROOT/new" ${MIRROR:+"$MIRROR"}
+    mmdebstrap --quiet --variant=apt "$SUITE" "$ROOT/new" ${MIRROR:+"$MIRROR"}
 
 # Steps get copies of their own, so that what one installs cannot hide what another forgets. Only
 # check goes on with the build of demo.
