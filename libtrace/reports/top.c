@@ -4,6 +4,7 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/reports/calls.h"
 #include "libtrace/reports/run_rows.h"
+#include "libtrace/reports/slices.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/lines/lines.h"
 
@@ -164,12 +165,10 @@ static inline bool meet_event(struct top *top, const tbt_batch *batch, uint32_t 
     return count_event(top, batch, sum);
 }
 
-static tbt_status count_batch(void *context, tbt_batch *batch)
+static tbt_status count_slice(void *context, tbt_batch *batch)
 {
     struct top *top = context;
     top->batches++;
-    if (changes_events(top, batch) && !index_events(top))
-        return session_out_of_memory(batch->session);
     uint32_t met = UINT32_MAX;
     ARRAY_EACH(sample, &batch->samples) {
         if (sample->event == met && !sample->counters.length)
@@ -183,6 +182,14 @@ static tbt_status count_batch(void *context, tbt_batch *batch)
             return session_out_of_memory(batch->session);
     }
     return TBT_OK;
+}
+
+static tbt_status count_batch(void *context, tbt_batch *batch)
+{
+    struct top *top = context;
+    if (changes_events(top, batch) && !index_events(top))
+        return session_out_of_memory(batch->session);
+    return slices_by_event(batch, count_slice, top);
 }
 
 static bool is_selected(const tbt_session *session, const struct top_event *sum)

@@ -6,7 +6,7 @@ shapes=$BUILD_DIR/tests/bench/shapes
 
 # by_module INPUT: the samples of each module.
 by_module() {
-    csv_rows --no-symbols --columns module "$1" | sort | uniq -c | awk '{ printf "%s ", $1 }'
+    csv_rows --no-symbols "$1" | cut -d , -f 9 | sort | uniq -c | awk '{ printf "%s ", $1 }'
 }
 
 for shape in mappings remappings forks; do
@@ -21,12 +21,16 @@ for shape in mappings remappings forks; do
 done
 
 "$shapes" events 300 >events.data
-equal "$(csv_rows --columns event events.data | sort -u | grep -c '^event-')" 300
+equal "$(csv_rows events.data | cut -d , -f 2 | sort -u | grep -c '^event-')" 300
+tbtool top --json events.data >top.json
+says top.json '.weight == 1000, ([.other_events[].weight] | add) == 299000'
+tbtool diff --json events.data events.data >diff.json
+contains diff.json event-0
 "$shapes" attrs 65536 >most.data
 tbtool verify -q most.data
 "$shapes" attrs 65537 >too-many.data
 exits 3 tbtool verify too-many.data
-says "over the limit of 65536"
+contains err "over the limit of 65536"
 
 # Copies find each other among other files, wherever they stand.
 tbtool convert -q events.data -o first.tb

@@ -108,25 +108,34 @@ bool shares_note_after(struct shares *shares, const struct window *window)
     return noted;
 }
 
-void shares_find_worst(const struct shares *shares, const struct catalog *catalog, uint32_t name,
-                       double *change, uint32_t *column)
+struct column_sum {
+    double moved;
+    double weight;
+};
+
+bool shares_find_worst(const struct shares *shares, const struct catalog *catalog,
+                       struct worst_shares *worst)
 {
+    size_t names = 0;
+    ARRAY_EACH(event, &catalog->events)
+        names = MAX(names, (size_t)event->name + 1);
+    struct column_sum *sums =
+        ARRAY_EXTEND_TO(&worst->of, names) ? calloc(names + 1, sizeof *sums) : NULL;
+    if (!sums)
+        return false;
     /* Runs that share a column can change the same function, so their changes add up. */
     for (uint32_t id = 0; id < shares->columns.count; id++) {
-        uint32_t column_name = catalog_event(catalog, id)->name;
-        if (catalog_event(catalog, shares->columns.items[id].leader)->name != name)
-            continue;
-        double moved = 0;
-        double weight = 0;
-        for (uint32_t other = 0; other < shares->columns.count; other++) {
-            if (catalog_event(catalog, other)->name != column_name)
-                continue;
-            moved += (double)gains_largest(&shares->columns.items[other].gains);
-            weight += (double)shares->columns.items[other].weight;
-        }
-        if (moved > *change * weight && weight > 0) {
-            *change = moved / weight;
-            *column = column_name;
-        }
+        struct column_sum *sum = &sums[catalog_event(catalog, id)->name];
+        sum->moved += (double)gains_largest(&shares->columns.items[id].gains);
+        sum->weight += (double)shares->columns.items[id].weight;
     }
+    for (uint32_t id = 0; id < shares->columns.count; id++) {
+        uint32_t column = catalog_event(catalog, id)->name;
+        struct worst_share *known =
+            &worst->of.items[catalog_event(catalog, shares->columns.items[id].leader)->name];
+        if (sums[column].moved > known->change * sums[column].weight && sums[column].weight > 0)
+            *known = (struct worst_share){sums[column].moved / sums[column].weight, column};
+    }
+    free(sums);
+    return true;
 }

@@ -30,9 +30,18 @@ void shares_release(struct shares *shares);
 bool shares_note_before(struct shares *shares, const struct window *window);
 bool shares_note_after(struct shares *shares, const struct window *window);
 
-/* The largest change in a share of any column of the rows of the events with this name, from 0 to
- * 1, and that column's name. Leaves both as they are where none is larger. */
-void shares_find_worst(const struct shares *shares, const struct catalog *catalog, uint32_t name,
-                       double *change, uint32_t *column);
+/* The largest change in a share of any column of an event's rows, from 0 to 1, and that column. */
+struct worst_share {
+    double change;
+    uint32_t column; /* string */
+};
+
+struct worst_shares {
+    ARRAY(struct worst_share) of; /* by the string of the event's name */
+};
+
+/* Fills a zeroed `worst`. False when out of memory. */
+bool shares_find_worst(const struct shares *shares, const struct catalog *catalog,
+                       struct worst_shares *worst);
 
 #endif

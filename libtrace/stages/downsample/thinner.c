@@ -90,11 +90,11 @@ static void add_event(struct named_event *named, const struct event *event,
 }
 
 static void report_event(const struct catalog *catalog, const struct named_event *event,
-                         const struct shares *shares, tbt_report *report)
+                         struct worst_share worst, tbt_report *report)
 {
     double change = (double)event->change / (double)MAX(event->weight, 1);
-    uint32_t column = event->name;
-    shares_find_worst(shares, catalog, event->name, &change, &column);
+    uint32_t column = worst.change > change ? worst.column : event->name;
+    change = MAX(change, worst.change);
     report_text(report, "name", catalog_text(catalog, event->name));
     report_integer(report, "samples", event->samples);
     report_integer(report, "kept", event->kept);
@@ -113,7 +113,8 @@ tbt_status thinner_report(const struct thinner *thinner, const struct shares *sh
 {
     struct map names = {0};
     ARRAY(struct named_event) events = {0};
-    bool failed = false;
+    struct worst_shares worst = {0};
+    bool failed = !shares_find_worst(shares, session->catalog, &worst);
     for (uint32_t id = 0; id < thinner->events.count && !failed; id++) {
         const struct event *event = catalog_event(session->catalog, id);
         if (thinner->events.items[id].samples == 0)
@@ -127,7 +128,9 @@ tbt_status thinner_report(const struct thinner *thinner, const struct shares *sh
     }
     tbt_report *list = report_list(session->summary, "downsampled");
     ARRAY_EACH(event, &events)
-        report_event(session->catalog, event, shares, report_object(list, NULL));
+        report_event(session->catalog, event, worst.of.items[event->name],
+                     report_object(list, NULL));
+    ARRAY_RELEASE(&worst.of);
     map_release(&names);
     ARRAY_RELEASE(&events);
     return failed ? session_out_of_memory(session) : TBT_OK;
