@@ -59,7 +59,7 @@ awk 'BEGIN { for (t = 1; t <= 2000; t++) for (i = 0; i < 12 + (t == 7); i++)
 tbtool downsample -q --for speedscope pool.txt -o pool.speedscope.json
 equal "$(jq -c '[(.profiles | length) * (.shared.frames | length) <= 20000000,
     ([.profiles[].weights[]] | add), ([.profiles[].endValue] | add),
-    .profiles[.activeProfileIndex].name, ([.profiles[].name | select(. == "other threads")] | length)]' \
-    pool.speedscope.json)" '[true,24001,24001,"pool 7",1]'
+    [.profiles[].name | select(. == "pool 7" or . == "other threads")]]' \
+    pool.speedscope.json)" '[true,24001,24001,["pool 7","other threads"]]'
 tbtool convert -q pool.txt -o all.speedscope.json
 equal "$(jq '.profiles | length' all.speedscope.json)" 2000

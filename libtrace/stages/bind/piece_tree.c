@@ -65,7 +65,7 @@ static bool attach(struct piece_node **place, struct piece_node *leaf)
     if (bit <= node->bit) {
         if (!make_own(place) || !attach(&(*place)->sides[(leaf->last & node->bit) != 0], leaf))
             return false;
-        (*place)->last = (*place)->sides[1]->last;
+        (*place)->last = MAX((*place)->last, leaf->last);
         return true;
     }
     struct piece_node *joint = malloc(sizeof *joint);
@@ -93,7 +93,7 @@ bool piece_tree_add(struct piece_node **tree, const struct mapped_piece *piece)
 
 bool piece_tree_remove(struct piece_node **tree, uint64_t last)
 {
-    if (!(*tree)->bit) {
+    if (!*tree || !(*tree)->bit) {
         piece_tree_release(*tree);
         *tree = NULL;
         return true;
@@ -104,7 +104,7 @@ bool piece_tree_remove(struct piece_node **tree, uint64_t last)
     bool side = (last & node->bit) != 0;
     if (!piece_tree_remove(&node->sides[side], last))
         return false;
-    if (node->sides[side]) {
+    if (node->sides[0] && node->sides[1]) {
         node->last = node->sides[1]->last;
     } else {
         *tree = node->sides[!side];

@@ -9,7 +9,7 @@
 
 #include "libtrace/io/spool.h"
 #include "libtrace/stages/bind/bind.h"
-#include "libtrace/stages/order/merge.h"
+#include "libtrace/stages/order/input_opener.h"
 
 struct second_reading {
     tbt_session *session;
