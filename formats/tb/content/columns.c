@@ -3,7 +3,6 @@
 
 #include <zlib.h>
 
-#include "formats/tb/content/planes.h"
 #include "formats/tb/content/source_numbers.h"
 #include "libtrace/base/limits.h"
 
@@ -12,6 +11,7 @@ enum {
     SMALLEST_COMPRESSED = 24,
     ZSTD_LEVEL = 1,
     ZLIB_LEVEL = 6,
+    SEARCHING_LEVEL = 6,
     LONG_MATCH = 7,
     SMALLEST_HASH_LOG = 6,
 };
@@ -40,19 +40,34 @@ size_t columns_size(const struct columns *columns)
     return size;
 }
 
-/* Each plane ends a block, and so gets a code of its own. Short matches among numbers are chance,
- * and cost more than they save; but runs of frames do recur. */
+size_t column_plane_size(struct bytes column)
+{
+    struct cursor cursor = cursor_over(column, ORDER_LITTLE);
+    size_t width = cursor_u8(&cursor);
+    bool is_sound = width > 0 && width <= sizeof(uint64_t) && cursor_left(&cursor) % width == 0;
+    return is_sound ? cursor_left(&cursor) / width : 0;
+}
+
+/* Calls, and so runs of frames and classes, recur; and these columns are short or quickly done. */
+static bool repays_search(enum column id)
+{
+    return id == COLUMN_OLD_FRAMES || id == COLUMN_FRAME_CLASS || id == COLUMN_WEIGHT;
+}
+
+/* Each plane ends a block, and so gets a code of its own. Among most numbers a match is chance and
+ * costs more than it saves, so only long runs are looked for. */
 static bool compress_numbers(struct columns *columns, enum column id)
 {
     ZSTD_CCtx *compressor = columns->compressor;
     struct bytes column = buffer_bytes(&columns->of[id]);
-    size_t plane = (int)id >= FIRST_PLANAR_COLUMN ? planes_count(column) : column.length;
+    size_t plane = (int)id >= FIRST_PLANAR_COLUMN ? column_plane_size(column) : column.length;
     ZSTD_CCtx_reset(compressor, ZSTD_reset_session_and_parameters);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel, ZSTD_LEVEL);
-    ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, id == COLUMN_OLD_FRAMES ? 0 : LONG_MATCH);
-    /* In these, little but a run of one number is worth finding. */
-    if (id == COLUMN_STACK_GROWTH || id == COLUMN_STEP_NUMBERS || id == COLUMN_GROWN_STACKS)
+    ZSTD_CCtx_setParameter(compressor, ZSTD_c_compressionLevel,
+                           repays_search(id) ? SEARCHING_LEVEL : ZSTD_LEVEL);
+    if (!repays_search(id)) {
+        ZSTD_CCtx_setParameter(compressor, ZSTD_c_minMatch, LONG_MATCH);
         ZSTD_CCtx_setParameter(compressor, ZSTD_c_hashLog, SMALLEST_HASH_LOG);
+    }
     ZSTD_CCtx_setPledgedSrcSize(compressor, column.length);
     ZSTD_outBuffer out = {columns->scratch.data, columns->scratch.capacity, 0};
     for (ZSTD_inBuffer in = {column.data, 1, 0}; in.pos < column.length;) {
@@ -82,7 +97,7 @@ static bool compress_column(struct columns *columns, enum codec codec, enum colu
     if (!columns->compressor && !(columns->compressor = ZSTD_createCCtx()))
         return false;
     if (columns_have_planes(columns) &&
-        ((int)id >= FIRST_PLANAR_COLUMN || id == COLUMN_STACK_GROWTH || id == COLUMN_FRAME_CLASS))
+        ((int)id >= FIRST_PLANAR_COLUMN || id == COLUMN_STACK_GROWTH || repays_search(id)))
         return compress_numbers(columns, id);
     size_t length = ZSTD_compressCCtx(columns->compressor, out->data, out->capacity, column.data,
                                       column.length, ZSTD_LEVEL);

@@ -120,6 +120,9 @@ static inline bool columns_have_planes(const struct columns *columns)
     return columns->of[COLUMN_STEP_NUMBERS].length > 0;
 }
 
+/* How many numbers a column of planes holds; 0 if it is malformed. */
+size_t column_plane_size(struct bytes column);
+
 /* A number whose low byte is in one column and whose rest, as a varint, is in the next. The two
  * have little in common, and compress better apart. */
 static inline void put_split(struct columns *columns, enum column low, uint64_t value)

@@ -25,17 +25,9 @@ void planes_put(const struct number_list *list, struct buffer *column)
     }
 }
 
-size_t planes_count(struct bytes column)
-{
-    struct cursor cursor = cursor_over(column, ORDER_LITTLE);
-    size_t width = cursor_u8(&cursor);
-    bool is_sound = width > 0 && width <= sizeof(uint64_t) && cursor_left(&cursor) % width == 0;
-    return is_sound ? cursor_left(&cursor) / width : 0;
-}
-
 enum decoding planes_take(struct bytes column, size_t most, struct number_list *list)
 {
-    size_t count = planes_count(column);
+    size_t count = column_plane_size(column);
     if (count > most || (count == 0 && column.length))
         return DECODING_MALFORMED;
     list->of.count = 0;

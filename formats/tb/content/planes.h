@@ -19,9 +19,6 @@ static inline void number_list_add(struct number_list *list, uint64_t number)
 
 void planes_put(const struct number_list *list, struct buffer *column);
 
-/* How many numbers a column holds; 0 if it is malformed. */
-size_t planes_count(struct bytes column);
-
 /* Replaces the list's content, and leaves a 0 behind its last number, which may be read. */
 enum decoding planes_take(struct bytes column, size_t most, struct number_list *list);
 
