@@ -8,22 +8,22 @@ void event_sums_release(struct event_sums *sums)
 {
     ARRAY_RELEASE(&sums->of);
     ARRAY_RELEASE(&sums->places);
+    map_release(&sums->names);
 }
 
 static bool place_event(struct event_sums *sums, const struct catalog *catalog, uint32_t number)
 {
     const struct event *event = catalog_event(catalog, number);
-    uint32_t place = 0;
-    while (place < sums->of.count && sums->of.items[place].name != event->name)
-        place++;
+    struct map_entry *named = map_entry(&sums->names, event->name, 0);
     struct event_sum sum = {.name = event->name,
                             .unit = event->unit,
                             .period = event_period(event),
                             .notation = event_notation(event)};
     sum.is_of_spans = strcmp(catalog_text(catalog, event->name), SPAN_EVENT) == 0;
-    if (place == sums->of.count && !ARRAY_PUSH(&sums->of, sum))
+    if (!named || (!named->value && !ARRAY_PUSH(&sums->of, sum)))
         return false;
-    sums->places.items[number] = place + 1;
+    named->value = named->value ? named->value : sums->of.count;
+    sums->places.items[number] = (uint32_t)named->value;
     return true;
 }
 

@@ -27,6 +27,7 @@ struct event_sum {
 struct event_sums {
     ARRAY(struct event_sum) of;
     ARRAY(uint32_t) places; /* by event in the catalog: 1 + its place in `of` */
+    struct map names;       /* likewise by name */
     bool counts_kept;       /* set it for amounts that count a kept sample as one */
 };
 

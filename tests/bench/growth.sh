@@ -40,7 +40,7 @@ measure() {
     tb | pprof | firefox) set -- convert "$input" --to "$job" -o output ;;
     redact) set -- redact "$input" --to tb -o output ;;
     downsample) set -- downsample --factor 25 "$input" -o output ;;
-    split) set -- split --size 1M "$input" --to perf -o output ;;
+    split) set -- split --size 8M "$input" --to perf -o output ;;
     merge) set -- merge "$directory"/* --to perf -o output ;;
     esac
     "$cost" "$directory.cost" "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
