@@ -52,3 +52,13 @@ void watermarks_append(tbt_batch *batch)
     }
     map_release(&latest);
 }
+
+void watermarks_drop(tbt_batch *batch)
+{
+    size_t kept = 0;
+    ARRAY_EACH(record, &batch->records) {
+        if (record->kind != RECORD_WATERMARK)
+            batch->records.items[kept++] = *record;
+    }
+    batch->records.count = kept;
+}

@@ -21,4 +21,6 @@ uint64_t watermarks_passed(const struct watermarks *watermarks);
 /* Ends a batch of a stream in time order with a watermark for each run that has samples in it. */
 void watermarks_append(tbt_batch *batch);
 
+void watermarks_drop(tbt_batch *batch);
+
 #endif

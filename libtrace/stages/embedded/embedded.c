@@ -5,6 +5,7 @@
 #include "libtrace/stages/embedded/decoder.h"
 #include "libtrace/stages/order/sorter.h"
 #include "libtrace/stages/v8/event.h"
+#include "libtrace/stages/watermarks.h"
 
 enum {
     HOLDING_BUDGET = 8 * MIB
@@ -20,16 +21,6 @@ struct embedded {
 };
 
 /* The samples come late, and would break a watermark's promise. */
-static void drop_watermarks(tbt_batch *batch)
-{
-    size_t kept = 0;
-    ARRAY_EACH(record, &batch->records) {
-        if (record->kind != RECORD_WATERMARK)
-            batch->records.items[kept++] = *record;
-    }
-    batch->records.count = kept;
-}
-
 static tbt_status hold_carriers(struct embedded *stage, const tbt_batch *batch)
 {
     tbt_batch *carriers;
@@ -100,7 +91,7 @@ static tbt_status embedded_next(tbt_reader *reader, tbt_batch **batch)
         TRY(tbt_reader_next(reader->source, batch));
     if (!*batch)
         return give_samples(stage, batch);
-    drop_watermarks(*batch);
+    watermarks_drop(*batch);
     return hold_carriers(stage, *batch);
 }
 

@@ -134,16 +134,6 @@ static tbt_status add_piece(struct sorter *sorter, tbt_batch *batch, bool is_sor
     return heap_push(&sorter->pieces, piece) ? TBT_OK : session_out_of_memory(sorter->session);
 }
 
-static void drop_watermarks(tbt_batch *batch)
-{
-    size_t kept = 0;
-    ARRAY_EACH(record, &batch->records) {
-        if (record->kind != RECORD_WATERMARK)
-            batch->records.items[kept++] = *record;
-    }
-    batch->records.count = kept;
-}
-
 static tbt_status set_untimed_apart(struct sorter *sorter, const tbt_batch *batch)
 {
     tbt_batch *untimed = tbt_batch_new(sorter->session);
@@ -164,7 +154,7 @@ static tbt_status set_untimed_apart(struct sorter *sorter, const tbt_batch *batc
 static void strip(tbt_batch *batch)
 {
     batch->flags &= BATCH_INHERITED;
-    drop_watermarks(batch);
+    watermarks_drop(batch);
     batch_drop_originals(batch);
 }
 
