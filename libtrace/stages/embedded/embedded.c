@@ -20,7 +20,6 @@ struct embedded {
     struct batch_place place;
 };
 
-/* The samples come late, and would break a watermark's promise. */
 static tbt_status hold_carriers(struct embedded *stage, const tbt_batch *batch)
 {
     tbt_batch *carriers;
@@ -91,6 +90,7 @@ static tbt_status embedded_next(tbt_reader *reader, tbt_batch **batch)
         TRY(tbt_reader_next(reader->source, batch));
     if (!*batch)
         return give_samples(stage, batch);
+    /* The samples come late, and would break a watermark's promise. */
     watermarks_drop(*batch);
     return hold_carriers(stage, *batch);
 }
