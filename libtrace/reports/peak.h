@@ -16,7 +16,7 @@ struct peak_cell {
 
 struct peak {
     size_t first; /* cells, with a margin on both sides */
-    size_t end; /* may be past the last */
+    size_t end;   /* may be past the last */
     double ratio; /* of its height, without the margin, to the mean */
 };
 

@@ -91,8 +91,8 @@ static void put_amounts(struct buffer *out, const tbt_report *timeline, const tb
     uint64_t samples = count_at(part, "samples");
     double weight = tbt_report_real(tbt_report_get(part, "weight"));
     put_count(out, samples);
-buffer_printf(out, " %s%s",
-                  says(timeline, "event", SPAN_EVENT) ? "span" : "sample", samples == 1 ? "" : "s");
+    buffer_printf(out, " %s%s", says(timeline, "event", SPAN_EVENT) ? "span" : "sample",
+                  samples == 1 ? "" : "s");
     if (weight == (double)samples)
         return;
     buffer_put_text(out, ", weighing ");

@@ -235,8 +235,6 @@ static bool parse_value(enum value_kind kind, const char *value, void *target)
     case VALUE_TEXT:
         *(const char **)target = value;
         return *value != 0;
-    case VALUE_TEXTS:
-        return add_text(target, value);
     case VALUE_STANDARD_OUTPUT:
         *(const char **)target = "-";
         return true;
@@ -289,8 +287,10 @@ static tbt_status apply(struct request *request, const struct option_row *row, c
     request->has_step |= row->field == offsetof(struct request, step);
     request->has_fail_over |= row->field == offsetof(struct request, fail_over);
     request->has_rows |= row->field == offsetof(struct request, rows);
-    return parse_value(row->kind, value, (char *)request + row->field) ? TBT_OK
-                                                                       : refuse_value(row, value);
+    void *target = (char *)request + row->field;
+    bool is_taken =
+        row->kind == VALUE_TEXTS ? add_text(target, value) : parse_value(row->kind, value, target);
+    return is_taken ? TBT_OK : refuse_value(row, value);
 }
 
 static const struct option_row *find_row(const struct command *command, int code)
