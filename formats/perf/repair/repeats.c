@@ -185,6 +185,8 @@ static bool is_splice(struct repeats *repeats, struct bytes record, struct bytes
 bool repeats_judge(struct repeats *repeats, const struct perf_layout *layout,
                    const struct perf_record *record, const struct bytes *following)
 {
+    if (repeats->failed)
+        return false;
     /* Snapshots of a buffer that is written backwards overlap by design. */
     if (!has_real_time(record) || record->event->attr.flags & ATTR_WRITE_BACKWARD)
         return repeats->awaited && record->type == TYPE_FINISHED_ROUND &&
