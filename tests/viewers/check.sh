@@ -123,9 +123,10 @@ if viewer flamegraph flamegraph.pl; then
 fi
 
 if viewer svg node "${CHROMIUM:-chromium}"; then
+    milliseconds=$(awk "BEGIN { print $weight / 1e6 }")
     for run in full thin; do
         exits 0 node "$drivers/flame-graph.js" $run.svg main
-        equal "$(head -n 1 out | tr -d ,)" "all ($(samples_in full.data) samples $weight ns 100.00%)"
+        equal "$(head -n 1 out | tr -d ,)" "all ($(samples_in full.data) samples $milliseconds ms 100.00%)"
     done
     exits 0 node "$drivers/flame-graph.js" hostile.svg "</title><script>document.title='hit'</script>"
     contains out "Matched 12.90%"
