@@ -20,8 +20,9 @@ void note_record_put(struct buffer *out, unsigned feature, struct bytes content)
 /* False unless the body of a TYPE_EVENT_TYPE record holds one of our features. */
 bool note_record_take(struct cursor body, unsigned *feature, struct bytes *content);
 
-/* A seam stands where a file's time begins again, because a recording was given twice in a row.
- * What follows it is neither a repeat by accident nor out of order. */
+/* A seam stands where a file's time begins again, because a recording was given twice in a row,
+ * or because another format has its samples so. What follows it is neither a repeat by accident nor
+ * out of order. */
 void seam_put(struct buffer *out);
 bool is_seam(uint32_t type, struct bytes body);
 

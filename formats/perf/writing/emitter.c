@@ -268,6 +268,19 @@ static inline void mark_seam(struct emitter *emitter, uint64_t time, uint32_t ta
     }
 }
 
+/* No reader of another format drops repeats, so those must not pass for accidents in the output. */
+static inline void mark_foreign_descent(struct emitter *emitter, const tbt_batch *batch,
+                                        const struct sample *sample)
+{
+    const struct catalog *catalog = batch->session->catalog;
+    if (sample->time == ABSENT)
+        return;
+    if (sample->time < emitter->previous_time &&
+        !run_is_of(catalog, catalog_event(catalog, sample->event)->run, "perf"))
+        seam_put(&emitter->output->pending);
+    emitter->previous_time = sample->time;
+}
+
 static tbt_status put_record(struct emitter *emitter, const tbt_batch *batch,
                              const struct record *record)
 {
@@ -315,6 +328,7 @@ tbt_status emitter_write(struct emitter *emitter, const tbt_batch *batch)
         }
         const struct sample *sample = &batch->samples.items[place.sample++];
         mark_seam(emitter, sample->time, sample->tid);
+        mark_foreign_descent(emitter, batch, sample);
         time_range_include(&emitter->times, sample->time);
         TRY(restates || sample->count > 1 ? put_restated(emitter, batch, sample)
                                           : put_sample(emitter, batch, sample));

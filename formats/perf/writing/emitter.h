@@ -20,8 +20,9 @@ struct emitter {
     ARRAY(uint64_t) node_times;
     ARRAY(struct need) needs;
     uint64_t spread_samples;
-    uint64_t first_time; /* of the first sample or context record that has one; 0 before that */
-    uint32_t first_task; /* and its tid, or its pid if it is a mapping */
+    uint64_t previous_time; /* of the last sample that has one */
+    uint64_t first_time;    /* of the first sample or context record that has one; 0 before that */
+    uint32_t first_task;    /* and its tid, or its pid if it is a mapping */
 
     /* Where samples are parted from the records of their deferred user frames, they are written
      * with whole chains, and those records only for the samples that never got their frames. */
