@@ -72,6 +72,7 @@ static bool fill_steps(const struct tally *tally, const struct catalog *catalog,
     steps->end = tally->time.last - tally->time.first + 1;
     if (!ARRAY_EXTEND_TO(&steps->of, (buckets - 1) / each + 1))
         return false;
+    INVARIANT(steps->of.items);
     uint64_t samples = 0;
     for (size_t i = 0; i < buckets; i++) {
         uint64_t before = weight_of(tally, total, samples);
