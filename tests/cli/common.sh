@@ -57,3 +57,9 @@ needs_recording() {
         skip "perf may not record here; see /proc/sys/kernel/perf_event_paranoid"
     rm -f probe.data
 }
+
+# A recording that is to be cut is kept on this CPU. perf writes one CPU's buffer after the other,
+# so the mappings of a program that moves between CPUs can come last in the file.
+first_cpu() {
+    sed -n 's/^Cpus_allowed_list:[^0-9]*\([0-9]*\).*/\1/p' /proc/self/status
+}

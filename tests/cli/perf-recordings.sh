@@ -55,7 +55,7 @@ rows_by thread two.tb >out
 says out 'length == 6'
 
 check "what perf inject writes is sound, and gives the same names"
-record -o whole.data ./app 200
+taskset -c "$(first_cpu)" perf record -q -N -e task-clock -c 100000 -o whole.data ./app 200
 for option in -b -B; do
     perf inject -h 2>&1 | grep -q -- " $option, " || continue
     rm -f injected.data

@@ -31,7 +31,7 @@ for options in -g '-g -z' '--call-graph dwarf,1024'; do
         continue
     fi
     # shellcheck disable=SC2086
-    perf record -q -e cpu-clock -m 8 $options sh turns &
+    taskset -c "$(first_cpu)" perf record -q -e cpu-clock -m 8 $options sh turns &
     eventually holds_at_least 500 perf.data
     kill -KILL $! "$(cat turns.pid)"
     wait $! || true
