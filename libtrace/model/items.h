@@ -110,6 +110,11 @@ enum row_mark {
      * of one time keep their order. */
     MARK_ON_TRACK = 1 << 4,
     MARK_ENDLESS = 1 << 5, /* a begin on a track that never ends: see stages/timeline/endless.h */
+    /* A span on a further track of its thread. Its tid is made up, so that ends find their begins,
+     * and its detail's id is the thread's. */
+    MARK_FURTHER_TRACK = 1 << 6,
+    /* It is there only because it overlaps others, and shares the thread's time with them. */
+    MARK_SPILLED = 1 << 7,
     MARK_TRUE_TIMES = MARK_CUT_START | MARK_CUT_END | MARK_WIDENED,
 };
 

@@ -33,6 +33,21 @@ static inline bool shape_has_id(enum row_shape shape)
     return shape_is_async(shape) || shape_is_flow(shape) || shape_holds(shape);
 }
 
+static inline bool row_has_id(const struct sample *row)
+{
+    return shape_has_id(row->shape) || row->marks & MARK_FURTHER_TRACK;
+}
+
+/* The row, with its thread's tid in place of a track's. */
+static inline struct sample row_on_own_thread(const tbt_batch *batch, struct sample row)
+{
+    if (row.marks & MARK_FURTHER_TRACK) {
+        row.tid = (uint32_t)row_detail(batch, &row)->id;
+        row.thread_name = 0;
+    }
+    return row;
+}
+
 /* A string: the name of the row's innermost function. */
 static inline uint32_t row_name(const tbt_batch *batch, const struct sample *row)
 {

@@ -290,7 +290,7 @@ static void report_spans(const struct span_totals *spans, tbt_report *report)
 {
     report_integer(report, "finished", spans->finished);
     report_integer(report, "unfinished", spans->unfinished);
-    report_integer(report, "threads", spans->threads.count);
+    report_integer(report, "threads", spans->busy_threads.entries.count);
 }
 
 static bool report_info(struct info *info, const tbt_reader *reader, tbt_report *report)

@@ -27,6 +27,7 @@ void span_totals_release(struct span_totals *totals)
         ARRAY_RELEASE(&thread->begun);
     ARRAY_RELEASE(&totals->threads);
     map_release(&totals->thread_numbers);
+    map_release(&totals->busy_threads);
     sorter_release(&totals->ends);
     copier_release(&totals->copier);
 }
@@ -35,9 +36,12 @@ static bool note_thread(struct span_totals *totals, const tbt_batch *batch,
                         const struct sample *row)
 {
     struct map_entry *entry = map_entry(&totals->thread_numbers, row_thread(batch, row), 0);
-    if (entry && !entry->value && ARRAY_PUSH(&totals->threads, (struct span_thread){0}))
+    if (entry && entry->value)
+        return true;
+    if (entry && ARRAY_PUSH(&totals->threads, (struct span_thread){0}))
         entry->value = totals->threads.count;
-    return entry && entry->value;
+    struct sample own = row_on_own_thread(batch, *row);
+    return entry && entry->value && map_set(&totals->busy_threads, row_thread(batch, &own), 0, 1);
 }
 
 tbt_status span_totals_add(struct span_totals *totals, const tbt_batch *batch)

@@ -9,11 +9,12 @@
 struct span_totals {
     uint64_t finished;
     uint64_t unfinished;
-    ARRAY(struct span_thread) threads; /* that have spans */
+    struct map busy_threads; /* an entry for each that has spans */
 
     /* The rest is private. */
-    struct map thread_numbers; /* from 1 */
-    struct sorter ends;        /* begins and ends can be matched only in time order */
+    ARRAY(struct span_thread) threads; /* with one more for each further track */
+    struct map thread_numbers;         /* from 1 */
+    struct sorter ends;                /* begins and ends can be matched only in time order */
     struct copier copier;
 };
 

@@ -70,3 +70,28 @@ exits 0 tbtool merge parts/* -o one.pftrace
 equal "$(starts one.pftrace)" 1
 exits 0 tbtool merge early.pftrace late.pftrace -o two.pftrace
 equal "$(starts two.pftrace)" 0
+
+check "a further track belongs to its thread"
+{ cat early.pftrace && bytes 8 5 40 2 | track && slice 5 12; } >further.pftrace
+tbtool convert -q further.pftrace -o further.tb
+for trace in further.pftrace further.tb; do
+    exits 0 tbtool info --json $trace
+    says out '.spans.threads == 1 and .spans.finished == 2'
+    exits 0 tbtool top --json --by thread --tid 11 $trace
+    says out '[.rows[].self] == [10]'
+done
+
+check "spans that overlap have the same self times as in the JSON that they came from"
+cat >overlaps.json <<'TRACE'
+[{"ph": "X", "name": "outer", "pid": 1, "tid": 2, "ts": 10, "dur": 30},
+ {"ph": "X", "name": "longer", "pid": 1, "tid": 2, "ts": 20, "dur": 40.5},
+ {"ph": "X", "name": "longest", "pid": 1, "tid": 2, "ts": 30, "dur": 50},
+ {"ph": "X", "name": "longer", "pid": 1, "tid": 2, "ts": 50.25, "dur": 20}]
+TRACE
+tbtool convert -q overlaps.json -o overlaps.pftrace
+for trace in overlaps.json overlaps.pftrace; do
+    exits 0 tbtool top --json $trace
+    says out '(.rows | map({(.name): .self}) | add) == {outer: 10000, longer: 30000, longest: 30000}'
+    exits 0 tbtool info --json $trace
+    says out '.spans.threads == 1'
+done

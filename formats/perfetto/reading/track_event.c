@@ -2,6 +2,8 @@
 #include "formats/perfetto/reading/track_event.h"
 
 #include "formats/perfetto/reading/scout.h"
+#include "formats/perfetto/structure/own.h"
+#include "libtrace/base/words.h"
 #include "libtrace/model/timeline.h"
 
 enum {
@@ -250,6 +252,17 @@ static void take_counter(struct perfetto_reader *reader, const struct event_fiel
     row->stack = timeline_node(&reader->names, name_of_track(reader, track), reader->batch);
 }
 
+static void put_on_further_track(struct perfetto_reader *reader, struct track *track,
+                                 struct sample *row)
+{
+    batch_own_detail(reader->batch, row)->id = row->tid;
+    row->tid = FIRST_TRACK_TID + (uint32_t)(hash_pair(track->uuid, 0) % FIRST_TRACK_TID);
+    row->thread_name = name_of_track(reader, track);
+    row->marks |= MARK_FURTHER_TRACK;
+    if (words_equal(catalog_bytes(catalog_of(reader), row->thread_name), SPILL_TRACK_NAME))
+        row->marks |= MARK_SPILLED;
+}
+
 static void describe(struct perfetto_reader *reader, const struct event_fields *event,
                      struct track *track, uint8_t phase, struct sample *row)
 {
@@ -260,10 +273,8 @@ static void describe(struct perfetto_reader *reader, const struct event_fields *
     if (row->shape == SHAPE_COUNTER && track && !phase)
         take_counter(reader, event, track, row);
     if (shape_is_on_thread(row->shape) && track && track->tid == ABSENT_ID &&
-        !wire_find(event->legacy, LEGACY_TID).number) {
-        row->tid = FIRST_TRACK_TID + (uint32_t)(hash_pair(track->uuid, 0) % FIRST_TRACK_TID);
-        row->thread_name = name_of_track(reader, track);
-    }
+        !wire_find(event->legacy, LEGACY_TID).number)
+        put_on_further_track(reader, track, row);
     if (shape_has_id(row->shape)) {
         bool has_own_id = phase && shape_has_id(shape_of_phase(phase));
         struct bytes scope =

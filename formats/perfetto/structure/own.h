@@ -10,6 +10,9 @@
 /* PROPERTY_WALL_OFFSET as it was read. A merge changes that one by as much as it moves the rows. */
 #define PROPERTY_READ_OFFSET "perfetto.wall_offset_ns"
 
+/* Of a thread's further tracks for the spans that overlap others without nesting. */
+#define SPILL_TRACK_NAME "overlapping"
+
 enum own_field {
     /* Of the packet's rows. The times are zigzag differences from the row's, and from the start. */
     OWN_MARKS = 1,

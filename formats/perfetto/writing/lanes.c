@@ -158,7 +158,7 @@ static struct lane *further_lane(struct lanes *lanes, struct composer *composer,
     uint64_t track = composer_track(composer, hash_pair(lane->track, thread), &is_new);
     struct buffer *out = composer_open_descriptor(composer, track);
     wire_put_varint(out, TRACK_PARENT, thread);
-    wire_put_bytes(out, TRACK_NAME, bytes_of_text("overlapping"));
+    wire_put_bytes(out, TRACK_NAME, bytes_of_text(SPILL_TRACK_NAME));
     composer_close_descriptor(composer);
     size_t index = (size_t)(lane - lanes->of.items);
     if (!ARRAY_PUSH(&lanes->of, (struct lane){.track = track})) {

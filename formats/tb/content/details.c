@@ -13,9 +13,10 @@ static void put_shapes(struct columns *columns, const tbt_batch *batch)
         const struct row_detail *detail = row_detail(batch, row);
         buffer_put_varint(&columns->of[COLUMN_ROW_SHAPES],
                           (uint64_t)row->marks << SHAPE_BITS | row->shape);
-        if (shape_has_id(row->shape))
+        if (row_has_id(row)) {
             buffer_put_delta(&columns->of[COLUMN_IDS], detail->id - last_ids[row->shape]);
-        last_ids[row->shape] = detail->id;
+            last_ids[row->shape] = detail->id;
+        }
         if (row->shape == SHAPE_COUNTER)
             buffer_put_double(&columns->of[COLUMN_VALUES], detail->value);
         if (row->marks & MARK_TRUE_TIMES) {
@@ -41,7 +42,7 @@ bool shapes_decode(const struct columns *columns, tbt_batch *batch)
             return false;
         row->shape = both & ((1 << SHAPE_BITS) - 1);
         row->marks = (uint16_t)(both >> SHAPE_BITS);
-        if (shape_has_id(row->shape))
+        if (row_has_id(row))
             batch_own_detail(batch, row)->id = last_ids[row->shape] += cursor_delta(&ids);
         if (row->shape == SHAPE_COUNTER)
             batch_own_detail(batch, row)->value = cursor_double(&values);

@@ -61,7 +61,9 @@ static void redact_detail(struct redact *stage, const struct sample *row, struct
     redactor_note(&stage->redactor, REMOVED_SNAPSHOTS, detail->snapshot.length > 0);
     if (row->shape != SHAPE_SAMPLE)
         *batch_own_detail(stage->to, made) = (struct row_detail){
-            .id = redact_id(&stage->redactor, row_recording(stage->from, row), detail->id),
+            .id = row->marks & MARK_FURTHER_TRACK
+                      ? detail->id
+                      : redact_id(&stage->redactor, row_recording(stage->from, row), detail->id),
             .value = detail->value,
             .true_start = detail->true_start,
             .true_end = detail->true_end};

@@ -17,7 +17,8 @@ struct open_span {
     struct frame frame;
     struct mapping mapping; /* of the frame */
     uint32_t event;
-    uint32_t node; /* in the batch that is being made, if it is among the thread's placed spans */
+    uint32_t track; /* its row's tid, which its end has too */
+    uint32_t node;  /* in the batch that is being made, if it is among the thread's placed spans */
 };
 
 struct flat_thread {
@@ -83,14 +84,15 @@ static void note_sums(const tbt_batch *batch, const struct sample *row)
 
 /* NULL when out of memory. */
 static struct flat_thread *thread_of(struct flatten *flatten, const tbt_batch *batch,
-                                     const struct sample *row)
+                                     const struct sample *row, const struct sample *shown)
 {
-    struct map_entry *entry = map_entry(&flatten->thread_numbers, row_thread(batch, row), 0);
+    const struct sample *owner = row->marks & MARK_SPILLED ? shown : row;
+    struct map_entry *entry = map_entry(&flatten->thread_numbers, row_thread(batch, owner), 0);
     if (entry && !entry->value) {
         struct flat_thread thread = {.row = BLANK_SAMPLE};
         thread.row.time = row->time;
         thread.row.pid = row->pid;
-        thread.row.tid = row->tid;
+        thread.row.tid = shown->tid;
         thread.row.event = row->event;
         thread.row.count = flatten->count == COUNT_STRETCHES;
         give_names(flatten, batch, &thread.row);
@@ -167,8 +169,9 @@ static void end_span(struct flat_thread *thread, const tbt_batch *batch, const s
     }
     for (size_t index = thread->spans.count; index-- > end_reach(thread->spans.count);) {
         const struct open_span *span = &thread->spans.items[index];
-        if (span->end == ABSENT && end_matches(catalog, row_name(batch, row),
-                                               catalog_symbol(catalog, span->frame.symbol)->name)) {
+        if (span->end == ABSENT && span->track == row->tid &&
+            end_matches(catalog, row_name(batch, row),
+                        catalog_symbol(catalog, span->frame.symbol)->name)) {
             ARRAY_REMOVE(&thread->spans, index, 1);
             restack(thread, index);
             return;
@@ -180,7 +183,8 @@ static struct open_span span_of(const tbt_batch *batch, const struct sample *row
 {
     struct open_span span = {.end = row->shape == SHAPE_SPAN ? row_end(row) : ABSENT,
                              .frame = *batch_frame_of(batch, row->stack),
-                             .event = row->event};
+                             .event = row->event,
+                             .track = row->tid};
     span.whole = row->shape == SHAPE_SPAN ? row_uncut(batch, row) : NO_TIME_RANGE;
     span.mapping = batch->mappings.items[span.frame.mapping];
     return span;
@@ -251,13 +255,16 @@ static void take_row(struct flatten *flatten, const tbt_batch *batch, const stru
         note_names(flatten, batch, row);
     if (!shape_is_on_thread(row->shape) || row->time == ABSENT)
         return;
-    struct flat_thread *thread = thread_of(flatten, batch, row);
+    /* A viewer cannot draw two stacks at a time on one thread, but a report can add them up. */
+    bool is_apart = flatten->count == COUNT_STRETCHES && !(row->marks & MARK_SPILLED);
+    struct sample shown = is_apart ? *row : row_on_own_thread(batch, *row);
+    struct flat_thread *thread = thread_of(flatten, batch, row, &shown);
     out->failed |= !thread;
     if (!thread)
         return;
     close_until(thread, row->time, out);
     give_time_until(thread, row->time, out);
-    thread->row.thread_name = row->thread_name ? row->thread_name : thread->row.thread_name;
+    thread->row.thread_name = shown.thread_name ? shown.thread_name : thread->row.thread_name;
     thread->row.process_name = row->process_name ? row->process_name : thread->row.process_name;
     if (row->shape == SHAPE_END) {
         end_span(thread, batch, row);

@@ -26,7 +26,7 @@ static void pare_row(struct pare *pare, struct sample row)
         return;
     }
     row.source = (struct span){0};
-    row.detail = row.marks & MARK_TRUE_TIMES ? row.detail : 0;
+    row.detail = row.marks & (MARK_TRUE_TIMES | MARK_FURTHER_TRACK) ? row.detail : 0;
     if (shape_is_on_thread(row.shape) || row.shape == SHAPE_STATE)
         copier_copy_sample(&pare->copier, &row);
     if (!shape_is_on_thread(row.shape) && is_asked_for(pare->base.session, &row)) {

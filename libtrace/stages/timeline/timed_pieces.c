@@ -4,6 +4,7 @@
 #include "libtrace/base/json.h"
 #include "libtrace/base/words.h"
 #include "libtrace/model/firefox_source.h"
+#include "libtrace/model/timeline.h"
 #include "libtrace/model/trace_source.h"
 #include "libtrace/stages/v8/event.h"
 
@@ -56,7 +57,7 @@ uint32_t row_owning_thread(const struct thread_owners *owners, const tbt_batch *
                            const struct sample *row)
 {
     if (!owners->profiled.entries.count || v8_kind_of(batch, row) != V8_CHUNK)
-        return row->tid;
+        return row_on_own_thread(batch, *row).tid;
     const struct map_entry *owner = map_find(&owners->profiled, v8_profile_of(batch, row), 0);
     return owner ? (uint32_t)owner->value : row->tid;
 }
