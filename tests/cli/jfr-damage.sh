@@ -66,6 +66,20 @@ equal "$(wc -l <got)" "$(wc -l <flushed.rows)"
 has_all '!/step2[0-3]$/'
 lacks got step21
 
+check "the names after a hole are kept, though it is in their own pool"
+with_zeros "$closed" $(($(offset_of "$closed" query1 1) - 3)) 20 >case.jfr
+salvaged closed.rows case.jfr
+has_all '!/query[0-5]$/'
+
+check "a hole anywhere in the constants gives no frame another's name"
+names=$(offset_of "$closed" query0 1)
+for start in $(seq $((names - 500)) 37 $((names + 120))); do
+    with_zeros "$closed" "$start" 24 >case.jfr
+    exits 0 tbtool salvage -f case.jfr -o salvaged.jfr
+    jfr_rows salvaged.jfr >got
+    prints_nothing invented closed.rows got
+done
+
 check "a lost header is restored from its copy"
 for start in 0 "$second"; do
     with_zeros "$flushed" "$start" 68 >case.jfr

@@ -18,6 +18,8 @@ struct jfr_gap {
     enum loss_kind kind;
     bool is_in_table; /* so no sample was there */
     const char *cause;
+    struct span unread;                 /* what jfr_rescue_constants could not use */
+    const struct jfr_type *broken_pool; /* in which that starts, if it all is in one checkpoint */
 };
 
 struct jfr_chunk {
@@ -55,7 +57,10 @@ void jfr_scan(struct jfr_chunk *chunk);
 
 /* Adds the constants that can be trusted in a gap, which may start or end with part of a
  * checkpoint. `effort` is how many bytes may still be looked at. */
-void jfr_rescue_constants(struct jfr_chunk *chunk, const struct jfr_gap *gap, int64_t *effort);
+void jfr_rescue_constants(struct jfr_chunk *chunk, struct jfr_gap *gap, int64_t *effort);
+
+/* Adds what can be believed of the rest of all gaps, once the other constants can be found. */
+void jfr_rescue_strays(struct jfr_chunk *chunk, int64_t *effort);
 
 /* Drops the last constants, as far as they end after this offset. */
 void jfr_drop_constants_after(struct jfr_chunk *chunk, size_t offset);

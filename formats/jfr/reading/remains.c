@@ -1,6 +1,6 @@
 /* Takes constants from what is left of a checkpoint. They have no lengths, so after damage a key
- * could be paired with another's value. Only two stretches are safe: that before damage whose start
- * is known, and whole pools that end exactly where the next record starts. */
+ * could be paired with another's value. Two stretches are safe as they are: that before damage
+ * whose start is known, and whole pools that end exactly where the next record starts. */
 #include "formats/jfr/reading/chunk.h"
 
 enum {
@@ -27,7 +27,7 @@ void jfr_drop_constants_after(struct jfr_chunk *chunk, size_t offset)
 }
 
 /* Gives the offset up to which the gap has been used. */
-static size_t rescue_head(struct jfr_chunk *chunk, const struct jfr_gap *gap)
+static size_t rescue_head(struct jfr_chunk *chunk, struct jfr_gap *gap)
 {
     struct bytes bytes = bytes_head(chunk->bytes, gap->offset + gap->length);
     size_t hole = jfr_find_hole(bytes, gap->offset);
@@ -37,11 +37,15 @@ static size_t rescue_head(struct jfr_chunk *chunk, const struct jfr_gap *gap)
     bool knows_start = hole < bytes.length || gap->kind == LOSS_TRUNCATED;
     /* Otherwise a pool is vouched for by a whole one after it. */
     size_t vouched = gap->offset;
-    size_t taken = gap->offset;
     uint64_t left = jfr_take_checkpoint_head(&record.fields).pool_count;
+    size_t taken = gap->offset + record.fields.position;
     for (; left && jfr_take_pool(&chunk->pools, &chunk->schema, &record.fields); left--) {
         vouched = taken;
         taken = gap->offset + record.fields.position;
+    }
+    if (left && record.size == gap->length) {
+        struct cursor pool = cursor_over(bytes_after(bytes, taken), ORDER_BIG);
+        gap->broken_pool = jfr_type_of(&chunk->schema, jfr_integer(&pool));
     }
     if (knows_start && left && record.fields.failed)
         return hole;
@@ -68,7 +72,8 @@ static bool are_pools(const struct jfr_schema *schema, struct cursor cursor, int
     return true;
 }
 
-static void rescue_tail(struct jfr_chunk *chunk, size_t from, size_t end, int64_t *effort)
+/* Gives the offset from which the gap has been used. */
+static size_t rescue_tail(struct jfr_chunk *chunk, size_t from, size_t end, int64_t *effort)
 {
     struct bytes bytes = bytes_head(chunk->bytes, end);
     for (size_t hole; (hole = jfr_find_hole(bytes, from)) < end;)
@@ -82,17 +87,23 @@ static void rescue_tail(struct jfr_chunk *chunk, size_t from, size_t end, int64_
         size_t before = chunk->pools.constants.count;
         struct cursor head = cursor;
         bool has_long_id = jfr_integer(&head) >= 0x80;
-        if (jfr_take_pool(&chunk->pools, &chunk->schema, &cursor) && !has_long_id)
+        size_t used = from;
+        if (jfr_take_pool(&chunk->pools, &chunk->schema, &cursor) && !has_long_id) {
             chunk->pools.constants.count = before;
+            used += cursor.position;
+        }
         while (cursor_left(&cursor) && jfr_take_pool(&chunk->pools, &chunk->schema, &cursor))
             continue;
-        return;
+        return used;
     }
+    return end;
 }
 
-void jfr_rescue_constants(struct jfr_chunk *chunk, const struct jfr_gap *gap, int64_t *effort)
+void jfr_rescue_constants(struct jfr_chunk *chunk, struct jfr_gap *gap, int64_t *effort)
 {
-    size_t used = rescue_head(chunk, gap);
+    size_t start = rescue_head(chunk, gap);
+    size_t end = gap->offset + gap->length;
     if (gap->kind != LOSS_TRUNCATED)
-        rescue_tail(chunk, used, gap->offset + gap->length, effort);
+        end = rescue_tail(chunk, start, end, effort);
+    gap->unread = (struct span){(uint32_t)start, (uint32_t)(end - start)};
 }

@@ -1,0 +1,106 @@
+/* Takes constants from the middle of a pool whose start is lost. Nothing says where one begins, but
+ * a reading that is out of step soon meets a key that no pool has. So a long row of constants
+ * without such a key is believed, apart from its ends, which may have fitted by chance. */
+#include "formats/jfr/reading/chunk.h"
+
+enum {
+    SHORTEST_ROW = 6,
+    DOUBTED_AT_START = 2,
+};
+
+struct stray_search {
+    struct jfr_chunk *chunk;
+    const struct jfr_type *type;
+    struct cursor cursor;
+    size_t keys; /* that the constant at hand has, and that are known */
+    int64_t *effort;
+};
+
+static void check_key(void *context, const struct jfr_field *field, uint64_t key)
+{
+    struct stray_search *search = context;
+    if (field && jfr_constant_of(&search->chunk->pools, field->type, key))
+        search->keys++;
+    else if (field && key)
+        cursor_fail(&search->cursor);
+}
+
+/* A symbol has no keys. Its text vouches for it, since no name in Java has a control character. */
+static bool take_symbol(struct stray_search *search)
+{
+    struct cursor *cursor = &search->cursor;
+    if (cursor_u8(cursor) != JFR_STRING_UTF8)
+        return false;
+    struct bytes text = cursor_bytes(cursor, jfr_count(cursor));
+    for (size_t i = 0; i < text.length; i++) {
+        if (text.data[i] < ' ')
+            return false;
+    }
+    *search->effort -= (int64_t)text.length;
+    return !cursor->failed;
+}
+
+static bool take_constant(struct stray_search *search, struct jfr_constant *constant)
+{
+    struct cursor *cursor = &search->cursor;
+    *constant = (struct jfr_constant){.type = search->type, .key = jfr_integer(cursor)};
+    size_t start = cursor->position;
+    search->keys = 0;
+    bool is_symbol =
+        search->type->field_count == 1 && search->type->fields->form == JFR_FORM_STRING;
+    if (!is_symbol)
+        jfr_walk_value(cursor, search->type, &(struct jfr_visitor){check_key, search});
+    *search->effort -= (int64_t)search->keys + 1;
+    if (cursor->failed || !constant->key || !(is_symbol ? take_symbol(search) : search->keys > 0))
+        return false;
+    constant->value = bytes_of(cursor->data + start, cursor->position - start);
+    return true;
+}
+
+/* Adds the row that starts the bytes. Gives how many of them it has, or 0 if it is too short. */
+static size_t take_row(struct stray_search *search, struct bytes bytes)
+{
+    struct jfr_pools *pools = &search->chunk->pools;
+    size_t before = pools->constants.count;
+    size_t count = 0, length = 0;
+    search->cursor = cursor_over(bytes, ORDER_BIG);
+    for (struct jfr_constant constant; take_constant(search, &constant); count++) {
+        length = search->cursor.position;
+        if (count >= DOUBTED_AT_START)
+            pools->failed |= !ARRAY_PUSH(&pools->constants, constant);
+    }
+    if (count < SHORTEST_ROW || pools->failed) {
+        pools->constants.count = before;
+        return 0;
+    }
+    pools->constants.count -= length < bytes.length;
+    return length;
+}
+
+static void search_gap(struct stray_search *search, const struct jfr_gap *gap)
+{
+    struct bytes rest =
+        bytes_of(search->chunk->bytes.data + gap->unread.offset, gap->unread.length);
+    while (rest.length && *search->effort > 0) {
+        size_t length = take_row(search, rest);
+        rest = bytes_after(rest, MAX(length, 1));
+    }
+}
+
+void jfr_rescue_strays(struct jfr_chunk *chunk, int64_t *effort)
+{
+    /* What makes names, each after those that it has keys of. */
+    static const char *const types[] = {"jdk.types.Symbol", "java.lang.Class", "jdk.types.Method",
+                                        "jdk.types.StackTrace"};
+    for (size_t i = 0; i < COUNT_OF(types) && chunk->gaps.count; i++) {
+        struct stray_search search = {chunk, jfr_type_named(&chunk->schema, types[i]),
+                                      .effort = effort};
+        size_t first = chunk->pools.constants.count;
+        ARRAY_EACH(gap, &chunk->gaps) {
+            /* Other pools of texts look like that of symbols. */
+            if (search.type && (i > 0 || gap->broken_pool == search.type))
+                search_gap(&search, gap);
+        }
+        jfr_pools_index(&chunk->pools, first);
+    }
+}
