@@ -11,7 +11,7 @@ struct frame_sites {
     struct span requests; /* for its own site, and then for those that it is inlined in */
 };
 
-/* Where a node of the current batch is in the tree, below some root. */
+/* Where a node of the current batch is in the tree, below the first root that needed it. */
 struct placed_node {
     uint32_t root;
     uint32_t node;
@@ -44,6 +44,8 @@ void aggregator_release(struct aggregator *stacks)
     ARRAY_RELEASE(&stacks->frames);
     table_release(&stacks->node_table);
     ARRAY_RELEASE(&stacks->placed);
+    map_release(&stacks->placed_again);
+    map_release(&stacks->thread_nodes);
     ARRAY_RELEASE(&stacks->path);
     ARRAY_RELEASE(&stacks->weighed);
     ARRAY_RELEASE(&stacks->weighed_frames);
@@ -57,9 +59,11 @@ bool aggregator_start_batch(struct aggregator *stacks, const tbt_batch *batch)
     if (stacks->only_lists) {
         stacks->nodes.count = 1;
         stacks->thread_name = stacks->thread_node = 0;
+        map_clear(&stacks->thread_nodes);
     }
     if (!site_detail_is_for_rows(stacks->sites.detail)) {
         stacks->frames.count = stacks->placed.count = 0;
+        map_clear(&stacks->placed_again);
         return ARRAY_EXTEND_TO(&stacks->frames, batch->frames.count) &&
                ARRAY_EXTEND_TO(&stacks->placed, batch->nodes.count);
     }
@@ -135,13 +139,26 @@ static uint32_t add_frame(struct aggregator *stacks, uint32_t caller, uint32_t n
 
 static uint32_t node_of_thread(struct aggregator *stacks, uint32_t name)
 {
-    if (name != stacks->thread_name) {
+    if (name == stacks->thread_name)
+        return stacks->thread_node;
+    struct map_entry *known = map_entry(&stacks->thread_nodes, name, 0);
+    if (!known)
+        return out_of_memory(stacks);
+    if (name && !known->value) {
         struct call_site site = {.label = name, .is_thread = stacks->sites.detail != CALL_LABEL};
-        stacks->thread_name = name;
-        stacks->thread_node =
-            name ? add_call(stacks, (struct call_node){0, sites_find(&stacks->sites, &site)}) : 0;
+        known->value = add_call(stacks, (struct call_node){0, sites_find(&stacks->sites, &site)});
     }
+    stacks->thread_name = name;
+    stacks->thread_node = (uint32_t)known->value;
     return stacks->thread_node;
+}
+
+/* 0 if that node of the batch is not yet below this root. */
+static inline uint32_t place_of(const struct aggregator *stacks, uint32_t step, uint32_t root)
+{
+    struct placed_node first = stacks->placed.items[step];
+    return !first.node || first.root == root ? first.node
+                                             : (uint32_t)map_get(&stacks->placed_again, step, root);
 }
 
 uint32_t aggregator_place(struct aggregator *stacks, const struct sample *sample, bool below_thread)
@@ -152,16 +169,18 @@ uint32_t aggregator_place(struct aggregator *stacks, const struct sample *sample
         return add_frame(stacks, root, 0);
 
     /* Climb to the first caller that is in the tree, and add the calls from there down. */
-    struct placed_node *placed = stacks->placed.items;
+    uint32_t node = 0;
     uint32_t step = sample->stack;
-    for (; step && !(placed[step].node && placed[step].root == root);
-         step = batch_caller_of(batch, step))
+    for (; step && !(node = place_of(stacks, step, root)); step = batch_caller_of(batch, step))
         stacks->sites.failed |= !ARRAY_PUSH(&stacks->path, step);
-    uint32_t node = step ? placed[step].node : root;
+    node = step ? node : root;
     while (stacks->path.count) {
         step = stacks->path.items[--stacks->path.count];
         node = add_frame(stacks, node, batch->nodes.items[step].frame);
-        placed[step] = (struct placed_node){root, node};
+        if (!stacks->placed.items[step].node)
+            stacks->placed.items[step] = (struct placed_node){root, node};
+        else
+            stacks->sites.failed |= !map_set(&stacks->placed_again, step, root, node);
     }
     return node;
 }

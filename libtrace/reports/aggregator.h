@@ -10,6 +10,7 @@
 #ifndef LIBTRACE_REPORTS_AGGREGATOR_H
 #define LIBTRACE_REPORTS_AGGREGATOR_H
 
+#include "libtrace/base/map.h"
 #include "libtrace/reports/sites.h"
 
 struct call_node {
@@ -51,8 +52,10 @@ struct aggregator {
 
     struct table node_table;
     ARRAY(struct placed_node) placed;
+    struct map placed_again; /* by a node of the batch and a further root: threads share stacks */
     ARRAY(uint32_t) path;
-    uint32_t thread_name;
+    struct map thread_nodes; /* by name */
+    uint32_t thread_name;    /* of the last sample, like the next */
     uint32_t thread_node;
 
     ARRAY(struct weighed_node) weighed;
