@@ -264,6 +264,25 @@ struct span batch_add_bytes(tbt_batch *batch, struct bytes bytes)
     return (struct span){(uint32_t)offset, (uint32_t)(batch->bytes.length - offset)};
 }
 
+static void move_bytes(tbt_batch *batch, const struct buffer *old, struct span *span)
+{
+    if (span->length)
+        *span = batch_add_bytes(batch, bytes_of(old->data + span->offset, span->length));
+}
+
+void batch_trim_bytes(tbt_batch *batch)
+{
+    struct buffer old = batch->bytes;
+    batch->bytes = (struct buffer){.order = old.order, .failed = old.failed};
+    ARRAY_EACH(row, &batch->samples)
+        move_bytes(batch, &old, &row->source);
+    ARRAY_EACH(record, &batch->records)
+        move_bytes(batch, &old, &record->source);
+    ARRAY_EACH(detail, &batch->details)
+        move_bytes(batch, &old, &detail->snapshot);
+    buffer_release(&old);
+}
+
 struct row_detail *batch_own_detail(tbt_batch *batch, struct sample *row)
 {
     if (!row->detail && ARRAY_PUSH(&batch->details, (struct row_detail){0}))

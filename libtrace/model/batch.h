@@ -132,6 +132,9 @@ uint32_t batch_add_stack(tbt_batch *batch, const struct frame *frames, size_t de
 
 struct span batch_add_bytes(tbt_batch *batch, struct bytes bytes);
 
+/* Gives back the memory of the bytes that no item has any longer. */
+void batch_trim_bytes(tbt_batch *batch);
+
 /* Puts the record after the samples so far, with a copy of its source bytes. */
 void batch_add_record(tbt_batch *batch, struct record record, struct bytes source);
 void batch_announce_run(tbt_batch *batch, uint32_t run);

@@ -84,24 +84,38 @@ static size_t retired_by(const struct address_space *space, uint64_t time)
 }
 
 bool space_find(const struct address_space *space, uint64_t address, uint64_t time,
-                struct mapping *found)
+                struct mapped_piece *found)
 {
     /* Only a newer mapping retires one, so where there is none now there never was any. */
     const struct mapped_piece *piece = piece_tree_reaching(space->current, address);
     if (!piece || piece->first > address)
         return false;
-    *found = adopt(space, piece).mapping;
-    if (found->since <= time)
+    *found = adopt(space, piece);
+    if (found->mapping.since <= time)
         return true;
     for (size_t i = retired_by(space, time); i < space->retired.count; i++) {
         piece = &space->retired.items[i];
         if (piece->first <= address && address <= piece->last && piece->mapping.since <= time &&
             time < piece->until) {
-            *found = piece->mapping;
+            *found = *piece;
             return true;
         }
     }
     return false;
+}
+
+struct piece_listing {
+    const struct address_space *space;
+    uint64_t time;
+    tbt_batch *batch;
+};
+
+static void list_piece(void *context, const struct mapped_piece *piece)
+{
+    const struct piece_listing *listing = context;
+    struct mapping mapping = adopt(listing->space, piece).mapping;
+    if (mapping.since <= listing->time)
+        batch_add_mapping(listing->batch, &mapping);
 }
 
 void space_list(const struct address_space *space, uint64_t time, tbt_batch *batch)
@@ -110,13 +124,7 @@ void space_list(const struct address_space *space, uint64_t time, tbt_batch *bat
         if (piece->mapping.since <= time && time < piece->until)
             batch_add_mapping(batch, &piece->mapping);
     }
-    for (const struct mapped_piece *piece = piece_tree_reaching(space->current, 0); piece;
-         piece = piece->last < UINT64_MAX ? piece_tree_reaching(space->current, piece->last + 1)
-                                          : NULL) {
-        struct mapping mapping = adopt(space, piece).mapping;
-        if (mapping.since <= time)
-            batch_add_mapping(batch, &mapping);
-    }
+    piece_tree_walk(space->current, list_piece, &(struct piece_listing){space, time, batch});
 }
 
 /* How many epochs have begun by `time`. */

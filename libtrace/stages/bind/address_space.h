@@ -37,7 +37,7 @@ void space_inherit(struct address_space *child, const struct address_space *pare
 
 /* False where nothing was mapped. */
 bool space_find(const struct address_space *space, uint64_t address, uint64_t time,
-                struct mapping *found);
+                struct mapped_piece *found);
 
 /* Adds all that was mapped at `time` to the batch's mappings. */
 void space_list(const struct address_space *space, uint64_t time, tbt_batch *batch);

@@ -1,6 +1,7 @@
 /* Holds batches back until their context is complete, and has them bound. */
 #include "libtrace/stages/bind/bind.h"
 
+#include "libtrace/base/workers.h"
 #include "libtrace/io/spool.h"
 #include "libtrace/stages/bind/binder.h"
 
@@ -28,6 +29,7 @@ struct bind_stage {
     ARRAY(uint64_t) horizons; /* the earliest sample in each held batch and all after it */
     size_t must_release;      /* held batches that wait no longer */
     bool source_ended;
+    bool has_flushed; /* said of the last batch that came */
 
     /* Runs that need binding follow one another, so only the present one is followed. */
     uint32_t run;
@@ -40,6 +42,13 @@ struct bind_stage {
     bool has_gap; /* context has been lost */
     struct process_table table;
     struct binder binder;
+
+    /* One batch is bound while the stages after this one have the last. Meanwhile the table stays
+     * as it is. */
+    struct workers *worker;
+    tbt_batch *leaving;
+    bool is_binding;
+    bool leaves_early; /* a stall has forced it out before its watermark */
 
     struct bequest *bequest;   /* may be NULL */
     struct time_range samples; /* of the run, so far */
@@ -65,7 +74,7 @@ static bool is_known(const struct process_table *table, const struct record *rec
             mapping->flags & MAPPING_KERNEL
                 ? &table->kernel
                 : process_table_view(table, mapping->pid, mapping->pid, ABSENT - 1).space;
-        struct mapping found;
+        struct mapped_piece found;
         return space && space_find(space, mapping->start, ABSENT - 1, &found);
     }
     return record->kind == RECORD_NAME &&
@@ -125,7 +134,7 @@ static tbt_status note_records(struct bind_stage *stage, const tbt_batch *batch)
 
 static tbt_status hold(struct bind_stage *stage, tbt_batch *batch)
 {
-    bool flushes = batch->flags & BATCH_FLUSH;
+    stage->has_flushed = batch->flags & BATCH_FLUSH;
     /* One that is bound already waits only for those before it. */
     bool waits = batch->flags & BATCH_UNBOUND || stage->held.held > stage->must_release;
     tbt_status status = note_records(stage, batch);
@@ -140,7 +149,7 @@ static tbt_status hold(struct bind_stage *stage, tbt_batch *batch)
     for (size_t i = stage->horizons.count - 1;
          i > stage->next_held && stage->horizons.items[i - 1] > earliest; i--)
         stage->horizons.items[i - 1] = earliest;
-    if (flushes || !waits)
+    if (stage->has_flushed || !waits)
         stage->must_release = stage->held.held;
     return TBT_OK;
 }
@@ -206,8 +215,19 @@ static bool has_late_totals(const struct catalog *catalog, uint32_t run)
     return false;
 }
 
-static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
+static void bind_leaving(void *job)
 {
+    struct bind_stage *stage = job;
+    binder_bind(&stage->binder);
+    /* If it misses a mapping, the next reader tries again. */
+    if (!stage->leaves_early || !lacks_mappings(stage->leaving))
+        stage->leaving->flags &= ~(unsigned)BATCH_UNBOUND;
+}
+
+/* Makes the oldest held batch the leaving one. */
+static tbt_status release(struct bind_stage *stage)
+{
+    tbt_batch **batch = &stage->leaving;
     struct time_range time = stage->held.entries.items[stage->next_held].time;
     uint64_t first = stage->horizons.items[stage->next_held];
     uint64_t horizon = MIN(first, stage->watermark ? stage->watermark : ABSENT);
@@ -229,16 +249,27 @@ static tbt_status release(struct bind_stage *stage, tbt_batch **batch)
         if (prunes && !process_table_prune(&stage->table, horizon))
             return session_out_of_memory(stage->base.session);
     }
+    if (stage->has_gap)
+        (*batch)->flags &= ~(unsigned)BATCH_UNBOUND;
     if (!((*batch)->flags & BATCH_UNBOUND))
         return TBT_OK;
-    if (!stage->has_gap)
-        binder_bind(&stage->binder, &stage->table, stage->run, *batch);
-    /* A stall forces a batch out early. If it misses a mapping, the next reader tries again. */
-    bool is_early = time.last != ABSENT && time.last > stage->watermark && !stage->source_ended &&
-                    !stage->next_run_batch;
-    if (!is_early || stage->has_gap || !lacks_mappings(*batch))
-        (*batch)->flags &= ~(unsigned)BATCH_UNBOUND;
+    stage->leaves_early = time.last != ABSENT && time.last > stage->watermark &&
+                          !stage->source_ended && !stage->next_run_batch;
+    if (!stage->worker)
+        stage->worker = workers_new(stage->base.session->settings.threads > 1, bind_leaving);
+    if (!stage->worker)
+        return session_out_of_memory(stage->base.session);
+    binder_prepare(&stage->binder, &stage->table, stage->run, *batch);
+    stage->is_binding = true;
+    workers_submit(stage->worker, stage);
     return TBT_OK;
+}
+
+static void await_binding(struct bind_stage *stage)
+{
+    if (stage->is_binding)
+        workers_collect(stage->worker);
+    stage->is_binding = false;
 }
 
 static bool can_release(const struct bind_stage *stage)
@@ -251,6 +282,7 @@ static bool can_release(const struct bind_stage *stage)
 
 static void forget_run(struct bind_stage *stage)
 {
+    await_binding(stage);
     process_table_release(&stage->table);
     stage->table = (struct process_table){0};
     stage->changes.count = stage->applied = 0;
@@ -280,17 +312,37 @@ static tbt_status take_more(struct bind_stage *stage)
     return hold(stage, batch);
 }
 
+static tbt_status take_enough(struct bind_stage *stage)
+{
+    while (!can_release(stage) && !stage->source_ended)
+        TRY(take_more(stage));
+    return TBT_OK;
+}
+
 static tbt_status bind_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct bind_stage *stage = (struct bind_stage *)reader;
-    while (!can_release(stage) && !stage->source_ended)
-        TRY(take_more(stage));
-    return stage->held.held ? release(stage, batch) : bequeath(stage);
+    if (!stage->leaving) {
+        TRY(take_enough(stage));
+        if (!stage->held.held)
+            return bequeath(stage);
+        TRY(release(stage));
+    }
+    /* After a flush the input may be silent, or damaged. */
+    bool looks_ahead = stage->is_binding && !stage->has_flushed;
+    if (looks_ahead)
+        TRY(take_enough(stage));
+    await_binding(stage);
+    *batch = stage->leaving;
+    stage->leaving = NULL;
+    return can_release(stage) ? release(stage) : TBT_OK;
 }
 
 static void bind_release(tbt_reader *reader)
 {
     struct bind_stage *stage = (struct bind_stage *)reader;
+    workers_free(stage->worker);
+    tbt_batch_free(stage->leaving);
     spool_release(&stage->held);
     tbt_batch_free(stage->next_run_batch);
     ARRAY_RELEASE(&stage->horizons);

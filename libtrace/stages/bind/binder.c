@@ -6,6 +6,12 @@
 
 #include "libtrace/session/session.h"
 
+enum sample_need {
+    NEEDS_NOTHING,
+    NEEDS_OWN_MAPPINGS,
+    NEEDS_ALL_MAPPINGS,
+};
+
 struct moment {
     const struct process_table *table;
     struct task_view view;
@@ -14,6 +20,7 @@ struct moment {
 
 void binder_release(struct binder *binder)
 {
+    ARRAY_RELEASE(&binder->needs);
     ARRAY_RELEASE(&binder->nodes);
     ARRAY_RELEASE(&binder->frames);
     ARRAY_RELEASE(&binder->path);
@@ -47,7 +54,13 @@ static uint32_t add_node(struct binder *binder, uint32_t caller, uint32_t frame,
 static uint32_t find_mapping(struct binder *binder, const struct moment *moment,
                              const struct frame *frame, tbt_batch *batch)
 {
-    struct mapping found;
+    for (size_t i = 0; i < BOUND_STRETCHES; i++) {
+        const struct bound_stretch *known = &binder->recent[i];
+        if (frame->address - known->first <= known->last - known->first &&
+            known->epoch == moment->view.epoch && known->mode == frame->mode)
+            return known->mapping;
+    }
+    struct mapped_piece found;
     bool is_found = moment->view.space &&
                     (frame->mode == MODE_USER || frame->mode == MODE_UNKNOWN) &&
                     space_find(moment->view.space, frame->address, moment->time, &found);
@@ -55,10 +68,12 @@ static uint32_t find_mapping(struct binder *binder, const struct moment *moment,
         is_found = space_find(&moment->table->kernel, frame->address, moment->time, &found);
     if (!is_found)
         return 0;
-    if (!binder->last_added ||
-        memcmp(&found, &batch->mappings.items[binder->last_added], sizeof found) != 0)
-        binder->last_added = batch_add_mapping(batch, &found);
-    return binder->last_added;
+    uint32_t mapping = batch_add_mapping(batch, &found.mapping);
+    /* Without a mode, the process may have a mapping inside one of the kernel's. */
+    if (frame->mode != MODE_UNKNOWN)
+        binder->recent[binder->lookups++ % BOUND_STRETCHES] = (struct bound_stretch){
+            moment->view.epoch, found.first, found.last, mapping, frame->mode};
+    return mapping;
 }
 
 static uint32_t bind_frame(struct binder *binder, const struct moment *moment, uint32_t number,
@@ -126,12 +141,27 @@ static void complete_mappings(struct binder *binder, const struct moment *moment
         space_list(moment->view.space, moment->time, batch);
 }
 
-void binder_bind(struct binder *binder, const struct process_table *table, uint32_t run,
-                 tbt_batch *batch)
+void binder_prepare(struct binder *binder, const struct process_table *table, uint32_t run,
+                    tbt_batch *batch)
 {
-    const struct catalog *catalog = batch->session->catalog;
+    binder->table = table;
+    binder->batch = batch;
+    batch->failed |= !ARRAY_EXTEND_TO(&binder->needs, batch->samples.count);
+    for (size_t i = 0; i < batch->samples.count && !batch->failed; i++) {
+        const struct sample *sample = &batch->samples.items[i];
+        binder->needs.items[i] = catalog_event(batch->session->catalog, sample->event)->run != run
+                                     ? NEEDS_NOTHING
+                                 : sample_needs_all_mappings(batch, sample) ? NEEDS_ALL_MAPPINGS
+                                                                            : NEEDS_OWN_MAPPINGS;
+    }
+}
+
+void binder_bind(struct binder *binder)
+{
+    const struct process_table *table = binder->table;
+    tbt_batch *batch = binder->batch;
     binder->nodes.count = binder->frames.count = 0;
-    binder->last_added = 0;
+    memset(binder->recent, 0, sizeof binder->recent);
     map_clear(&binder->added_frames);
     map_clear(&binder->added_nodes);
     map_clear(&binder->completed);
@@ -144,7 +174,8 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
     ARRAY_EACH(sample, &batch->samples) {
         if (batch->failed)
             return;
-        if (catalog_event(catalog, sample->event)->run != run)
+        enum sample_need need = binder->needs.items[sample - batch->samples.items];
+        if (need == NEEDS_NOTHING)
             continue;
         moment.time = sample->time;
         if (!viewed || viewed->tid != sample->tid || viewed->pid != sample->pid ||
@@ -159,7 +190,7 @@ void binder_bind(struct binder *binder, const struct process_table *table, uint3
             sample->process_name ? sample->process_name : moment.view.process_name;
         sample->process_life = moment.view.process_life & (unsigned)LIFE_MASK;
         sample->thread_life = moment.view.thread_life & (unsigned)LIFE_MASK;
-        if (sample_needs_all_mappings(batch, sample))
+        if (need == NEEDS_ALL_MAPPINGS)
             complete_mappings(binder, &moment, batch);
     }
 }

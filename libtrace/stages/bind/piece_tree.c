@@ -35,6 +35,15 @@ const struct mapped_piece *piece_tree_reaching(const struct piece_node *tree, ui
     return tree->piece;
 }
 
+void piece_tree_walk(const struct piece_node *tree,
+                     void (*visit)(void *context, const struct mapped_piece *piece), void *context)
+{
+    for (; tree && tree->bit; tree = tree->sides[1])
+        piece_tree_walk(tree->sides[0], visit, context);
+    if (tree)
+        visit(context, tree->piece);
+}
+
 /* Replaces a shared node, which is no leaf, by a copy that may be changed. */
 static bool make_own(struct piece_node **place)
 {

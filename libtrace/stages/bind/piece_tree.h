@@ -25,6 +25,10 @@ void piece_tree_release(struct piece_node *tree);
 /* The first piece that ends at or after `address`, or NULL. It lasts until the next change. */
 const struct mapped_piece *piece_tree_reaching(const struct piece_node *tree, uint64_t address);
 
+/* Shows each piece to `visit`, in order of address. */
+void piece_tree_walk(const struct piece_node *tree,
+                     void (*visit)(void *context, const struct mapped_piece *piece), void *context);
+
 /* The first takes a piece that overlaps none, and the second the end of one that is there. Both are
  * false when out of memory. */
 bool piece_tree_add(struct piece_node **tree, const struct mapped_piece *piece);

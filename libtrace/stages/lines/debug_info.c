@@ -124,13 +124,46 @@ static bool index_units(struct debug_info *info)
     return true;
 }
 
+static const struct elf_file *file_of(const struct debug_info *info)
+{
+    return has_units(&info->binary.debug) ? &info->binary.debug : &info->binary.code;
+}
+
+/* libdw reads and inflates every section that has content, also those about variables and macros.
+ * This changes only libelf's copy of their headers. */
+static void hide_unneeded_sections(const struct elf_file *file)
+{
+    static const char *const names[] = {".debug_loc",   ".debug_loclists", ".debug_macinfo",
+                                        ".debug_macro", ".debug_frame",    ".debug_pubnames"};
+    for (size_t i = 0; i < COUNT_OF(names); i++) {
+        struct elf_section section = elf_file_section_named(file, names[i]);
+        section.header.sh_type = SHT_NOBITS;
+        if (section.handle)
+            gelf_update_shdr(section.handle, &section.header);
+    }
+}
+
+bool debug_info_is_packed(const struct debug_info *info)
+{
+    return elf_file_section_named(file_of(info), ".debug_info").header.sh_flags & SHF_COMPRESSED;
+}
+
+/* What fails here fails again in libdw, which reports it. */
+void debug_info_unpack(struct debug_info *info)
+{
+    const struct elf_file *file = file_of(info);
+    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->elf, handle));) {
+        GElf_Shdr header;
+        if (gelf_getshdr(handle, &header) && header.sh_type == SHT_PROGBITS &&
+            header.sh_flags & SHF_COMPRESSED)
+            elf_compress(handle, 0, 0);
+    }
+}
+
 static bool load(struct debug_info *info)
 {
     struct binary *binary = &info->binary;
-    const struct elf_file *file = has_units(&binary->debug) ? &binary->debug : &binary->code;
-    if (!has_units(file) || file->header.e_type == ET_REL)
-        return false;
-    info->dwarf = begin(info->locator, file);
+    info->dwarf = begin(info->locator, file_of(info));
     if (!info->dwarf) {
         session_warn(info->locator->session, "the debug information of %s cannot be read: %s",
                      info->path, dwarf_errmsg(-1));
@@ -148,7 +181,7 @@ static bool load(struct debug_info *info)
     return is_loaded;
 }
 
-struct debug_info *debug_info_open(struct locator *locator, const struct mapping *mapping)
+struct debug_info *debug_info_find(struct locator *locator, const struct mapping *mapping)
 {
     struct debug_info *info = calloc(1, sizeof *info);
     if (!info) {
@@ -159,15 +192,24 @@ struct debug_info *debug_info_open(struct locator *locator, const struct mapping
     info->locator = locator;
     info->path = wanted.path;
     info->is_relative = mapping->flags & MAPPING_RELATIVE;
-    if (!locator_find(locator, &wanted, &info->binary) || !load(info)) {
+    if (!locator_find(locator, &wanted, &info->binary) || !has_units(file_of(info)) ||
+        file_of(info)->header.e_type == ET_REL) {
         debug_info_free(info);
         return NULL;
     }
+    hide_unneeded_sections(file_of(info));
+    return info;
+}
+
+bool debug_info_load(struct debug_info *info)
+{
+    if (!load(info))
+        return false;
     elf_file_detach(&info->binary.code);
     elf_file_detach(&info->binary.debug);
     elf_file_detach(&info->common.code);
     elf_file_detach(&info->common.debug);
-    return info;
+    return true;
 }
 
 void debug_info_free(struct debug_info *info)

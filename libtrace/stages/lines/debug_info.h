@@ -9,9 +9,17 @@ struct debug_info;
 /* Whether the mapping's module has any, which is not read for that. */
 bool debug_info_exists(struct locator *locator, const struct mapping *mapping);
 
-/* NULL if the module has none that can be used, or if the session has failed. */
-struct debug_info *debug_info_open(struct locator *locator, const struct mapping *mapping);
+/* Opens its files. NULL if the module has none, or if the session has failed. */
+struct debug_info *debug_info_find(struct locator *locator, const struct mapping *mapping);
 void debug_info_free(struct debug_info *info);
+
+/* Whether it is compressed. If so, the second may inflate it on another thread before it is loaded.
+ */
+bool debug_info_is_packed(const struct debug_info *info);
+void debug_info_unpack(struct debug_info *info);
+
+/* Makes it ready for the calls below. False if it cannot be used, or if the session has failed. */
+bool debug_info_load(struct debug_info *info);
 
 /* Roughly how much memory it takes. */
 uint64_t debug_info_size(const struct debug_info *info);

@@ -1,6 +1,8 @@
 /* Builds each batch's stacks anew, from frames that have their inlined calls, files and lines. */
 #include "libtrace/stages/lines/lines.h"
 
+#include "libtrace/base/workers.h"
+#include "libtrace/io/spool.h"
 #include "libtrace/model/firefox_source.h"
 #include "libtrace/model/module_facts.h"
 #include "libtrace/model/trace_source.h"
@@ -11,6 +13,8 @@ enum {
     /* Past this much debug information, that of the modules which have long been idle is closed. */
     DEBUG_BUDGET = 512 * MIB,
     DEBUG_IDLE_BATCHES = 64,
+    /* So much is read on while other threads inflate debug information. */
+    WAITING_BUDGET = 16 * MIB,
 };
 
 /* Why an address is in a stack. After a call it belongs to what follows, perhaps another line or
@@ -32,6 +36,7 @@ struct debugged_module {
     uint64_t samples; /* that fell in it */
     uint32_t module;
     bool has_none;
+    bool is_met;
 };
 
 struct liner {
@@ -43,6 +48,11 @@ struct liner {
     struct map sourced; /* modules of which the input itself has lines */
     uint64_t batches;
     uint64_t open_bytes;
+
+    struct workers *unpackers;
+    ARRAY(uint32_t) unpacking; /* debugged modules, in the order of their jobs */
+    struct spool waiting;      /* batches */
+    size_t next_waiting;
 
     /* For the batch in hand. */
     ARRAY(uint32_t) of_mapping; /* debugged modules */
@@ -72,15 +82,59 @@ static uint32_t number_module(struct liner *liner, const struct mapping *mapping
     return (uint32_t)entry->value;
 }
 
+static void load_module(struct liner *liner, struct debugged_module *module)
+{
+    module->has_none = !module->info || !debug_info_load(module->info);
+    if (!module->has_none) {
+        liner->open_bytes += debug_info_size(module->info);
+        return;
+    }
+    debug_info_free(module->info);
+    module->info = NULL;
+}
+
 static bool open_module(struct liner *liner, struct debugged_module *module,
                         const struct mapping *mapping)
 {
     if (!module->info && !module->has_none) {
-        module->info = debug_info_open(&liner->locator, mapping);
-        module->has_none = !module->info;
-        liner->open_bytes += module->info ? debug_info_size(module->info) : 0;
+        module->info = debug_info_find(&liner->locator, mapping);
+        load_module(liner, module);
     }
     return module->info != NULL;
+}
+
+static void unpack(void *job)
+{
+    debug_info_unpack(job);
+}
+
+/* Opens the modules that are new in the batch, or starts to unpack them. */
+static bool meet_modules(struct liner *liner, const tbt_batch *batch)
+{
+    liner->of_mapping.count = 0;
+    if (!ARRAY_EXTEND_TO(&liner->of_mapping, batch->mappings.count))
+        return false;
+    ARRAY_EACH(frame, &batch->frames) {
+        uint32_t *number = &liner->of_mapping.items[frame->mapping];
+        if (*number || !frame_lacks_source(batch, frame))
+            continue;
+        const struct mapping *mapping = &batch->mappings.items[frame->mapping];
+        if (!(*number = number_module(liner, mapping)) || !ARRAY_RESERVE(&liner->unpacking, 1))
+            return false;
+        struct debugged_module *module = &liner->modules.items[*number];
+        if (module->is_met || module->has_none)
+            continue;
+        module->is_met = true;
+        module->info = debug_info_find(&liner->locator, mapping);
+        if (module->info && debug_info_is_packed(module->info) &&
+            liner->unpacking.count < MOST_JOBS) {
+            liner->unpacking.items[liner->unpacking.count++] = *number;
+            workers_submit(liner->unpackers, module->info);
+        } else {
+            load_module(liner, module);
+        }
+    }
+    return true;
 }
 
 static void close_idle_modules(struct liner *liner)
@@ -221,13 +275,39 @@ static void report_undebugged(struct liner *liner)
     absentees_release(&absent);
 }
 
+/* How far it reads does not depend on when the unpackers finish, so neither does the output. */
+static tbt_status read_on(struct liner *liner)
+{
+    liner->next_waiting = 0;
+    for (bool goes_on = true; goes_on;) {
+        tbt_batch *batch;
+        TRY(tbt_reader_next(liner->base.source, &batch));
+        if (!batch)
+            break;
+        batch->failed |= !meet_modules(liner, batch);
+        goes_on = liner->unpacking.count && !(batch->flags & BATCH_FLUSH) &&
+                  liner->waiting.memory < WAITING_BUDGET;
+        TRY(spool_put(&liner->waiting, batch));
+    }
+    ARRAY_EACH(number, &liner->unpacking) {
+        workers_collect(liner->unpackers);
+        load_module(liner, &liner->modules.items[*number]);
+    }
+    liner->unpacking.count = 0;
+    return TBT_OK;
+}
+
 static tbt_status liner_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct liner *liner = (struct liner *)reader;
-    TRY(tbt_reader_next(reader->source, batch));
-    if (!*batch)
+    if (!liner->waiting.held)
+        TRY(read_on(liner));
+    if (!liner->waiting.held) {
         report_undebugged(liner);
-    else if ((*batch)->mappings.count > 1 && !rebuild(liner, *batch))
+        return TBT_OK;
+    }
+    TRY(spool_take(&liner->waiting, liner->next_waiting++, batch));
+    if ((*batch)->mappings.count > 1 && !rebuild(liner, *batch))
         return session_out_of_memory(reader->session);
     return TBT_OK;
 }
@@ -235,6 +315,9 @@ static tbt_status liner_next(tbt_reader *reader, tbt_batch **batch)
 static void liner_release(tbt_reader *reader)
 {
     struct liner *liner = (struct liner *)reader;
+    workers_free(liner->unpackers);
+    ARRAY_RELEASE(&liner->unpacking);
+    spool_release(&liner->waiting);
     ARRAY_EACH(module, &liner->modules)
         debug_info_free(module->info);
     ARRAY_RELEASE(&liner->modules);
@@ -262,5 +345,9 @@ tbt_status stage_lines(tbt_reader **reader)
     if (!liner)
         return session_out_of_memory(session);
     liner->base.keeps_rows = true;
-    return locator_init(&liner->locator, *reader);
+    /* Its reading stops at the budget, so the spool never needs a file. */
+    spool_init(&liner->waiting, session, SIZE_MAX);
+    liner->unpackers = workers_new(session->settings.threads - 1, unpack);
+    return liner->unpackers ? locator_init(&liner->locator, *reader)
+                            : session_out_of_memory(session);
 }

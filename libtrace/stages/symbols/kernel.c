@@ -185,6 +185,22 @@ static void find_main(struct kernels *kernels, const struct mapping *mapping, st
     }
 }
 
+/* The kernel takes far longer to print its list than a file takes to read. perf's copy has the same
+ * functions, if the kernel has not moved; its modules may be out of date. */
+static bool find_unmoved_copy(struct kernels *kernels, const struct mapping *mapping,
+                              struct origin *origin)
+{
+    struct bytes build_id = locator_describe(kernels->locator, mapping).build_id;
+    if (kernels->given || !build_id.length)
+        return false;
+    const char *cached = locator_cached_path(kernels->locator, build_id, "/kallsyms");
+    struct origin copy = {0};
+    if (!adopt(kernels, mapping, load_kallsyms(kernels, cached), &copy) || copy.shift != 0)
+        return false;
+    origin->table = copy.table;
+    return true;
+}
+
 /* "[snd_pcm]" is the module of both /lib/modules/.../snd-pcm.ko.xz and [snd_pcm]. */
 static bool is_same_module(const char *listed, const char *path)
 {
@@ -242,7 +258,8 @@ void kernels_find_origin(struct kernels *kernels, const struct mapping *mapping,
     const char *path = path_of(kernels, mapping);
     origin->is_by_address = true;
     if (is_main(kernels, mapping)) {
-        find_main(kernels, mapping, origin);
+        if (!find_unmoved_copy(kernels, mapping, origin))
+            find_main(kernels, mapping, origin);
         return;
     }
     /* Other recorders name the kernel after its image, and do not say where that began. */

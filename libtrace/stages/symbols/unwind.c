@@ -121,6 +121,8 @@ static bool unwind_batch(struct unwinder *unwinder, tbt_batch *batch)
             __builtin_prefetch(snapshot.data + at);
         unwind_sample(unwinder, batch, sample, unwinder->architectures.items[sample->event]);
     }
+    if (has_entered)
+        batch_trim_bytes(batch);
     return true;
 }
 
