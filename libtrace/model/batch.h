@@ -250,11 +250,17 @@ static inline uint64_t frame_offset(const tbt_batch *batch, const struct frame *
 
 /* Whether a bound batch holds every mapping of the sample's process, used by a frame or not. At an
  * address, the one with the latest `since` that is not after the sample's time applies. */
-static inline bool sample_needs_all_mappings(const tbt_batch *batch, const struct sample *sample)
+static inline bool row_needs_all_mappings(const tbt_batch *batch, const struct sample *sample,
+                                          unsigned event_flags)
 {
     return (sample->detail && row_detail(batch, sample)->snapshot.length) ||
-           (sample->source.length &&
-            catalog_event(batch->session->catalog, sample->event)->flags & EVENT_OTHER_ADDRESSES);
+           (sample->source.length && event_flags & EVENT_OTHER_ADDRESSES);
+}
+
+static inline bool sample_needs_all_mappings(const tbt_batch *batch, const struct sample *sample)
+{
+    return row_needs_all_mappings(batch, sample,
+                                  catalog_event(batch->session->catalog, sample->event)->flags);
 }
 
 #endif

@@ -6,10 +6,10 @@
 
 #include "libtrace/session/session.h"
 
-enum sample_need {
-    NEEDS_NOTHING,
-    NEEDS_OWN_MAPPINGS,
-    NEEDS_ALL_MAPPINGS,
+/* What is needed of the catalog, which may grow while a batch is bound. */
+struct bound_event {
+    uint32_t run;
+    unsigned flags;
 };
 
 struct moment {
@@ -20,7 +20,7 @@ struct moment {
 
 void binder_release(struct binder *binder)
 {
-    ARRAY_RELEASE(&binder->needs);
+    ARRAY_RELEASE(&binder->events);
     ARRAY_RELEASE(&binder->nodes);
     ARRAY_RELEASE(&binder->frames);
     ARRAY_RELEASE(&binder->path);
@@ -146,14 +146,13 @@ void binder_prepare(struct binder *binder, const struct process_table *table, ui
 {
     binder->table = table;
     binder->batch = batch;
-    batch->failed |= !ARRAY_EXTEND_TO(&binder->needs, batch->samples.count);
-    for (size_t i = 0; i < batch->samples.count && !batch->failed; i++) {
-        const struct sample *sample = &batch->samples.items[i];
-        binder->needs.items[i] = catalog_event(batch->session->catalog, sample->event)->run != run
-                                     ? NEEDS_NOTHING
-                                 : sample_needs_all_mappings(batch, sample) ? NEEDS_ALL_MAPPINGS
-                                                                            : NEEDS_OWN_MAPPINGS;
-    }
+    const struct catalog *catalog = batch->session->catalog;
+    batch->failed |= !ARRAY_EXTEND_TO(&binder->events, catalog->events.count);
+    binder->run = run;
+    if (batch->failed)
+        return;
+    ARRAY_EACH(id, &catalog_run(catalog, run)->events)
+        binder->events.items[*id] = (struct bound_event){run, catalog_event(catalog, *id)->flags};
 }
 
 void binder_bind(struct binder *binder)
@@ -174,8 +173,8 @@ void binder_bind(struct binder *binder)
     ARRAY_EACH(sample, &batch->samples) {
         if (batch->failed)
             return;
-        enum sample_need need = binder->needs.items[sample - batch->samples.items];
-        if (need == NEEDS_NOTHING)
+        struct bound_event event = binder->events.items[sample->event];
+        if (event.run != binder->run)
             continue;
         moment.time = sample->time;
         if (!viewed || viewed->tid != sample->tid || viewed->pid != sample->pid ||
@@ -190,7 +189,7 @@ void binder_bind(struct binder *binder)
             sample->process_name ? sample->process_name : moment.view.process_name;
         sample->process_life = moment.view.process_life & (unsigned)LIFE_MASK;
         sample->thread_life = moment.view.thread_life & (unsigned)LIFE_MASK;
-        if (need == NEEDS_ALL_MAPPINGS)
+        if (row_needs_all_mappings(batch, sample, event.flags))
             complete_mappings(binder, &moment, batch);
     }
 }

@@ -32,7 +32,8 @@ struct binder {
     tbt_batch *batch;
 
     /* The rest is private. */
-    ARRAY(uint8_t) needs; /* by sample */
+    uint32_t run;
+    ARRAY(struct bound_event) events;
     ARRAY(struct bound_entry) nodes;
     ARRAY(struct bound_entry) frames;
     ARRAY(uint32_t) path;

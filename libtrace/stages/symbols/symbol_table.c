@@ -117,10 +117,22 @@ static bool is_better_alias(const struct symbol_table *table, struct catalog *ca
     return one->order < other->order;
 }
 
-/* How many functions start at or before the address. */
+/* How many functions start at or before the address. A large table is not in the cache, so the
+ * search fetches both places where it may go on, and has no branch to mispredict. */
 static size_t count_up_to(const struct symbol_table *table, uint64_t address)
 {
-    return ARRAY_COUNT_WHILE(function, &table->functions, function->start <= address);
+    const struct function *last = table->functions.items;
+    size_t left = table->functions.count;
+    if (left == 0)
+        return 0;
+    while (left > 1) {
+        size_t half = left / 2;
+        left -= half;
+        __builtin_prefetch(last + left / 2);
+        __builtin_prefetch(last + half + left / 2);
+        last += (last[half].start <= address) * half;
+    }
+    return (size_t)(last - table->functions.items) + (last->start <= address);
 }
 
 const struct function *symbol_table_find_alike(struct symbol_table *table, struct catalog *catalog,
@@ -147,7 +159,8 @@ const struct function *symbol_table_find_alike(struct symbol_table *table, struc
                                          : is_better_alias(table, catalog, function, best)))
             best = function;
     }
-    return best && *name_of(table, catalog, best) ? best : NULL;
+    /* Only the string 0 is empty. */
+    return best && (best->name || *name_of(table, catalog, best)) ? best : NULL;
 }
 
 const struct function *symbol_table_find(struct symbol_table *table, struct catalog *catalog,
