@@ -48,14 +48,22 @@ static void add_original_types(struct pprof_writer *pprof, uint32_t run)
     }
 }
 
+/* Of the events of one name, that with the most decides. */
+static void find_decimals(struct pprof_writer *pprof)
+{
+    pprof->failed |= !ARRAY_EXTEND_TO(&pprof->decimals, pprof->events.of.count);
+    for (uint32_t event = 0; event < pprof->events.places.count && !pprof->failed; event++) {
+        uint32_t place = pprof->events.places.items[event];
+        if (place)
+            pprof->decimals.items[place - 1] = MAX(pprof->decimals.items[place - 1],
+                                                   catalog_event(pprof->catalog, event)->decimals);
+    }
+}
+
 static uint32_t unit_of(struct pprof_writer *pprof, uint32_t place)
 {
     uint32_t unit = pprof->events.of.items[place].unit;
-    uint32_t decimals = 0;
-    for (uint32_t event = 0; event < pprof->events.places.count; event++) {
-        if (pprof->events.places.items[event] == place + 1)
-            decimals = MAX(decimals, catalog_event(pprof->catalog, event)->decimals);
-    }
+    uint32_t decimals = pprof->decimals.items[place];
     buffer_put_text(&pprof->part, unit ? catalog_text(pprof->catalog, unit) : "count");
     if (decimals)
         buffer_printf(&pprof->part, PPROF_SCALE "%u", (unsigned)decimals);
@@ -217,6 +225,9 @@ static void put_string(struct pprof_writer *pprof, unsigned field, uint32_t stri
 
 void pprof_put_preamble(struct pprof_writer *pprof)
 {
+    find_decimals(pprof);
+    if (pprof->failed)
+        return;
     put_types(pprof);
     put_period(pprof);
     put_string(pprof, PROFILE_DEFAULT_SAMPLE_TYPE, default_type(pprof));

@@ -67,25 +67,27 @@ static bool add_share(struct pprof_writer *pprof, struct written_sample *sample,
     }
     struct map_entry *entry =
         map_entry(&pprof->amount_numbers, (uint64_t)(sample - pprof->samples.items), share->event);
-    if (entry && !entry->value && ARRAY_PUSH(&pprof->amounts, (struct amount){0}))
-        entry->value = pprof->amounts.count;
+    struct further_amount fresh = {.event = share->event, .before = sample->last_further};
+    if (entry && !entry->value && ARRAY_PUSH(&pprof->amounts, fresh))
+        entry->value = sample->last_further = (uint32_t)pprof->amounts.count;
     if (!entry || !entry->value)
         return false;
-    sample->has_more_amounts = true;
-    amount_add(&pprof->amounts.items[entry->value - 1], share->amount);
+    amount_add(&pprof->amounts.items[entry->value - 1].amount, share->amount);
     return true;
 }
 
-struct amount pprof_amount_of(const struct pprof_writer *pprof, const struct written_sample *sample,
-                              uint32_t event)
+bool pprof_spread_amounts(struct pprof_writer *pprof, const struct written_sample *sample)
 {
-    if (sample->first_event == event)
-        return sample->amount;
-    uint64_t number =
-        sample->has_more_amounts
-            ? map_get(&pprof->amount_numbers, (uint64_t)(sample - pprof->samples.items), event)
-            : 0;
-    return number ? pprof->amounts.items[number - 1] : (struct amount){0};
+    pprof->spread.count = 0;
+    if (!ARRAY_EXTEND_TO(&pprof->spread, pprof->events.of.count))
+        return false;
+    pprof->spread.items[sample->first_event] = sample->amount;
+    for (uint32_t number = sample->last_further; number;) {
+        const struct further_amount *further = &pprof->amounts.items[number - 1];
+        pprof->spread.items[further->event] = further->amount;
+        number = further->before;
+    }
+    return true;
 }
 
 static bool add_row(struct pprof_writer *pprof, const tbt_batch *batch, const struct sample *row)

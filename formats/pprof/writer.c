@@ -132,7 +132,7 @@ static void put_sample(struct pprof_writer *pprof, const struct written_sample *
     wire_put_message(&pprof->message, SAMPLE_LOCATIONS, &pprof->part);
     ARRAY_EACH(type, &pprof->types) {
         struct amount amount =
-            type->event ? pprof_amount_of(pprof, sample, type->event - 1) : (struct amount){0};
+            type->event ? pprof->spread.items[type->event - 1] : (struct amount){0};
         buffer_put_varint(&pprof->part, type->counts_samples ? amount.samples : amount.weight);
     }
     wire_put_message(&pprof->message, SAMPLE_VALUES, &pprof->part);
@@ -152,6 +152,8 @@ static tbt_status pprof_finish(tbt_writer *base)
         TRY(pprof_compress(pprof, false));
     }
     ARRAY_EACH(sample, &pprof->samples) {
+        if (!pprof_spread_amounts(pprof, sample))
+            return session_out_of_memory(base->session);
         put_sample(pprof, sample);
         TRY(pprof_compress(pprof, false));
     }
@@ -172,6 +174,8 @@ static void pprof_release(tbt_writer *base)
     ARRAY_RELEASE(&pprof->frames);
     ARRAY_RELEASE(&pprof->samples);
     ARRAY_RELEASE(&pprof->amounts);
+    ARRAY_RELEASE(&pprof->decimals);
+    ARRAY_RELEASE(&pprof->spread);
     ARRAY_RELEASE(&pprof->types);
     buffer_release(&pprof->profile);
     buffer_release(&pprof->message);

@@ -32,14 +32,20 @@ struct original_mapping {
 
 /* One sample of the output. Its amounts for further events are in the writer's `amounts`. */
 struct written_sample {
-    uint32_t node;        /* in the tree; 0 if the key has the locations */
-    uint32_t thread_name; /* string */
-    uint32_t key;         /* among the writer's `keys`: a blob of locations, and then the labels */
-    uint32_t last_event;  /* in the catalog: that of the last row that was added */
-    uint32_t first_event; /* a place in the event sums */
+    uint32_t node;         /* in the tree; 0 if the key has the locations */
+    uint32_t thread_name;  /* string */
+    uint32_t key;          /* among the writer's `keys`: a blob of locations, and then the labels */
+    uint32_t last_event;   /* in the catalog: that of the last row that was added */
+    uint32_t first_event;  /* a place in the event sums */
+    uint32_t last_further; /* 1 + a place among the writer's `amounts`, or 0 */
     bool has_amount;
-    bool has_more_amounts;
     struct amount amount; /* of the first event */
+};
+
+struct further_amount {
+    struct amount amount;
+    uint32_t event;  /* a place in the event sums */
+    uint32_t before; /* as `last_further`: the sample's previous one */
 };
 
 /* A value of each sample. */
@@ -73,7 +79,9 @@ struct pprof_writer {
     ARRAY(struct written_sample) samples;
     struct map sample_numbers;
     struct strings keys;
-    ARRAY(struct amount) amounts;
+    ARRAY(uint32_t) decimals;    /* by place in the event sums, like the next */
+    ARRAY(struct amount) spread; /* the amounts of one sample */
+    ARRAY(struct further_amount) amounts;
     struct map amount_numbers; /* by sample and event */
 
     /* What is being written. */
@@ -98,8 +106,8 @@ void pprof_locate_stack(struct pprof_writer *pprof, const tbt_batch *batch,
 
 /* sums.c */
 TBT_MUST_CHECK tbt_status pprof_add_batch(tbt_writer *base, const tbt_batch *batch);
-struct amount pprof_amount_of(const struct pprof_writer *pprof, const struct written_sample *sample,
-                              uint32_t event);
+/* Fills `spread`; false when out of memory. */
+bool pprof_spread_amounts(struct pprof_writer *pprof, const struct written_sample *sample);
 
 /* encoder.c: the profile's number for a string, which is written at its first use. */
 uint64_t pprof_number_string(struct pprof_writer *pprof, uint32_t string);

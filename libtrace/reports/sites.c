@@ -25,6 +25,7 @@ void sites_release(struct sites *sites)
     ARRAY_RELEASE(&sites->module_paths);
     table_release(&sites->table);
     map_release(&sites->mapping_numbers);
+    map_release(&sites->made_labels);
     buffer_release(&sites->label);
 }
 
@@ -127,23 +128,30 @@ static void keep_style(struct sites *sites, const struct mapping *mapping, struc
     site->mapping = entry && entry->value ? (uint32_t)entry->value : out_of_memory(sites);
 }
 
+static uint32_t label_of_unnamed(struct sites *sites, const tbt_batch *batch, struct frame frame)
+{
+    frame.symbol = 0;
+    if (sites->detail == CALL_FUNCTION)
+        frame.form = FRAME_NAME;
+    uint32_t module = frame_module(batch, &frame);
+    struct map_entry *known =
+        map_entry(&sites->made_labels, module, module ? frame_offset(batch, &frame) : ABSENT);
+    if (known && !known->value) {
+        sites->label.length = 0;
+        frame_put_label(batch, &frame, &sites->label);
+        known->value = catalog_intern(sites->catalog, buffer_bytes(&sites->label));
+    }
+    return known && known->value && !sites->label.failed ? (uint32_t)known->value
+                                                         : out_of_memory(sites);
+}
+
 /* Here and below, `symbol` is the frame's, or one that it is inlined in. */
 static void describe_call(struct sites *sites, const tbt_batch *batch, const struct frame *frame,
                           uint32_t symbol, struct call_site *site)
 {
     const struct symbol *function = catalog_symbol(sites->catalog, symbol);
     bool is_from_dwarf = function->flags & SYMBOL_FROM_DWARF;
-    site->label = function->name;
-    if (!site->label) {
-        struct frame unnamed = *frame;
-        unnamed.symbol = 0;
-        if (sites->detail == CALL_FUNCTION)
-            unnamed.form = FRAME_NAME;
-        sites->label.length = 0;
-        frame_put_label(batch, &unnamed, &sites->label);
-        site->label = catalog_intern(sites->catalog, buffer_bytes(&sites->label));
-        sites->failed |= sites->label.failed || !site->label;
-    }
+    site->label = function->name ? function->name : label_of_unnamed(sites, batch, *frame);
     if (sites->detail != CALL_LABEL) {
         site->module = frame_module(batch, frame);
         site->file = function->file;

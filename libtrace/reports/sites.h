@@ -82,6 +82,7 @@ struct sites {
     ARRAY(uint32_t) by_label;     /* by string; CALL_LABEL uses this instead of the table */
     ARRAY(uint32_t) module_paths; /* strings, by module; 0 until needed */
     struct map mapping_numbers;
+    struct map made_labels; /* of frames without a name, by module and offset */
     struct buffer label;
 };
 

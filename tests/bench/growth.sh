@@ -27,7 +27,7 @@ make_inputs() {
     esac
 }
 
-# measure JOB SHAPE DIRECTORY: leaves the costs in DIRECTORY.cost.
+# measure JOB SHAPE DIRECTORY: leaves the costs of the median run in DIRECTORY.cost.
 measure() {
     job=$1 directory=$3 input=$3/1.data files=$3/1.data
     case $2 in parts | runs) input=$3 files="$3/*" ;; esac
@@ -43,8 +43,12 @@ measure() {
     split) set -- split --size 8M "$input" --to perf -o output ;;
     merge) set -- merge "$directory"/* --to perf -o output ;;
     esac
-    "$cost" "$directory.cost" "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
-    rm -rf output "$directory"/*.salvaged.*
+    for _ in 1 2 3; do
+        "$cost" cost "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
+        cat cost
+        rm -rf output "$directory"/*.salvaged.*
+    done >costs
+    sort -n costs | sed -n 2p >"$directory.cost"
 }
 
 for shape; do

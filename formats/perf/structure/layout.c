@@ -18,6 +18,15 @@ bool event_from_source(const struct catalog *catalog, uint32_t source, enum byte
     return event->ids.length % WORD == 0 && attr_decode(attr, order, &event->attr);
 }
 
+bool layout_push(struct perf_layout *layout, const struct perf_event *event)
+{
+    bool added = ARRAY_PUSH(&layout->events, *event);
+    for (struct cursor cursor = cursor_over(event->ids, layout->order);
+         added && cursor_left(&cursor);)
+        added = map_set(&layout->by_id, cursor_u64(&cursor), 0, layout->events.count);
+    return added;
+}
+
 bool layout_add(struct perf_layout *layout, tbt_session *session, struct bytes attr,
                 struct bytes ids, uint32_t name)
 {
@@ -32,10 +41,7 @@ bool layout_add(struct perf_layout *layout, tbt_session *session, struct bytes a
 
     bool added = event_from_source(session->catalog, string, layout->order, &event);
     event.name = name;
-    added = added && ARRAY_PUSH(&layout->events, event);
-    for (struct cursor cursor = cursor_over(event.ids, layout->order);
-         added && cursor_left(&cursor);)
-        added = map_set(&layout->by_id, cursor_u64(&cursor), 0, layout->events.count);
+    added = added && layout_push(layout, &event);
     if (!added)
         session_out_of_memory(session);
     return added;

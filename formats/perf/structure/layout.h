@@ -28,6 +28,9 @@ void layout_release(struct perf_layout *layout);
 bool layout_add(struct perf_layout *layout, tbt_session *session, struct bytes attr,
                 struct bytes ids, uint32_t name);
 
+/* Adds an event that another layout has had; false when out of memory. */
+bool layout_push(struct perf_layout *layout, const struct perf_event *event);
+
 /* Takes apart the `source` that layout_add made. */
 bool event_from_source(const struct catalog *catalog, uint32_t source, enum byte_order order,
                        struct perf_event *event);

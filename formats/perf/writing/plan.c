@@ -47,13 +47,26 @@ void plan_follow_stages(struct perf_attr *attr, const struct event *event)
         attr->period = event_period(event);
 }
 
-static struct perf_attr attr_after_stages(const struct catalog *catalog, uint32_t event)
+static struct perf_event source_after_stages(const struct catalog *catalog, uint32_t number)
 {
-    struct perf_attr attr = plan_source_of(catalog, event).attr;
-    plan_follow_stages(&attr, catalog_event(catalog, event));
-    if (attr.size && run_number(catalog, catalog_event(catalog, event)->run, PROPERTY_MULTIPLEXED))
-        attr.sample_type |= SAMPLE_PERIOD;
-    return attr;
+    const struct event *event = catalog_event(catalog, number);
+    struct perf_event source = plan_source_of(catalog, number);
+    plan_follow_stages(&source.attr, event);
+    if (source.attr.size && run_number(catalog, event->run, PROPERTY_MULTIPLEXED))
+        source.attr.sample_type |= SAMPLE_PERIOD;
+    source.name = event->name;
+    source.event = number;
+    return source;
+}
+
+static bool are_alike(const struct perf_event *one, const struct perf_event *other)
+{
+    const struct perf_attr *attr = &one->attr;
+    return attr->size && other->attr.size && attr->sample_type == other->attr.sample_type &&
+           attr->read_format == other->attr.read_format &&
+           attr->branch_type == other->attr.branch_type &&
+           (attr->sample_type & SAMPLE_PERIOD || attr->period == other->attr.period) &&
+           bytes_equal(one->ids, other->ids);
 }
 
 static bool is_same_recording(const struct catalog *catalog, uint32_t one_number,
@@ -65,14 +78,10 @@ static bool is_same_recording(const struct catalog *catalog, uint32_t one_number
         one->events.count != other->events.count || one->events.count == 0)
         return false;
     for (size_t i = 0; i < one->events.count; i++) {
-        struct perf_attr attr = attr_after_stages(catalog, one->events.items[i]);
-        struct perf_attr other_attr = attr_after_stages(catalog, other->events.items[i]);
-        if (!attr.size || !other_attr.size || attr.sample_type != other_attr.sample_type ||
-            attr.read_format != other_attr.read_format ||
-            attr.branch_type != other_attr.branch_type ||
-            (!(attr.sample_type & SAMPLE_PERIOD) && attr.period != other_attr.period) ||
-            !bytes_equal(plan_source_of(catalog, one->events.items[i]).ids,
-                         plan_source_of(catalog, other->events.items[i]).ids))
+        struct perf_event event = source_after_stages(catalog, one->events.items[i]);
+        struct perf_event twin =
+            one == other ? event : source_after_stages(catalog, other->events.items[i]);
+        if (!are_alike(&event, &twin))
             return false;
     }
     return true;
@@ -153,13 +162,14 @@ static tbt_status plan_as_recorded(struct plan *plan)
     plan->layout.order = run->order;
     plan->is_rebuilt = run_number(catalog, plan->runs.items[0], PROPERTY_REBUILT);
     features_load(&plan->features, catalog, plan->runs.items[0]);
+    if (run->events.count > LIMIT_EVENTS)
+        return plan_refuse(plan, "there are too many events", "select some with --event");
+    if (!ARRAY_RESERVE(&plan->layout.events, run->events.count))
+        return session_out_of_memory(plan->session);
     ARRAY_EACH(event, &run->events) {
-        struct perf_event source = plan_source_of(catalog, *event);
-        if (!layout_add(&plan->layout, plan->session, source.attr.raw, source.ids,
-                        catalog_event(catalog, *event)->name))
-            return plan_refuse(plan, "there are too many events", "select some with --event");
-        ARRAY_LAST(&plan->layout.events)->event = *event;
-        ARRAY_LAST(&plan->layout.events)->attr = attr_after_stages(catalog, *event);
+        struct perf_event source = source_after_stages(catalog, *event);
+        if (!layout_push(&plan->layout, &source))
+            return session_out_of_memory(plan->session);
     }
     ARRAY_EACH(part, &plan->runs) {
         TRY(route_run(plan, *part));

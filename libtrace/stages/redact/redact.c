@@ -231,7 +231,7 @@ static tbt_status redact_next(tbt_reader *reader, tbt_batch **batch)
     struct redact *stage = (struct redact *)reader;
     tbt_batch *from;
     TRY(tbt_reader_next(reader->source, &from));
-    redact_follow_events(&stage->redactor);
+    redact_follow_events(&stage->redactor, from);
     if (!from) {
         give_account(&stage->redactor, reader->session->summary);
         return TBT_OK;

@@ -82,7 +82,10 @@ uint64_t redact_id(const struct redactor *redactor, uint64_t recording, uint64_t
 uint32_t redact_run(struct redactor *redactor, uint32_t run);
 uint32_t redact_description(struct redactor *redactor, uint32_t run);
 uint32_t redact_event(struct redactor *redactor, uint32_t event);
-void redact_follow_events(struct redactor *redactor);
+
+/* Takes over what has been learnt of the events up to this batch, or up to the end if it is NULL.
+ */
+void redact_follow_events(struct redactor *redactor, const tbt_batch *batch);
 
 /* frames.c. It gives a frame of `to`. */
 uint32_t redact_frame(struct redactor *redactor, const tbt_batch *from, const struct frame *frame,

@@ -102,13 +102,35 @@ uint32_t redact_event(struct redactor *redactor, uint32_t event)
     return made;
 }
 
-void redact_follow_events(struct redactor *redactor)
+/* With more, it is quicker to look only at those that a batch has. */
+enum {
+    FEW_EVENTS = BATCH_SAMPLES
+};
+
+static void follow_event(struct redactor *redactor, uint32_t event)
 {
-    ARRAY_EACH(entry, &redactor->events.entries) {
-        struct event latest = event_that_stays(redactor, (uint32_t)entry->first);
-        struct event *made = catalog_event(redactor->catalog, (uint32_t)entry->value);
-        /* A later stage may be thinning it. */
-        latest.factor = made->factor > 0 ? made->factor : latest.factor;
-        *made = latest;
+    uint32_t number = (uint32_t)map_get(&redactor->events, event, 0);
+    if (!number)
+        return;
+    struct event latest = event_that_stays(redactor, event);
+    struct event *made = catalog_event(redactor->catalog, number);
+    /* A later stage may be thinning it. */
+    latest.factor = made->factor > 0 ? made->factor : latest.factor;
+    *made = latest;
+}
+
+void redact_follow_events(struct redactor *redactor, const tbt_batch *batch)
+{
+    bool follows_all = !batch || redactor->events.entries.count <= FEW_EVENTS;
+    for (size_t i = 0; !follows_all && i < batch->records.count; i++)
+        follows_all = batch->records.items[i].kind == RECORD_RUN;
+    if (follows_all) {
+        ARRAY_EACH(entry, &redactor->events.entries)
+            follow_event(redactor, (uint32_t)entry->first);
+        return;
+    }
+    ARRAY_EACH(row, &batch->samples) {
+        for (uint32_t i = 0; i <= row->counters.length; i++)
+            follow_event(redactor, row_value(batch, row, i).event);
     }
 }
