@@ -46,7 +46,9 @@ measure() {
     for _ in 1 2 3; do
         "$cost" cost "$tbtool" "$@" >/dev/null 2>errors || { cat errors >&2; exit 1; }
         cat cost
-        rm -rf output "$directory"/*.salvaged.*
+        rm -rf output
+        # ext4 is slow to make a file while many have just been deleted, so these are kept.
+        find "$directory" -name '*.salvaged.*' -exec mv -t "$(mktemp -d -p .)" {} +
     done >costs
     sort -n costs | sed -n 2p >"$directory.cost"
 }
