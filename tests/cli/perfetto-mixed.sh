@@ -74,7 +74,10 @@ equal "$(starts two.pftrace)" 0
 check "a further track belongs to its thread"
 { cat early.pftrace && bytes 8 5 40 2 | track && slice 5 12; } >further.pftrace
 tbtool convert -q further.pftrace -o further.tb
-for trace in further.pftrace further.tb; do
+tbtool convert -q further.pftrace -o further.trace.json
+tbtool convert -q further.trace.json -o further.back.pftrace
+tbtool redact -q --names further.pftrace -o further.redacted.pftrace
+for trace in further.*; do
     exits 0 tbtool info --json $trace
     says out '.spans.threads == 1 and .spans.finished == 2'
     exits 0 tbtool top --json --by thread --tid 11 $trace
@@ -89,7 +92,11 @@ cat >overlaps.json <<'TRACE'
  {"ph": "X", "name": "longer", "pid": 1, "tid": 2, "ts": 50.25, "dur": 20}]
 TRACE
 tbtool convert -q overlaps.json -o overlaps.pftrace
-for trace in overlaps.json overlaps.pftrace; do
+tbtool convert -q overlaps.pftrace -o overlaps.trace.json
+tbtool convert -q overlaps.trace.json -o overlaps.back.pftrace
+tbtool redact -q overlaps.pftrace -o overlaps.redacted.pftrace
+tbtool split -q --duration 25us overlaps.trace.json -o overlaps.parts
+for trace in overlaps.*; do
     exits 0 tbtool top --json $trace
     says out '(.rows | map({(.name): .self}) | add) == {outer: 10000, longer: 30000, longest: 30000}'
     exits 0 tbtool info --json $trace

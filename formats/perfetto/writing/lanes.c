@@ -130,9 +130,35 @@ static uint32_t tid_of(const struct sample *row)
     return row->tid != ABSENT_ID ? row->tid : row->pid != ABSENT_ID ? row->pid : 0;
 }
 
+/* `name` may be empty. */
+static uint64_t child_track(struct composer *composer, uint64_t subject, uint64_t thread,
+                            struct bytes name)
+{
+    bool is_new;
+    uint64_t track = composer_track(composer, hash_pair(subject, thread), &is_new);
+    struct buffer *out = composer_open_descriptor(composer, track);
+    wire_put_varint(out, TRACK_PARENT, thread);
+    if (name.length)
+        wire_put_bytes(out, TRACK_NAME, name);
+    composer_close_descriptor(composer);
+    return track;
+}
+
+/* For a row that comes from a further track, such as a redacted one. */
+static uint64_t former_track(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                             const struct sample *row)
+{
+    uint64_t thread = lanes_track(lanes, composer, row->pid, row_on_own_thread(batch, *row).tid, 0);
+    uint32_t name =
+        row->thread_name ? row->thread_name : (uint32_t)map_get(&lanes->names, row->pid, row->tid);
+    return child_track(composer, row->tid, thread,
+                       row->marks & MARK_SPILLED ? bytes_of_text(SPILL_TRACK_NAME)
+                                                 : catalog_bytes(composer->catalog, name));
+}
+
 /* NULL when out of memory, like the next. */
 static struct lane *first_lane(struct lanes *lanes, struct composer *composer,
-                               const struct sample *row)
+                               const tbt_batch *batch, const struct sample *row)
 {
     struct map_entry *number = map_entry(&lanes->numbers, row->pid, tid_of(row));
     if (!number || (!number->value && !ARRAY_PUSH(&lanes->of, (struct lane){0}))) {
@@ -141,7 +167,9 @@ static struct lane *first_lane(struct lanes *lanes, struct composer *composer,
     }
     number->value = number->value ? number->value : lanes->of.count;
     struct lane *lane = &lanes->of.items[number->value - 1];
-    if (!lane->track || row->thread_name)
+    if (row->marks & MARK_FURTHER_TRACK)
+        lane->track = lane->track ? lane->track : former_track(lanes, composer, batch, row);
+    else if (!lane->track || row->thread_name)
         lane->track = lanes_track(lanes, composer, row->pid, tid_of(row), row->thread_name);
     /* A flow may start where its span ends. */
     if (!shape_is_flow(row->shape))
@@ -154,12 +182,7 @@ static struct lane *further_lane(struct lanes *lanes, struct composer *composer,
 {
     if (lane->further)
         return &lanes->of.items[lane->further];
-    bool is_new;
-    uint64_t track = composer_track(composer, hash_pair(lane->track, thread), &is_new);
-    struct buffer *out = composer_open_descriptor(composer, track);
-    wire_put_varint(out, TRACK_PARENT, thread);
-    wire_put_bytes(out, TRACK_NAME, bytes_of_text(SPILL_TRACK_NAME));
-    composer_close_descriptor(composer);
+    uint64_t track = child_track(composer, lane->track, thread, bytes_of_text(SPILL_TRACK_NAME));
     size_t index = (size_t)(lane - lanes->of.items);
     if (!ARRAY_PUSH(&lanes->of, (struct lane){.track = track})) {
         composer->envelopes->failed = true;
@@ -181,10 +204,10 @@ static bool make_fit(const struct lane *lane, struct lane_span *span, uint64_t s
     return true;
 }
 
-uint64_t lanes_begin(struct lanes *lanes, struct composer *composer, const struct sample *row,
-                     struct lane_span *span)
+uint64_t lanes_begin(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                     const struct sample *row, struct lane_span *span)
 {
-    struct lane *lane = first_lane(lanes, composer, row);
+    struct lane *lane = first_lane(lanes, composer, batch, row);
     uint64_t thread = lane ? lane->track : 0;
     while (lane && !make_fit(lane, span, row->time)) {
         if ((lane = further_lane(lanes, composer, lane, thread)))
@@ -205,15 +228,17 @@ uint64_t lanes_begin(struct lanes *lanes, struct composer *composer, const struc
     return lane->track;
 }
 
-uint64_t lanes_instant(struct lanes *lanes, struct composer *composer, const struct sample *row)
+uint64_t lanes_instant(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                       const struct sample *row)
 {
-    const struct lane *lane = first_lane(lanes, composer, row);
+    const struct lane *lane = first_lane(lanes, composer, batch, row);
     return lane ? lane->track : 0;
 }
 
-uint64_t lanes_end(struct lanes *lanes, struct composer *composer, const struct sample *row)
+uint64_t lanes_end(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                   const struct sample *row)
 {
-    struct lane *lane = first_lane(lanes, composer, row);
+    struct lane *lane = first_lane(lanes, composer, batch, row);
     if (!lane || !lane->begins)
         return 0;
     size_t index = lane->open.count - 1;

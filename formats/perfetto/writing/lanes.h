@@ -37,12 +37,14 @@ void lanes_advance(struct lanes *lanes, struct composer *composer, uint64_t time
 
 /* These are for rows on a thread. They write what has to come first, and give the track for the
  * caller to write the row's event on. The first may shorten the span, and sets `is_one_event`. */
-uint64_t lanes_begin(struct lanes *lanes, struct composer *composer, const struct sample *row,
-                     struct lane_span *span);
-uint64_t lanes_instant(struct lanes *lanes, struct composer *composer, const struct sample *row);
+uint64_t lanes_begin(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                     const struct sample *row, struct lane_span *span);
+uint64_t lanes_instant(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                       const struct sample *row);
 
 /* 0 if nothing has begun. Once the end is written, lanes_resume must follow. */
-uint64_t lanes_end(struct lanes *lanes, struct composer *composer, const struct sample *row);
+uint64_t lanes_end(struct lanes *lanes, struct composer *composer, const tbt_batch *batch,
+                   const struct sample *row);
 void lanes_resume(struct lanes *lanes, struct composer *composer, const struct sample *row);
 
 #endif

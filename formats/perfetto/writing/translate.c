@@ -104,7 +104,7 @@ static void put_begin(const struct translation *translation)
         !translation->changes.marks)
         span.cpu_time_us =
             (uint64_t)translation->cpu_time_us + (uint64_t)translation->cpu_length_us;
-    uint64_t track = lanes_begin(translation->lanes, composer, row, &span);
+    uint64_t track = lanes_begin(translation->lanes, composer, translation->batch, row, &span);
     composer_begin(composer, track, span.is_one_event ? 0 : SLICE_BEGIN, span.name, span.category);
     if (span.is_one_event) {
         size_t start = wire_open(&composer->event, EVENT_LEGACY);
@@ -130,7 +130,8 @@ static void put_begin(const struct translation *translation)
 /* False if nothing has begun. */
 static bool put_end(const struct translation *translation)
 {
-    uint64_t track = lanes_end(translation->lanes, translation->composer, translation->row);
+    uint64_t track =
+        lanes_end(translation->lanes, translation->composer, translation->batch, translation->row);
     if (!track)
         return false;
     composer_begin(translation->composer, track, SLICE_END, 0, 0);
@@ -154,7 +155,7 @@ static void put_instant(const struct translation *translation)
     } else if (words_equal(translation->scope, "p")) {
         track = lanes_track(translation->lanes, composer, translation->row->pid, ABSENT_ID, 0);
     } else {
-        track = lanes_instant(translation->lanes, composer, translation->row);
+        track = lanes_instant(translation->lanes, composer, translation->batch, translation->row);
     }
     composer_begin(composer, track, SLICE_INSTANT, translation->name, translation->category);
     finish_event(translation, &translation->changes);
@@ -213,8 +214,8 @@ static void put_with_phase(const struct translation *translation, uint8_t phase)
     struct composer *composer = translation->composer;
     const struct sample *row = translation->row;
     struct buffer *out = &composer->event;
-    composer_begin(composer, lanes_instant(translation->lanes, composer, row), 0, translation->name,
-                   translation->category);
+    composer_begin(composer, lanes_instant(translation->lanes, composer, translation->batch, row),
+                   0, translation->name, translation->category);
     size_t start = wire_open(out, EVENT_LEGACY);
     wire_put_varint(out, LEGACY_PHASE, phase);
     if (shape_has_id(row->shape))

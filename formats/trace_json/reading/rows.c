@@ -164,10 +164,17 @@ static void take_marks(struct row_maker *maker, const struct trace_event *event,
     struct bytes own = event->values[KEY_OWN];
     for (size_t i = 0; i < COUNT_OF(mark_keys); i++)
         row->marks |= json_member(own, mark_keys[i].key).length ? (uint16_t)mark_keys[i].mark : 0;
-    if (!(row->marks & MARK_TRUE_TIMES)) {
-        event_keep_member(event, KEY_OWN, &maker->others);
-        return;
+    struct column_value owner = member_as_task(json_member(own, OWNER_KEY));
+    if (owner.is_exact && shape_is_on_thread(row->shape)) {
+        row->marks |= MARK_FURTHER_TRACK;
+        batch_own_detail(batch, row)->id = owner.number;
+    } else {
+        row->marks &= (uint16_t)~MARK_SPILLED;
     }
+    if (!(row->marks & (MARK_TRUE_TIMES | MARK_FURTHER_TRACK)))
+        event_keep_member(event, KEY_OWN, &maker->others);
+    if (!(row->marks & MARK_TRUE_TIMES))
+        return;
     struct row_detail *detail = batch_own_detail(batch, row);
     uint64_t length = member_as_time(json_member(own, "dur"), 0).number;
     detail->true_start = member_as_time(json_member(own, "ts"), maker->bias).number;

@@ -3,10 +3,11 @@
 
 #include "libtrace/base/words.h"
 
-const struct mark_key mark_keys[3] = {
+const struct mark_key mark_keys[4] = {
     {MARK_CUT_START, "cut_start"},
     {MARK_CUT_END, "cut_end"},
     {MARK_WIDENED, "widened"},
+    {MARK_SPILLED, "overlapping"},
 };
 
 struct column_value member_as_time(struct bytes value, uint64_t bias)

@@ -30,12 +30,15 @@ struct column_value member_as_task(struct bytes value);
 /* The `id` of a chain, which may be a number or any text. */
 uint64_t member_as_id(struct bytes value);
 
-/* The keys of OWN_KEY in an event, for each of MARK_TRUE_TIMES. */
+/* The key of OWN_KEY in a span on a further track, for the tid of its thread. */
+#define OWNER_KEY "tid"
+
+/* The keys of OWN_KEY in an event that only say that it has a mark. */
 struct mark_key {
     enum row_mark mark;
     const char *key;
 };
 
-extern const struct mark_key mark_keys[3];
+extern const struct mark_key mark_keys[4];
 
 #endif

@@ -190,9 +190,12 @@ static void put_marks(const struct printing *printing)
         buffer_put_text(out, "\":1");
         before = ",";
     }
-    if (detail->true_start != ABSENT)
+    if (printing->row->marks & MARK_FURTHER_TRACK)
+        buffer_printf(out, "%s\"" OWNER_KEY "\":%" PRIu64, before, detail->id);
+    bool has_true_times = printing->row->marks & MARK_TRUE_TIMES;
+    if (has_true_times && detail->true_start != ABSENT)
         put_time(out, ",\"ts\":", detail->true_start, printing->printer->bias);
-    if (detail->true_end > detail->true_start)
+    if (has_true_times && detail->true_end > detail->true_start)
         put_time(out, ",\"dur\":", detail->true_end - detail->true_start, 0);
     buffer_put_u8(out, '}');
 }
@@ -278,7 +281,7 @@ void event_printer_put(struct event_printer *printer, const tbt_batch *batch,
     /* Perfetto refuses a trace in which a member that is an array comes before `ts`. */
     put_columns(&printing, sift_members(&printing, columns_to_write(&printing)));
     buffer_put(out, printing.source.members);
-    if (row->marks & MARK_TRUE_TIMES)
+    if (row->marks & (MARK_TRUE_TIMES | MARK_FURTHER_TRACK))
         put_marks(&printing);
     if (printing.source.phase)
         put_arguments(&printing);
