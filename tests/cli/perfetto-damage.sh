@@ -69,3 +69,10 @@ says salvaged.trace.json '[.traceEvents[] | select(.ph == "b")] | map(.ts) == [r
     all(if .ts < 1030000 then .name | startswith("[unknown") else .name == "encode" end)'
 equal "$(perf_samples salvaged.pftrace | cut -d ' ' -f 1 | tail -n 150)" \
     "$(cut -d ' ' -f 1 all.samples | tail -n 150)"
+
+check "what tbtool has written can be placed in time after a cut start"
+jq -n '[range(3000) | {ph: "X", name: "work", pid: 1, tid: (. % 2), ts: (10 * .), dur: 5}]' >long.json
+tbtool convert -q long.json -o long.pftrace
+tail -c +2001 long.pftrace >case.pftrace
+exits 0 tbtool salvage -f case.pftrace -o salvaged.trace.json
+says salvaged.trace.json '[.traceEvents[] | select(.ph == "X").ts][-2400:] == [range(600; 3000) | 10 * .]'

@@ -207,10 +207,11 @@ struct buffer *envelope_open(struct envelopes *envelopes, struct written_sequenc
     if (counts_on && !sequence->counts_nanoseconds && time % NANOSECONDS_IN_US) {
         sequence->counts_nanoseconds = true;
         sequence->since_snapshot = PACKETS_BETWEEN_SNAPSHOTS;
-        put_defaults(sequence, envelope_open_plain(envelopes, sequence, ABSENT));
-        outlet_close(&envelopes->outlet);
     }
     if (counts_on && sequence->since_snapshot++ >= PACKETS_BETWEEN_SNAPSHOTS) {
+        /* After damage, a snapshot is of no use without the defaults that name its clock. */
+        put_defaults(sequence, envelope_open_plain(envelopes, sequence, ABSENT));
+        outlet_close(&envelopes->outlet);
         envelopes_tie_clock(envelopes, sequence, counting_clock(sequence), time, time);
         sequence->now = time;
         sequence->since_snapshot = 0;

@@ -214,8 +214,10 @@ static void put_with_phase(const struct translation *translation, uint8_t phase)
     struct composer *composer = translation->composer;
     const struct sample *row = translation->row;
     struct buffer *out = &composer->event;
+    /* An end on a track closes the innermost slice, and its name was only a guess at that. */
+    bool is_nameless = row->shape == SHAPE_ASYNC_END && row->marks & MARK_ON_TRACK;
     composer_begin(composer, lanes_instant(translation->lanes, composer, translation->batch, row),
-                   0, translation->name, translation->category);
+                   0, is_nameless ? 0 : translation->name, translation->category);
     size_t start = wire_open(out, EVENT_LEGACY);
     wire_put_varint(out, LEGACY_PHASE, phase);
     if (shape_has_id(row->shape))
