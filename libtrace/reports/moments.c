@@ -3,6 +3,7 @@
 
 #include "libtrace/jobs/prepare.h"
 #include "libtrace/model/timeline.h"
+#include "libtrace/reports/run_rows.h"
 #include "libtrace/stages/bind/bind.h"
 
 enum {
@@ -10,35 +11,16 @@ enum {
     LOSS_VALUES = 4,
 };
 
-static bool goes_by_frames(tbt_grouping grouping)
-{
-    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS ||
-           grouping == TBT_BY_LINE;
-}
-
-static bool goes_by_runs(tbt_grouping grouping)
-{
-    return grouping == TBT_BY_HOST || grouping == TBT_BY_RUN;
-}
-
 /* A recording may name its host only at its end. So a moment holds its run in place of a site, and
  * this finds the sites afterwards. */
 static bool find_run_sites(struct moments *moments)
 {
-    struct catalog *catalog = moments->session->catalog;
-    if (!ARRAY_EXTEND_TO(&moments->run_sites, catalog->runs.count))
+    if (!ARRAY_EXTEND_TO(&moments->run_sites, moments->session->catalog->runs.count))
         return false;
-    for (uint32_t run = 1; run < catalog->runs.count; run++) {
-        struct call_site key = {.place = ABSENT};
-        if (moments->grouping == TBT_BY_RUN)
-            key.place = catalog_run(catalog, run)->id;
-        else
-            key.label = catalog_intern(catalog, run_bytes(catalog, run, PROPERTY_HOST));
-        struct row *row = aggregator_row(&moments->stacks, &key);
+    for (uint32_t run = 1; run < moments->run_sites.count; run++) {
+        const struct row *row = run_row(&moments->stacks, moments->grouping, run, 0);
         if (!row)
             return false;
-        if (moments->grouping == TBT_BY_RUN && !row->label)
-            row->label = catalog_run(catalog, run)->input_name;
         moments->run_sites.items[run] = (uint32_t)(row - moments->stacks.rows.items);
     }
     return true;
@@ -55,23 +37,12 @@ static uint32_t site_of_frame(struct moments *moments, const tbt_batch *batch, u
 static uint32_t site_of_task(struct moments *moments, const struct sample *sample)
 {
     const struct catalog *catalog = moments->session->catalog;
-    if (goes_by_runs(moments->grouping))
+    if (grouping_is_of_runs(moments->grouping))
         return catalog_event(catalog, sample->event)->run;
-    bool is_thread = moments->grouping == TBT_BY_THREAD;
-    struct call_site key = {.task = sample->cpu};
-    uint32_t label = is_thread ? sample->thread_name : sample->process_name;
-    if (moments->grouping != TBT_BY_CPU) {
-        const struct event *event = catalog_event(catalog, sample->event);
-        key.task = is_thread ? sample->tid : sample->pid;
-        key.place = catalog_run(catalog, event->run)->id + ((uint64_t)sample->pid << 32) +
-                    (uint64_t)(is_thread ? sample->thread_life : sample->process_life);
-        key.label = key.task == ABSENT_ID ? label : 0;
-    }
+    struct call_site key = grouping_task_site(moments->grouping, catalog, sample, true);
     struct row *row = aggregator_row(&moments->stacks, &key);
-    if (row && label && sample->time >= row->mark) {
-        row->label = label;
-        row->mark = sample->time;
-    }
+    if (row)
+        grouping_name_task(moments->grouping, sample, row);
     return row ? (uint32_t)(row - moments->stacks.rows.items) : 0;
 }
 
@@ -117,7 +88,7 @@ static void put_moment(struct moments *moments, struct moment_event *event,
 
 static bool put_sample(struct moments *moments, const tbt_batch *batch, const struct sample *sample)
 {
-    uint32_t site = goes_by_frames(moments->grouping)
+    uint32_t site = grouping_is_of_frames(moments->grouping)
                         ? site_of_frame(moments, batch, batch->nodes.items[sample->stack].frame)
                         : site_of_task(moments, sample);
     for (uint32_t i = 0; site && i <= sample->counters.length; i++) {
@@ -171,20 +142,16 @@ tbt_status moments_gather(struct moments *moments, tbt_reader **reader)
 {
     tbt_session *session = moments->session;
     tbt_grouping grouping = moments->grouping;
-    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_RUN || grouping == TBT_BY_EVENT)
+    if (!grouping_makes_rows(grouping))
         return session_fail(session, TBT_BAD_REQUEST,
                             "timeline goes by what top goes by; --event chooses an event");
-    TRY(goes_by_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
+    TRY(grouping_is_of_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
     TRY(prepare_for_counting(reader));
     moments->spool.session = moments->losses.session = session;
-    enum site_detail detail = grouping == TBT_BY_MODULE    ? ROW_MODULE
-                              : grouping == TBT_BY_ADDRESS ? ROW_ADDRESS
-                              : grouping == TBT_BY_LINE    ? ROW_LINE
-                                                           : ROW_FUNCTION;
-    if (!aggregator_init(&moments->stacks, session->catalog, detail))
+    if (!aggregator_init(&moments->stacks, session->catalog, grouping_detail(grouping)))
         return session_out_of_memory(session);
     TRY(reader_drain(*reader, put_batch, moments));
-    if (goes_by_runs(grouping) && !find_run_sites(moments))
+    if (grouping_is_of_runs(grouping) && !find_run_sites(moments))
         return session_out_of_memory(session);
     /* A reader may learn an event's name late. */
     ARRAY_EACH(event, &moments->events)

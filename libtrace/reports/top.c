@@ -37,21 +37,6 @@ struct top {
     bool failed;
 };
 
-static bool groups_frames(tbt_grouping grouping)
-{
-    return grouping == TBT_BY_FUNCTION || grouping == TBT_BY_MODULE || grouping == TBT_BY_ADDRESS ||
-           grouping == TBT_BY_LINE;
-}
-
-static enum site_detail detail_of(tbt_grouping grouping)
-{
-    if (grouping == TBT_BY_MODULE)
-        return ROW_MODULE;
-    if (grouping == TBT_BY_LINE)
-        return ROW_LINE;
-    return grouping == TBT_BY_ADDRESS ? ROW_ADDRESS : ROW_FUNCTION;
-}
-
 /* A reader may learn an event's name late, so this is asked anew whenever a run is announced. */
 static bool index_events(struct top *top)
 {
@@ -92,16 +77,9 @@ static struct top_event *sum_of(const struct top *top, uint32_t event)
 static void count_task(struct top *top, const struct sample *sample, uint32_t event,
                        uint64_t weight)
 {
-    struct call_site key = {.event = event, .task = sample->cpu};
-    uint32_t label = top->grouping == TBT_BY_THREAD ? sample->thread_name : sample->process_name;
-    if (top->grouping != TBT_BY_CPU) {
-        key.task = top->grouping == TBT_BY_THREAD ? sample->tid : sample->pid;
-        key.place = catalog_run(top->catalog, catalog_event(top->catalog, sample->event)->run)->id;
-        key.place +=
-            (uint64_t)(top->grouping == TBT_BY_THREAD ? sample->thread_life : sample->process_life);
-        key.place += top->has_timeline ? (uint64_t)sample->pid << 32 : 0;
-        key.label = key.task == ABSENT_ID ? label : 0;
-    }
+    struct call_site key =
+        grouping_task_site(top->grouping, top->catalog, sample, top->has_timeline);
+    key.event = event;
     /* Samples come in stretches of one task. */
     if (!top->task_row || memcmp(&key, &top->task, sizeof key) != 0) {
         top->task = key;
@@ -116,10 +94,7 @@ static void count_task(struct top *top, const struct sample *sample, uint32_t ev
     row->self += weight;
     row->total += weight;
     row->detail = sample->pid;
-    if (label && sample->time >= row->mark) {
-        row->label = label;
-        row->mark = sample->time;
-    }
+    grouping_name_task(top->grouping, sample, row);
 }
 
 static inline void count_sample(struct top *top, struct top_event *sum, const struct sample *sample,
@@ -127,9 +102,9 @@ static inline void count_sample(struct top *top, struct top_event *sum, const st
 {
     sum->samples += sample->count;
     sum->weight += weight;
-    if (groups_frames(top->grouping))
+    if (grouping_is_of_frames(top->grouping))
         aggregator_weigh(&top->stacks, sample, weight);
-    else if (top->grouping == TBT_BY_HOST || top->grouping == TBT_BY_RUN)
+    else if (grouping_is_of_runs(top->grouping))
         top->failed |= !run_rows_add(&top->runs, event, sample->count, weight);
     else
         count_task(top, sample, sum->name, weight);
@@ -137,7 +112,7 @@ static inline void count_sample(struct top *top, struct top_event *sum, const st
 
 static bool count_event(struct top *top, const tbt_batch *batch, struct top_event *sum)
 {
-    if (groups_frames(top->grouping) && !aggregator_start_batch(&top->stacks, batch))
+    if (grouping_is_of_frames(top->grouping) && !aggregator_start_batch(&top->stacks, batch))
         return false;
     ARRAY_EACH(sample, &batch->samples) {
         if (sum_of(top, sample->event) == sum) {
@@ -151,7 +126,7 @@ static bool count_event(struct top *top, const tbt_batch *batch, struct top_even
         }
     }
     return !top->failed &&
-           (!groups_frames(top->grouping) || aggregator_fold(&top->stacks, sum->name)) &&
+           (!grouping_is_of_frames(top->grouping) || aggregator_fold(&top->stacks, sum->name)) &&
            (!top->calls.function || calls_add(&top->calls, &top->stacks, sum->name));
 }
 
@@ -267,7 +242,7 @@ static tbt_status report_top(struct top *top, const tbt_reader *reader, tbt_repo
 static tbt_status fill_report(struct top *top, tbt_reader *reader, tbt_report *report)
 {
     tbt_session *session = reader->session;
-    if (!aggregator_init(&top->stacks, top->catalog, detail_of(top->grouping)))
+    if (!aggregator_init(&top->stacks, top->catalog, grouping_detail(top->grouping)))
         return session_out_of_memory(session);
     TRY(reader_drain(reader, count_batch, top));
     if (!run_rows_finish(&top->runs, top->grouping, &top->stacks))
@@ -283,14 +258,14 @@ static tbt_status run_top(tbt_reader **reader, tbt_grouping grouping, tbt_sort s
     *report = NULL;
     if (grouping == TBT_BY_NOTHING)
         grouping = TBT_BY_FUNCTION;
-    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_RUN || grouping == TBT_BY_EVENT)
+    if (!grouping_makes_rows(grouping))
         return session_fail(session, TBT_BAD_REQUEST,
                             "top goes by function, module, process, thread, cpu, address, line, "
                             "host or run; "
                             "'tbtool info' lists the events");
     if (sort > TBT_SORT_TOTAL)
         return session_fail(session, TBT_BAD_REQUEST, "rows are sorted by self or total");
-    TRY(groups_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
+    TRY(grouping_is_of_frames(grouping) ? tbt_reader_resolve(reader) : stage_bind(reader));
     if (grouping == TBT_BY_FUNCTION)
         TRY(stage_lines_hint(reader));
     TRY(prepare_for_counting(reader));

@@ -6,6 +6,7 @@
 #include "libtrace/pipeline/format.h"
 #include "libtrace/reports/changes/graph.h"
 #include "libtrace/reports/changes/reruns.h"
+#include "libtrace/reports/rows.h"
 #include "libtrace/session/scope.h"
 
 struct tbt_comparison {
@@ -101,7 +102,7 @@ tbt_status tbt_compare(tbt_session *session, const char *before, const char *aft
     *comparison = NULL;
     TRY(session_check(session));
     grouping = grouping == TBT_BY_NOTHING ? TBT_BY_FUNCTION : grouping;
-    if (grouping < TBT_BY_FUNCTION || grouping > TBT_BY_RUN || grouping == TBT_BY_EVENT)
+    if (!grouping_makes_rows(grouping))
         return session_fail(session, TBT_BAD_REQUEST,
                             "diff goes by function, line, module, process, thread, cpu, address, "
                             "host or run; --event chooses the event");

@@ -23,13 +23,6 @@ void entries_release(struct entries *entries)
     buffer_release(&entries->text);
 }
 
-bool entries_are_of_frames(const struct entries *entries)
-{
-    tbt_grouping by = entries->grouping;
-    return by == TBT_BY_FUNCTION || by == TBT_BY_MODULE || by == TBT_BY_ADDRESS ||
-           by == TBT_BY_LINE;
-}
-
 /* Interns the text that has been put together, and empties it. */
 static uint32_t take_text(struct entries *entries)
 {

@@ -29,9 +29,6 @@ struct entries {
 
 void entries_release(struct entries *entries);
 
-/* Whether a sample's entry follows from its innermost frame, or else from its task. */
-bool entries_are_of_frames(const struct entries *entries);
-
 /* These give 0 when out of memory. `run` is the name of the sample's input. */
 uint32_t entries_of_frame(struct entries *entries, const tbt_batch *batch,
                           const struct frame *frame);

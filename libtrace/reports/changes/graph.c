@@ -1,5 +1,6 @@
 /* Laying out a differential flame graph. Callers have lower numbers, so nothing here recurses. */
 #include "libtrace/reports/changes/graph.h"
+#include "libtrace/reports/rows.h"
 
 #include <math.h>
 
@@ -42,7 +43,7 @@ static bool build_tree(struct graph_layout *layout)
         const struct map_entry *call = &ledger->nodes.entries.items[node - 1];
         uint8_t sides = layout->sides[node];
         bool is_thread = !call->first && sides != layout->sides[0] &&
-                         entries_are_of_frames(&ledger->entries) &&
+                         grouping_is_of_frames(ledger->entries.grouping) &&
                          map_find(&ledger->thread_names, call->second, 0);
         if (!sides || is_thread)
             continue;

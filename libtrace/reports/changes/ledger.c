@@ -2,6 +2,7 @@
  * all are counted. */
 #include "libtrace/reports/changes/ledger.h"
 
+#include "libtrace/reports/rows.h"
 #include "libtrace/stages/bind/bind.h"
 
 /* The state of counting one run. */
@@ -78,7 +79,7 @@ static uint32_t place_sample(struct ledger_taker *taker, const tbt_batch *batch,
     uint32_t name = ledger->entries.of.items[entry].name;
     if (sample->thread_name)
         taker->failed |= !map_entry(&ledger->thread_names, sample->thread_name, 0);
-    if (!entries_are_of_frames(&ledger->entries))
+    if (!grouping_is_of_frames(ledger->entries.grouping))
         return place_stack(taker, batch, add_call(taker, 0, name), sample->stack);
     uint32_t node = place_stack(taker, batch, 0, sample->stack);
     return !node || ledger->nodes.entries.items[node - 1].second == name
@@ -90,7 +91,7 @@ static uint32_t entry_of(struct ledger_taker *taker, const tbt_batch *batch,
                          const struct sample *sample)
 {
     struct entries *entries = &taker->ledger->entries;
-    if (!entries_are_of_frames(entries))
+    if (!grouping_is_of_frames(entries->grouping))
         return entries_of_task(entries, sample, taker->run->name);
     uint32_t frame = sample->stack ? batch->nodes.items[sample->stack].frame : 0;
     uint32_t *entry = &taker->frame_entries.items[frame];
@@ -167,7 +168,7 @@ static tbt_status count_batch(void *context, tbt_batch *batch)
 
 tbt_status ledger_take(struct ledger *ledger, tbt_reader **reader, const char *name, bool is_after)
 {
-    bool needs_names = ledger->keeps_stacks || entries_are_of_frames(&ledger->entries);
+    bool needs_names = ledger->keeps_stacks || grouping_is_of_frames(ledger->entries.grouping);
     TRY(needs_names ? tbt_reader_resolve(reader) : stage_bind(reader));
     TRY(tbt_reader_flatten(reader));
     if (!ARRAY_PUSH(&ledger->runs, (struct ledger_run){.name = name, .is_after = is_after}))
