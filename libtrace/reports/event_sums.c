@@ -92,15 +92,17 @@ uint32_t event_sums_busiest(const struct event_sums *sums)
     return busiest;
 }
 
-uint32_t event_sums_choose(const struct event_sums *sums, const tbt_writer *writer)
+uint32_t event_sums_choose(const struct event_sums *sums, tbt_writer *writer)
 {
     const struct catalog *catalog = writer->session->catalog;
     uint32_t chosen = event_sums_busiest(sums);
-    if (sums->of.count > 1)
-        session_warn(writer->session,
-                     "%s holds one event, so only %s is written; choose another, such as %s, with "
-                     "--event",
-                     writer->format->name, catalog_text(catalog, sums->of.items[chosen].name),
-                     catalog_text(catalog, sums->of.items[chosen == 0].name));
+    if (sums->of.count <= 1)
+        return chosen;
+    session_warn(
+        writer->session,
+        "%s holds one event, so only %s is written; choose another, such as %s, with --event",
+        writer->format->name, catalog_text(catalog, sums->of.items[chosen].name),
+        catalog_text(catalog, sums->of.items[chosen == 0].name));
+    writer->samples = sums->of.items[chosen].kept;
     return chosen;
 }

@@ -54,7 +54,8 @@ bool event_sums_add(struct event_sums *sums, const tbt_batch *batch, const struc
  * event at all. */
 uint32_t event_sums_busiest(const struct event_sums *sums);
 
-/* The same for a writer that holds only one, with a warning if there are others. */
-uint32_t event_sums_choose(const struct event_sums *sums, const tbt_writer *writer);
+/* The same for a writer that holds only one, when it finishes. If there are others, this warns, and
+ * takes their samples out of the writer's count. */
+uint32_t event_sums_choose(const struct event_sums *sums, tbt_writer *writer);
 
 #endif

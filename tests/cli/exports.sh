@@ -97,3 +97,11 @@ exits 1 tbtool convert "$fixtures/text/bad-cut.perf.txt" -o cut.folded
 contains err "starts on line"
 exits 0 tbtool salvage "$fixtures/text/bad-cut.perf.txt" -o cut.perf.txt
 equal "$(samples_in cut.perf.txt)" 3
+
+check "where a format holds one event, the summary counts only that one's samples"
+two_events=$fixtures/perf/good-two-events.data
+busiest=$(tbtool top -q --json "$two_events" | jq .samples)
+for format in folded svg cpuprofile; do
+    exits 0 tbtool convert "$two_events" -o "one-event.$format" --report -
+    says out ".output.samples == $busiest and .samples > $busiest"
+done
