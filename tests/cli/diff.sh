@@ -170,3 +170,10 @@ contains changes.svg "<title>&lt;a&gt;&amp;b (0 to 5005"
 exits 0 tbtool diff copy.tb copy.folded -o -
 contains out "<title>divide ("
 equal "$(grep -c '<title>.*[(]' out)" "$(grep -c '<title>.*, [+-]0% of the run' out)"
+
+check "a recording that perf has set aside is pointed out"
+mkdir recorded-twice
+cp "$fixtures/text/good-stacks.folded" recorded-twice/1.folded
+cp "$fixtures/text/good-stacks.folded" recorded-twice/1.folded.old
+exits 0 tbtool diff -q recorded-twice recorded-twice/1.folded
+contains err "1.folded.old counts as one of the runs"

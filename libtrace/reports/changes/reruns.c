@@ -95,6 +95,19 @@ static bool gather(struct reruns *reruns, const struct rerun_start *starts, size
     return true;
 }
 
+/* Recording into a directory a second time leaves these, which are usually of another build. */
+static void warn_of_backups(tbt_session *session, const struct rerun_start *starts, size_t count)
+{
+    for (size_t i = 0; count > 1 && i < count; i++) {
+        const char *dot = strrchr(starts[i].path, '.');
+        if (dot && strcmp(dot, ".old") == 0)
+            session_warn(session,
+                         "%s counts as one of the runs, but perf gives that name to a recording "
+                         "that it has replaced; move it away if it is stale",
+                         starts[i].path);
+    }
+}
+
 tbt_status reruns_find(tbt_session *session, const char *path, struct reruns *reruns)
 {
     tbt_report *listing;
@@ -111,6 +124,7 @@ tbt_status reruns_find(tbt_session *session, const char *path, struct reruns *re
     tbt_report_free(listing);
     if (!starts)
         return session_out_of_memory(session);
+    warn_of_backups(session, starts, count);
     tbt_status status = find_leaders(session, starts, count);
     if (status == TBT_OK && !gather(reruns, starts, count))
         status = session_out_of_memory(session);
