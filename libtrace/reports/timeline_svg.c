@@ -5,6 +5,7 @@
 
 #include "libtrace/base/escape.h"
 #include "libtrace/io/output.h"
+#include "libtrace/pipeline/format.h"
 #include "libtrace/reports/steps.h"
 #include "libtrace/reports/timeline_words.h"
 
@@ -334,8 +335,12 @@ tbt_status tbt_timeline_draw(tbt_session *session, const tbt_report *timeline, c
     const char *title = session->settings.title ? session->settings.title : file;
     struct output *output;
     TRY(output_open(session, path, false, &output));
-    draw_chart(&output->pending, timeline, *title ? title : "Timeline");
-    tbt_status status = output_commit(output);
+    const tbt_format *named = tbt_format_of_path(path);
+    tbt_status status = named ? output_compress(output, named->compression, false) : TBT_OK;
+    if (status == TBT_OK) {
+        draw_chart(&output->pending, timeline, *title ? title : "Timeline");
+        status = output_commit(output);
+    }
     output_free(output);
     return status;
 }

@@ -113,3 +113,8 @@ exits 2 tbtool timeline run.txt --step 0
 exits 2 tbtool timeline run.txt --step 1us
 contains err "take a longer one"
 exits 2 tbtool timeline run.txt -o run.png
+
+check "a further .gz compresses the chart"
+exits 0 tbtool timeline "$fixtures/trace/good-object.json" -o unpacked.svg
+exits 0 tbtool timeline "$fixtures/trace/good-object.json" -o packed.svg.gz
+must gzip -dc packed.svg.gz | same_files - unpacked.svg

@@ -189,13 +189,22 @@ static tbt_status timeline(struct job *job)
     return answer_give(job, report, print_timeline);
 }
 
+/* It ends in .svg, perhaps compressed, or has no extension. */
+static bool may_name_svg(const char *path)
+{
+    const tbt_format *named = tbt_format_of_path(path);
+    if (named)
+        return strncmp(tbt_format_name(named), "svg", strlen("svg")) == 0;
+    const char *dot = strrchr(path, '.');
+    return !dot || strchr(dot, '/') || strcasecmp(dot, ".svg") == 0;
+}
+
 static tbt_status run(const struct request *request)
 {
     const char *output = request->output ? request->output : "";
-    const char *dot = strrchr(output, '.');
     if (request->json && strcmp(output, "-") == 0)
         return complain(TBT_BAD_REQUEST, "--json and -o - both want standard output; name a file");
-    if (dot && !strchr(dot, '/') && strcasecmp(dot, ".svg") != 0)
+    if (!may_name_svg(output))
         return complain(
             TBT_BAD_REQUEST,
             "%s: timeline draws an SVG, so end the name in .svg; --json prints the steps", output);
