@@ -112,14 +112,20 @@ static tbt_status refuse_function(const struct calls *calls, const struct aggreg
     struct catalog *catalog = stacks->sites.catalog;
     struct name_census all = {0};
     struct name_census similar = {0};
+    bool has_rows = false;
     for (size_t id = 1; id < stacks->rows.count; id++) {
         const struct call_site *site = &stacks->sites.of.items[id];
         if (site->event != choice.event)
             continue;
+        has_rows = true;
         uint64_t weight = weight_magnitude(choice.notation, stacks->rows.items[id].total);
         bool is_similar = strcasestr(catalog_text(catalog, site->label), calls->function);
         census_add(is_similar ? &similar : &all, catalog, site->label, weight);
     }
+    if (!has_rows)
+        return session_fail(reader->session, TBT_BAD_REQUEST,
+                            "%s: there is no sample to look for '%s' in", reader->name,
+                            calls->function);
     bool has_similar = similar.weights.count > 0;
     const char *list = census_list(has_similar ? &similar : &all, catalog);
     census_release(&all);

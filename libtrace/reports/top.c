@@ -17,6 +17,7 @@ struct top_event {
     uint64_t samples;
     uint64_t weight;
     uint64_t last_batch; /* in which it occurred */
+    bool is_of_timeline;
 };
 
 struct top {
@@ -53,7 +54,9 @@ static bool index_events(struct top *top)
                 return false;
             entry->value = top->sums.count;
         }
-        top->has_timeline |= (event->flags & EVENT_TIMELINE) != 0;
+        bool is_of_timeline = event->flags & EVENT_TIMELINE;
+        top->has_timeline |= is_of_timeline;
+        top->sums.items[entry->value - 1].is_of_timeline = is_of_timeline;
         top->of_event.items[id] = (uint32_t)entry->value - 1;
         top->sums.items[entry->value - 1].notation = event_notation(event);
     }
@@ -185,6 +188,9 @@ static const struct top_event *choose_event(const struct top *top, const tbt_ses
 {
     const struct top_event *best = NULL;
     ARRAY_EACH(sum, &top->sums) {
+        /* A trace's kinds of row, such as "metadata", are not events that could have samples. */
+        if (sum->is_of_timeline && !sum->samples && !is_selected(session, sum))
+            continue;
         int order = best ? COMPARE(is_selected(session, sum), is_selected(session, best)) : 1;
         order = order ? order : COMPARE(has_spans(top, sum), has_spans(top, best));
         order = order ? order : COMPARE(sum->led, best->led);

@@ -77,3 +77,7 @@ check "a flame graph's title stays text, and its times have a unit"
 tbtool convert -q "$run" --title '<b>&"x' -o flame.svg
 contains flame.svg '&lt;b&gt;&amp;'
 contains flame.svg '599.5 ms'
+
+check "an empty selection is not blamed on missing names"
+exits 2 tbtool top "$fixtures/text/good-chains.perf.txt" --comm nobody --callers main
+contains err "no sample to look for 'main' in"

@@ -59,3 +59,14 @@ check "an empty selection is no error, but an unknown grouping is"
 exits 0 tbtool top "$run" --pid 1
 contains out "no samples"
 exits 2 tbtool top "$run" --by event
+
+check "a trace without spans names no event that could not have samples"
+echo '[{"ph": "i", "pid": 1, "tid": 1, "name": "tick", "ts": 5}]' >instant.json
+exits 0 tbtool top instant.json
+equal "$(cat out)" "instant.json: no samples"
+
+check "an unknown --by lists the words that the command takes"
+exits 2 tbtool top "$run" --by func
+contains err "takes function, line, module"
+exits 2 tbtool split "$run" --by func
+contains err "takes event, process, thread or cpu"

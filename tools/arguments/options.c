@@ -198,8 +198,13 @@ static tbt_status refuse_value(const struct option_row *row, const char *value)
         [VALUE_SIZE] = "a size of at least 1 byte and below 2^64, such as 500K, 100M or 2G",
         [VALUE_TIME] = "a time from 0 to 584 years, such as 250ms, 10s, 1.5m or 2h",
         [VALUE_RETENTION] = "a size or a time above 0 with its unit, such as 500M, 10G, 30m or 7d",
-        [VALUE_GROUPING] = "one of the words that --help lists",
     };
+    if (row->kind == VALUE_GROUPING)
+        return complain(TBT_BAD_REQUEST, "--by takes %s, not '%s'",
+                        row->groups & FOR_SPLIT
+                            ? "event, process, thread or cpu"
+                            : "function, line, module, process, thread, cpu, address, host or run",
+                        value);
     return complain(TBT_BAD_REQUEST, "--%s takes %s, not '%s'", row->name, expected[row->kind],
                     value);
 }
