@@ -142,18 +142,29 @@ static uint64_t running_text_address(void)
     return address;
 }
 
+static void set_build_id(struct scene *scene, uint32_t mapping, struct bytes build_id)
+{
+    struct module module = *catalog_module(scene->catalog, scene_mapping(scene, mapping)->module);
+    module.build_id = catalog_intern(scene->catalog, build_id);
+    scene_mapping(scene, mapping)->module = catalog_intern_module(scene->catalog, module);
+}
+
 static bool is_named(uint64_t start, const char *release, struct bytes build_id)
 {
     struct scene scene = scene_new();
     scene_set(&scene, PROPERTY_OS_RELEASE, release);
     uint32_t kernel = map_kernel(&scene, "[kernel.kallsyms]_stext", NULL, start);
-    struct module module = *catalog_module(scene.catalog, scene_mapping(&scene, kernel)->module);
-    module.build_id = catalog_intern(scene.catalog, build_id);
-    scene_mapping(&scene, kernel)->module = catalog_intern_module(scene.catalog, module);
+    set_build_id(&scene, kernel, build_id);
     scene_add_hit(&scene, kernel, 0x1000);
     bool has_name = scene_read_stacks(&scene)[0] != '[';
     scene_release(&scene);
     return has_name;
+}
+
+static struct bytes running_build_id(struct buffer *notes)
+{
+    listing_read(file_open_regular("/sys/kernel/notes"), notes);
+    return elf_notes_build_id(buffer_bytes(notes), HOST_ORDER);
 }
 
 TEST(the_running_kernel_is_used_only_on_evidence_that_it_is_the_recorded_one)
@@ -165,9 +176,29 @@ TEST(the_running_kernel_is_used_only_on_evidence_that_it_is_the_recorded_one)
     ck_assert(!is_named(text + OTHER_BOOT, "", none));
 
     struct buffer notes = {0};
-    listing_read(file_open_regular("/sys/kernel/notes"), &notes);
-    struct bytes build_id = elf_notes_build_id(buffer_bytes(&notes),
-                                               BYTE_ORDER == BIG_ENDIAN ? ORDER_BIG : ORDER_LITTLE);
+    struct bytes build_id = running_build_id(&notes);
     ck_assert_int_eq(is_named(text + OTHER_BOOT, "", build_id), text && build_id.length);
     buffer_release(&notes);
+}
+
+TEST(a_cached_list_at_the_recorded_address_comes_before_the_running_kernel)
+{
+    struct buffer notes = {0}, id = {0}, path = {0};
+    struct bytes build_id = running_build_id(&notes);
+    if (build_id.length == 0)
+        build_id = bytes_of_text("none");
+    for (size_t i = 0; i < build_id.length; i++)
+        buffer_printf(&id, "%02x", build_id.data[i]);
+    buffer_printf(&path, ".debug/.build-id/%.2s/%s/kallsyms", buffer_text(&id),
+                  buffer_text(&id) + 2);
+    place_text(buffer_text(&path),
+               "ffffffff81000000 T _text\nffffffff81000100 t only_in_the_copy\n");
+    struct scene scene = scene_new();
+    uint32_t kernel = map_kernel(&scene, "[kernel.kallsyms]_text", NULL, LISTED_TEXT);
+    set_build_id(&scene, kernel, build_id);
+    scene_add_hit(&scene, kernel, 0x100);
+    require_stacks(scene, "only_in_the_copy");
+    buffer_release(&notes);
+    buffer_release(&id);
+    buffer_release(&path);
 }
