@@ -96,7 +96,7 @@ static const char *advice(const struct catalog *catalog)
         if (!downsample_can_thin(event))
             return "trace data is never thinned, so allow more, or select with --event or --end";
     }
-    return "allow more, or choose a denser format such as tb";
+    return "allow more; of the formats, tb is the densest";
 }
 
 static const struct concession concessions[] = {

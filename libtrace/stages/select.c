@@ -8,6 +8,7 @@
 #include "libtrace/model/timeline.h"
 #include "libtrace/model/weighing.h"
 #include "libtrace/pipeline/reader.h"
+#include "libtrace/stages/alternatives.h"
 #include "libtrace/stages/clock_window.h"
 #include "libtrace/stages/selected_events.h"
 #include "libtrace/stages/timeline/timed_pieces.h"
@@ -34,6 +35,7 @@ struct select {
     struct timeline_window timeline;
 
     struct thread_owners owners;
+    struct alternatives alternatives;
     bool has_timeline;
     bool has_kept;
     bool has_untimed;
@@ -171,6 +173,8 @@ static void filter(struct select *select, tbt_batch *batch)
         batch->flags |= BATCH_DETACHED;
     if (select->selection->pids.count || select->selection->tids.count)
         batch->failed |= !thread_owners_learn(&select->owners, batch);
+    if (!select->has_kept)
+        alternatives_note(&select->alternatives, batch);
     ARRAY_EACH(row, &batch->samples) {
         if (selects_row(select, batch, row))
             select->has_kept |= row->shape != SHAPE_STATE;
@@ -225,6 +229,21 @@ static tbt_status hold_until_origin(struct select *select)
     return place_window(select);
 }
 
+/* Outside a window, or among the spans that an earlier stage has dropped, there may be others. */
+static void warn_of_no_match(const struct select *select)
+{
+    tbt_session *session = select->base.session;
+    struct buffer others = {0};
+    if (!select->has_window && !(select->has_timeline && selection_judges_spans(select->selection)))
+        alternatives_put(&select->alternatives, session, &others);
+    if (others.length == 0)
+        buffer_put_text(&others, "; 'tbtool info' shows what it has");
+    session_warn(session, "%s: no sample matches the selection%s", select->base.name,
+                 buffer_text(&others));
+    session->catalog->failed |= others.failed;
+    buffer_release(&others);
+}
+
 /* Runs and their events can be announced anywhere, so only the end can tell these things. */
 static tbt_status conclude(const struct select *select)
 {
@@ -242,8 +261,7 @@ static tbt_status conclude(const struct select *select)
     if (select->selection->least_duration && !select->has_timeline)
         session_warn(session, "%s: has no spans, so --min-duration drops nothing", name);
     if (!select->has_kept)
-        session_warn(session,
-                     "%s: no sample matches the selection; 'tbtool info' shows what it has", name);
+        warn_of_no_match(select);
     ARRAY_EACH(event, &session->catalog->events) {
         if (event->flags & EVENT_AUXILIARY)
             session_warn(session, "%s: the hardware trace of %s cannot be cut, and is kept whole",
@@ -300,6 +318,7 @@ static void select_release(tbt_reader *reader)
     watermarks_release(&select->watermarks);
     spool_release(&select->held);
     thread_owners_release(&select->owners);
+    alternatives_release(&select->alternatives);
     cutter_release(&select->timeline.cutter);
 }
 

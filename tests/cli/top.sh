@@ -60,6 +60,12 @@ exits 0 tbtool top "$run" --pid 1
 contains out "no samples"
 exits 2 tbtool top "$run" --by event
 
+check "an empty selection says what there is"
+exits 0 tbtool top "$fixtures/perf/good-callchains.data" --tid 9 --cpu 7
+contains err "it has the tids 29618, 29619, 29620; it has no CPUs"
+exits 0 tbtool top "$fixtures/pprof/good-cpu.pprof" --label user=nobody
+contains err "it has the labels pid=77"
+
 check "a trace without spans names no event that could not have samples"
 echo '[{"ph": "i", "pid": 1, "tid": 1, "name": "tick", "ts": 5}]' >instant.json
 exits 0 tbtool top instant.json
