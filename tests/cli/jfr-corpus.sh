@@ -24,3 +24,13 @@ done <expected
 
 check "batched wall-clock samples weigh what they count"
 equal "$(weights "$corpus/jfr/async-wall-batched.jfr.gz" | grep Wall)" profiler.WallClockSample:26246
+
+check "stacks after a hole are not taken for methods, though async-profiler's keys are all small"
+gzip -dc "$corpus/jfr/async-2.9-kafka.jfr.gz" >whole.jfr
+with_zeros whole.jfr 64924 100 >holed.jfr
+exits 0 tbtool salvage holed.jfr -o salvaged.jfr
+for name in whole salvaged; do
+    output_of tbtool top --json -n 0 $name.jfr | jq -r '.rows[].name' | sort -u >$name.names
+done
+contains salvaged.names kafka.server.KafkaRequestHandler.run
+equal "$(comm -13 whole.names salvaged.names)" "[unknown]"

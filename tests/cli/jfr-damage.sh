@@ -111,3 +111,17 @@ check "a cut start loses nothing of later chunks"
 tail -c +3001 "$flushed" >case.jfr
 salvaged flushed.rows case.jfr
 has_all 'second >= 4'
+
+check "bytes that were put into a chunk do not part it from its metadata"
+{ head -c 400 "$closed" && echo "some bytes that do not belong here" && tail -c +401 "$closed"; } >case.jfr
+salvaged closed.rows case.jfr
+has_all 'second >= 1'
+lacks report "no chunk"
+
+check "bytes that are missing from the constants give no frame another's name"
+for start in $(seq $((names - 500)) 41 $((names + 120))); do
+    { head -c "$start" "$closed" && tail -c +$((start + 19)) "$closed"; } >case.jfr
+    exits 0 tbtool salvage -f case.jfr -o salvaged.jfr
+    jfr_rows salvaged.jfr >got
+    prints_nothing invented closed.rows got
+done

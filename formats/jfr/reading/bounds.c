@@ -42,6 +42,23 @@ static bool read_to_header(struct input *input, size_t *offset, struct jfr_heade
     }
 }
 
+static bool has_moved(struct bytes bytes, uint64_t offset, size_t distance, uint64_t type)
+{
+    if (offset >= bytes.length - distance)
+        return false;
+    struct jfr_record stated = jfr_record_at(bytes, (size_t)offset);
+    struct jfr_record moved = jfr_record_at(bytes, (size_t)offset + distance);
+    return !(stated.is_whole && stated.type == type) && moved.is_whole && moved.type == type;
+}
+
+/* Whether the bytes are longer than the header says because some were put into the chunk. */
+static bool has_grown(const struct jfr_header *header, struct bytes bytes)
+{
+    size_t growth = bytes.length - (size_t)header->size;
+    return has_moved(bytes, header->metadata, growth, JFR_METADATA) ||
+           has_moved(bytes, header->last_checkpoint, growth, JFR_CHECKPOINT);
+}
+
 /* A finished chunk of format 2.1 ends with a copy of its header. */
 static size_t search_end(struct jfr_chunk *chunk, struct input *input, size_t stated)
 {
@@ -64,7 +81,8 @@ static size_t search_end(struct jfr_chunk *chunk, struct input *input, size_t st
         chunk->bytes.length = offset + JFR_HEADER_SIZE;
     }
     size_t last_copy_end = chunk->bytes.length;
-    if (stated && stated < offset && stated >= last_copy_end)
+    if (stated && stated < offset && stated >= last_copy_end &&
+        !has_grown(&chunk->header, bytes_head(input_buffered(input), offset)))
         return stated;
     bool is_at_other_copy =
         offset < input_buffered(input).length && is_copy(input_buffered(input), offset);

@@ -6,6 +6,8 @@
 enum {
     SHORTEST_HOLE = 16,
     SMALLEST_TAIL = 24, /* fewer bytes may look like a pool by chance */
+    LONGEST_USUAL_CONSTANT = 256,
+    DOUBTED_AT_JOINT = 2,
 };
 
 size_t jfr_find_hole(struct bytes bytes, size_t from)
@@ -26,6 +28,18 @@ void jfr_drop_constants_after(struct jfr_chunk *chunk, size_t offset)
     }
 }
 
+/* A reading that fails long before the end has met other damage, which may be in its last
+ * constants. */
+static void doubt_early_failure(struct jfr_chunk *chunk, size_t first, size_t end)
+{
+    struct jfr_pools *pools = &chunk->pools;
+    if (pools->constants.count == first)
+        return;
+    struct bytes last = ARRAY_LAST(&pools->constants)->value;
+    if ((size_t)(last.data - chunk->bytes.data) + last.length + LONGEST_USUAL_CONSTANT < end)
+        pools->constants.count -= MIN(pools->constants.count - first, (size_t)DOUBTED_AT_JOINT);
+}
+
 /* Gives the offset up to which the gap has been used. */
 static size_t rescue_head(struct jfr_chunk *chunk, struct jfr_gap *gap)
 {
@@ -37,6 +51,7 @@ static size_t rescue_head(struct jfr_chunk *chunk, struct jfr_gap *gap)
     bool knows_start = hole < bytes.length || gap->kind == LOSS_TRUNCATED;
     /* Otherwise a pool is vouched for by a whole one after it. */
     size_t vouched = gap->offset;
+    size_t first = chunk->pools.constants.count;
     uint64_t left = jfr_take_checkpoint_head(&record.fields).pool_count;
     size_t taken = gap->offset + record.fields.position;
     for (; left && jfr_take_pool(&chunk->pools, &chunk->schema, &record.fields); left--) {
@@ -47,18 +62,22 @@ static size_t rescue_head(struct jfr_chunk *chunk, struct jfr_gap *gap)
         struct cursor pool = cursor_over(bytes_after(bytes, taken), ORDER_BIG);
         gap->broken_pool = jfr_type_of(&chunk->schema, jfr_integer(&pool));
     }
-    if (knows_start && left && record.fields.failed)
+    if (knows_start && left && record.fields.failed) {
+        doubt_early_failure(chunk, first, hole);
         return hole;
+    }
     jfr_drop_constants_after(chunk, vouched);
     return vouched;
 }
 
+/* async-profiler writes pools that are empty or unused, but such a first one would prove nothing.
+ */
 static bool are_pools(const struct jfr_schema *schema, struct cursor cursor, int64_t *effort)
 {
-    while (cursor_left(&cursor)) {
+    for (bool is_first = true; cursor_left(&cursor); is_first = false) {
         const struct jfr_type *type = jfr_type_of(schema, jfr_integer(&cursor));
         size_t count = jfr_count(&cursor);
-        if (!type || !type->is_pooled || !count)
+        if (!type || type->is_event || cursor.failed || (is_first && !(count && type->is_pooled)))
             return false;
         for (; count; count--) {
             size_t start = cursor.position;

@@ -1,11 +1,13 @@
 /* Takes constants from the middle of a pool whose start is lost. Nothing says where one begins, but
- * a reading that is out of step soon meets a key that no pool has. So a long row of constants
- * without such a key is believed, apart from its ends, which may have fitted by chance. */
+ * a reading that is out of step soon meets a key that no pool has, or a field that makes no sense.
+ * So a long row of constants without either is believed, apart from its ends, which may have fitted
+ * by chance. */
 #include "formats/jfr/reading/chunk.h"
 
 enum {
     SHORTEST_ROW = 6,
     DOUBTED_AT_START = 2,
+    DOUBTED_AT_END = 2,
 };
 
 struct stray_search {
@@ -40,6 +42,39 @@ static bool take_symbol(struct stray_search *search)
     return !cursor->failed;
 }
 
+static bool is_signature(const struct jfr_constant *symbol)
+{
+    struct cursor cursor = cursor_over(symbol->value, ORDER_BIG);
+    return cursor_u8(&cursor) == JFR_STRING_UTF8 && jfr_count(&cursor) && cursor_u8(&cursor) == '(';
+}
+
+/* async-profiler counts each pool's keys from 1, so nearly any small number is a known key. */
+static bool makes_sense(const struct jfr_pools *pools, const struct jfr_field *field,
+                        struct cursor value)
+{
+    if (field->is_array)
+        return true;
+    if (strcmp(field->type->name, "boolean") == 0)
+        return cursor_u8(&value) <= 1;
+    bool is_descriptor = strcmp(field->name, "descriptor") == 0;
+    if (field->form != JFR_FORM_KEY || (!is_descriptor && strcmp(field->name, "name") != 0))
+        return true;
+    const struct jfr_constant *symbol = jfr_constant_of(pools, field->type, jfr_integer(&value));
+    return symbol && is_signature(symbol) == is_descriptor;
+}
+
+static void take_fields(struct stray_search *search)
+{
+    struct cursor *cursor = &search->cursor;
+    for (size_t i = 0; i < search->type->field_count && !cursor->failed; i++) {
+        const struct jfr_field *field = &search->type->fields[i];
+        if (makes_sense(&search->chunk->pools, field, *cursor))
+            jfr_walk_field(cursor, field, &(struct jfr_visitor){check_key, search});
+        else
+            cursor_fail(cursor);
+    }
+}
+
 static bool take_constant(struct stray_search *search, struct jfr_constant *constant)
 {
     struct cursor *cursor = &search->cursor;
@@ -49,12 +84,23 @@ static bool take_constant(struct stray_search *search, struct jfr_constant *cons
     bool is_symbol =
         search->type->field_count == 1 && search->type->fields->form == JFR_FORM_STRING;
     if (!is_symbol)
-        jfr_walk_value(cursor, search->type, &(struct jfr_visitor){check_key, search});
+        take_fields(search);
     *search->effort -= (int64_t)search->keys + 1;
     if (cursor->failed || !constant->key || !(is_symbol ? take_symbol(search) : search->keys > 0))
         return false;
     constant->value = bytes_of(cursor->data + start, cursor->position - start);
     return true;
+}
+
+/* The frames of a stack repeat themselves, and the keys of a pool do not. */
+static bool repeats_key(uint64_t recent[SHORTEST_ROW], size_t count, uint64_t key)
+{
+    for (size_t i = 0; i < MIN(count, (size_t)SHORTEST_ROW); i++) {
+        if (recent[i] == key)
+            return true;
+    }
+    recent[count % SHORTEST_ROW] = key;
+    return false;
 }
 
 /* Adds the row that starts the bytes. Gives how many of them it has, or 0 if it is too short. */
@@ -64,7 +110,9 @@ static size_t take_row(struct stray_search *search, struct bytes bytes)
     size_t before = pools->constants.count;
     size_t count = 0, length = 0;
     search->cursor = cursor_over(bytes, ORDER_BIG);
-    for (struct jfr_constant constant; take_constant(search, &constant); count++) {
+    uint64_t recent[SHORTEST_ROW] = {0};
+    for (struct jfr_constant constant;
+         take_constant(search, &constant) && !repeats_key(recent, count, constant.key); count++) {
         length = search->cursor.position;
         if (count >= DOUBTED_AT_START)
             pools->failed |= !ARRAY_PUSH(&pools->constants, constant);
@@ -73,8 +121,16 @@ static size_t take_row(struct stray_search *search, struct bytes bytes)
         pools->constants.count = before;
         return 0;
     }
-    pools->constants.count -= length < bytes.length;
+    pools->constants.count -= length < bytes.length ? DOUBTED_AT_END : 0;
     return length;
+}
+
+/* Where bytes are missing from a checkpoint, nothing shows the place. The start of one constant and
+ * the end of another may meet there, and look like one. */
+static bool has_hidden_joint(const struct jfr_chunk *chunk, const struct jfr_gap *gap)
+{
+    struct jfr_record record = jfr_record_at(chunk->bytes, gap->offset);
+    return gap->kind == LOSS_CORRUPT && record.type == JFR_CHECKPOINT && record.size > gap->length;
 }
 
 static void search_gap(struct stray_search *search, const struct jfr_gap *gap)
@@ -98,7 +154,8 @@ void jfr_rescue_strays(struct jfr_chunk *chunk, int64_t *effort)
         size_t first = chunk->pools.constants.count;
         ARRAY_EACH(gap, &chunk->gaps) {
             /* Other pools of texts look like that of symbols. */
-            if (search.type && (i > 0 || gap->broken_pool == search.type))
+            if (search.type && (i > 0 || gap->broken_pool == search.type) &&
+                !has_hidden_joint(chunk, gap))
                 search_gap(&search, gap);
         }
         jfr_pools_index(&chunk->pools, first);
