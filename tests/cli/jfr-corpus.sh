@@ -34,3 +34,17 @@ for name in whole salvaged; do
 done
 contains salvaged.names kafka.server.KafkaRequestHandler.run
 equal "$(comm -13 whole.names salvaged.names)" "[unknown]"
+
+check "noise among the stacks makes no new one"
+gzip -dc "$corpus/jfr/async-wall-batched.jfr.gz" >whole.jfr
+{
+    head -c 161063 whole.jfr
+    printf '\045\172\024\332\335\316\321\152\262\262\023\255\164\016\200\144'
+    tail -c +161080 whole.jfr
+} >garbled.jfr
+exits 0 tbtool salvage -f garbled.jfr -o salvaged.jfr
+for name in whole salvaged; do
+    output_of tbtool convert -q --to folded -c $name.jfr | sed 's/ [0-9]*$//; /unknown/d' | sort >$name.stacks
+done
+contains salvaged.stacks App.fib
+prints_nothing comm -13 whole.stacks salvaged.stacks

@@ -59,6 +59,9 @@ void jfr_scan(struct jfr_chunk *chunk);
  * checkpoint. `effort` is how many bytes may still be looked at. */
 void jfr_rescue_constants(struct jfr_chunk *chunk, struct jfr_gap *gap, int64_t *effort);
 
+/* For a chunk with gaps, once its constants can be found. */
+void jfr_drop_garbled_stacks(struct jfr_chunk *chunk);
+
 /* Adds what can be believed of the rest of all gaps, once the other constants can be found. */
 void jfr_rescue_strays(struct jfr_chunk *chunk, int64_t *effort);
 

@@ -49,13 +49,15 @@ static size_t rescue_head(struct jfr_chunk *chunk, struct jfr_gap *gap)
     if (!record.size || record.type != JFR_CHECKPOINT)
         return gap->offset;
     bool knows_start = hole < bytes.length || gap->kind == LOSS_TRUNCATED;
-    /* Otherwise a pool is vouched for by a whole one after it. */
+    /* Otherwise a pool is vouched for by a whole one after it, which is not empty. */
     size_t vouched = gap->offset;
     size_t first = chunk->pools.constants.count;
     uint64_t left = jfr_take_checkpoint_head(&record.fields).pool_count;
     size_t taken = gap->offset + record.fields.position;
-    for (; left && jfr_take_pool(&chunk->pools, &chunk->schema, &record.fields); left--) {
-        vouched = taken;
+    for (size_t known = first; left && jfr_take_pool(&chunk->pools, &chunk->schema, &record.fields);
+         left--) {
+        vouched = chunk->pools.constants.count > known ? taken : vouched;
+        known = chunk->pools.constants.count;
         taken = gap->offset + record.fields.position;
     }
     if (left && record.size == gap->length) {

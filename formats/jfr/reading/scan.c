@@ -262,6 +262,8 @@ void jfr_scan(struct jfr_chunk *chunk)
                      : take_gap(&scanner, record, offset);
     }
     jfr_pools_index(&chunk->pools, 0);
+    if (chunk->gaps.count)
+        jfr_drop_garbled_stacks(chunk);
     jfr_rescue_strays(chunk, &scanner.effort);
     chunk->failed |= scanner.other.failed || chunk->pools.failed || chunk->schema.failed;
     jfr_schema_release(&scanner.other);

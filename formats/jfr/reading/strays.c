@@ -125,6 +125,25 @@ static size_t take_row(struct stray_search *search, struct bytes bytes)
     return length;
 }
 
+/* Adds the constants if the bytes are just one pool, with its type and count. Its ends need no
+ * doubt then, and a stack is only found if all its methods are. */
+static void take_whole_pool(struct stray_search *search, struct bytes bytes)
+{
+    struct jfr_pools *pools = &search->chunk->pools;
+    search->cursor = cursor_over(bytes, ORDER_BIG);
+    if (jfr_integer(&search->cursor) != search->type->id)
+        return;
+    size_t before = pools->constants.count;
+    size_t stated = jfr_count(&search->cursor), count = 0;
+    uint64_t recent[SHORTEST_ROW] = {0};
+    for (struct jfr_constant constant; count < stated && take_constant(search, &constant) &&
+                                       !repeats_key(recent, count, constant.key);
+         count++)
+        pools->failed |= !ARRAY_PUSH(&pools->constants, constant);
+    if (count < MAX(stated, (size_t)SHORTEST_ROW) || search->cursor.position != bytes.length)
+        pools->constants.count = before;
+}
+
 /* Where bytes are missing from a checkpoint, nothing shows the place. The start of one constant and
  * the end of another may meet there, and look like one. */
 static bool has_hidden_joint(const struct jfr_chunk *chunk, const struct jfr_gap *gap)
@@ -137,6 +156,8 @@ static void search_gap(struct stray_search *search, const struct jfr_gap *gap)
 {
     struct bytes rest =
         bytes_of(search->chunk->bytes.data + gap->unread.offset, gap->unread.length);
+    for (size_t offset = 0; offset<rest.length && * search->effort> 0; offset++)
+        take_whole_pool(search, bytes_after(rest, offset));
     while (rest.length && *search->effort > 0) {
         size_t length = take_row(search, rest);
         rest = bytes_after(rest, MAX(length, 1));
