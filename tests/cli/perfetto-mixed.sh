@@ -78,9 +78,9 @@ tbtool convert -q further.pftrace -o further.trace.json
 tbtool convert -q further.trace.json -o further.back.pftrace
 tbtool redact -q --names further.pftrace -o further.redacted.pftrace
 for trace in further.*; do
-    exits 0 tbtool info --json $trace
+    exits 0 tbtool info --json "$trace"
     says out '.spans.threads == 1 and .spans.finished == 2'
-    exits 0 tbtool top --json --by thread --tid 11 $trace
+    exits 0 tbtool top --json --by thread --tid 11 "$trace"
     says out '[.rows[].self] == [10]'
 done
 
@@ -97,8 +97,8 @@ tbtool convert -q overlaps.trace.json -o overlaps.back.pftrace
 tbtool redact -q overlaps.pftrace -o overlaps.redacted.pftrace
 tbtool split -q --duration 25us overlaps.trace.json -o overlaps.parts
 for trace in overlaps.*; do
-    exits 0 tbtool top --json $trace
+    exits 0 tbtool top --json "$trace"
     says out '(.rows | map({(.name): .self}) | add) == {outer: 10000, longer: 30000, longest: 30000}'
-    exits 0 tbtool info --json $trace
+    exits 0 tbtool info --json "$trace"
     says out '.spans.threads == 1'
 done
