@@ -44,7 +44,7 @@ gzip -dc "$corpus/jfr/async-wall-batched.jfr.gz" >whole.jfr
 } >garbled.jfr
 exits 0 tbtool salvage -f garbled.jfr -o salvaged.jfr
 for name in whole salvaged; do
-    output_of tbtool convert -q --to folded -c $name.jfr | sed 's/ [0-9]*$//; /unknown/d' | sort >$name.stacks
+    output_of tbtool convert -q --to folded -c $name.jfr | sed 's/ [0-9]*$//' | sort >$name.stacks
 done
 contains salvaged.stacks App.fib
-prints_nothing comm -13 whole.stacks salvaged.stacks
+equal "$(comm -13 whole.stacks salvaged.stacks)" "pool-2-thread-1;[unknown]"
