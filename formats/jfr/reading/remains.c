@@ -72,8 +72,7 @@ static size_t rescue_head(struct jfr_chunk *chunk, struct jfr_gap *gap)
     return vouched;
 }
 
-/* async-profiler writes pools that are empty or unused, but such a first one would prove nothing.
- */
+/* async-profiler writes empty and unused pools, but as the first, one of those proves nothing. */
 static bool are_pools(const struct jfr_schema *schema, struct cursor cursor, int64_t *effort)
 {
     for (bool is_first = true; cursor_left(&cursor); is_first = false) {

@@ -156,7 +156,7 @@ static void search_gap(struct stray_search *search, const struct jfr_gap *gap)
 {
     struct bytes rest =
         bytes_of(search->chunk->bytes.data + gap->unread.offset, gap->unread.length);
-    for (size_t offset = 0; offset<rest.length && * search->effort> 0; offset++)
+    for (size_t offset = 0; *search->effort > 0 && offset < rest.length; offset++)
         take_whole_pool(search, bytes_after(rest, offset));
     while (rest.length && *search->effort > 0) {
         size_t length = take_row(search, rest);
