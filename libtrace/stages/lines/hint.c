@@ -4,6 +4,11 @@
 #include "libtrace/stages/lines/debug_info.h"
 #include "libtrace/stages/lines/lines.h"
 
+/* Of each batch. A hint can do with an estimate. */
+enum {
+    SURVEYED_ROWS = 512
+};
+
 struct module_count {
     struct mapping mapping; /* the first */
     uint64_t samples;
@@ -25,12 +30,14 @@ static bool count_batch(struct hinter *hinter, const tbt_batch *batch)
     while (hinter->plain_symbols < catalog->symbols.count &&
            !catalog->symbols.items[hinter->plain_symbols].file)
         hinter->plain_symbols++;
-    ARRAY_EACH(sample, &batch->samples) {
+    size_t stride = batch->samples.count / SURVEYED_ROWS + 1;
+    for (size_t i = 0; i < batch->samples.count; i += stride) {
+        const struct sample *sample = &batch->samples.items[i];
         const struct frame *leaf = batch_frame_of(batch, sample->stack);
         struct module_count *module = &hinter->modules.items[frame_module(batch, leaf)];
         if (!module->samples)
             module->mapping = batch->mappings.items[leaf->mapping];
-        module->samples += sample->count;
+        module->samples += sample->count * stride;
         module->has_source |=
             leaf->symbol >= hinter->plain_symbols && catalog_symbol(catalog, leaf->symbol)->file;
         module->lacks_source = module->lacks_source || frame_lacks_source(batch, leaf);
