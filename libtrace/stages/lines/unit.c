@@ -64,6 +64,26 @@ static bool take_entry(struct debug_unit *unit, struct entry_visit *visit,
     return ARRAY_PUSH(&unit->scopes, scope);
 }
 
+/* Goes up until an entry has a sibling. A zero byte ends each list of children, and their parent's
+ * sibling follows it. Without that, libdw would pass over all of them again, at each level. */
+static void visit_next_sibling(struct debug_unit *unit)
+{
+    for (uint8_t *end = NULL; unit->visits.count; unit->visits.count--) {
+        Dwarf_Die *entry = &ARRAY_LAST(&unit->visits)->entry;
+        Dwarf_Die next = {0};
+        bool follows_end = end &&
+                           dwarf_die_addr_die(dwarf_cu_getdwarf(entry->cu), end + 1, &next) &&
+                           next.cu == entry->cu;
+        int status = follows_end ? end[1] == 0 : dwarf_siblingof(entry, &next);
+        if (status == 0) {
+            *entry = next;
+            return;
+        }
+        end = next.addr;
+        end = status > 0 && end && *end == 0 ? end : NULL;
+    }
+}
+
 bool unit_read(struct debug_unit *unit, Dwarf_Die *tree, const struct elf_layout *layout)
 {
     struct entry_visit child = {0};
@@ -78,12 +98,8 @@ bool unit_read(struct debug_unit *unit, Dwarf_Die *tree, const struct elf_layout
             unit->visits.count < MOST_ENTRY_DEPTH && dwarf_child(&visit->entry, &child.entry) == 0;
         if (descends && !ARRAY_PUSH(&unit->visits, child))
             return false;
-        while (!descends && unit->visits.count) {
-            Dwarf_Die *entry = &ARRAY_LAST(&unit->visits)->entry;
-            if (dwarf_siblingof(entry, entry) == 0)
-                break;
-            unit->visits.count--;
-        }
+        if (!descends)
+            visit_next_sibling(unit);
     }
     range_index_sort(&unit->index);
     return true;

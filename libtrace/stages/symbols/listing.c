@@ -2,6 +2,7 @@
 #include "libtrace/stages/symbols/listing.h"
 
 #include <errno.h>
+#include <sys/stat.h>
 #include <unistd.h>
 
 #include "libtrace/base/limits.h"
@@ -11,9 +12,16 @@ enum {
     LONGEST_KERNEL_FUNCTION = 256 * KIB
 };
 
+enum {
+    READ_ROOM = 64 * KIB
+};
+
 static bool read_all(int descriptor, struct buffer *out)
 {
-    while (buffer_reserve(out, 64 * KIB)) {
+    struct stat file;
+    if (fstat(descriptor, &file) == 0 && file.st_size <= LIMIT_DOCUMENT_SIZE)
+        buffer_reserve(out, (size_t)file.st_size + READ_ROOM);
+    while (buffer_reserve(out, READ_ROOM)) {
         ssize_t count = read(descriptor, out->data + out->length, out->capacity - out->length);
         if (count == 0)
             return true;
