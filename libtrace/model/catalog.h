@@ -20,6 +20,7 @@ enum symbol_flag {
     SYMBOL_FOLDED = 1 << 0,           /* the linker gave several functions this one's code */
     SYMBOL_ONLY_SYSTEM_NAME = 1 << 1, /* the source has no other, so `name` repeats it */
     SYMBOL_FROM_DWARF = 1 << 2,       /* tbtool has looked up its file, its lines and `outer` */
+    SYMBOL_HIDDEN = 1 << 3,           /* its runtime leaves it out of the stacks that it shows */
 };
 
 /* What an address resolves to. Inlined calls form a list through `outer`, innermost first. */

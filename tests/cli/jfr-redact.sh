@@ -59,6 +59,18 @@ exits 0 tbtool convert names.tb -o names.jfr
 equal "$(tops names.jfr)" "$(tops names.tb)"
 equal "$(grep -acE 'demo|step[0-9]|worker' names.jfr)" 0
 
+check "a method that the JVM has marked as hidden keeps the mark, also through .tb"
+cp "$closed" hidden.jfr
+# These are the key, class, name, descriptor and modifiers of each chunk's first method.
+grep -aob "$(printf '\001\001\004\003\001')" "$closed" | cut -d : -f 1 | while read -r method; do
+    printf '\001' | must dd of=hidden.jfr bs=1 seek=$((method + 5)) conv=notrunc
+done
+exits 0 tbtool redact hidden.jfr -o marked.jfr
+equal "$(cmp -l closed.jfr marked.jfr | awk '{ print $2, $3 }')" "0 1"
+exits 0 tbtool redact hidden.jfr -o marked.tb
+exits 0 tbtool convert -f marked.tb -o back.jfr
+same_files back.jfr marked.jfr
+
 check "what a salvage lost is still said"
 exits 0 tbtool salvage "$killed" -o saved.tb
 exits 0 tbtool redact saved.tb -o saved.jfr

@@ -105,6 +105,7 @@ enum memo_kind {
     MEMO_NAME = 1,
     MEMO_THREAD,
     MEMO_METHOD,
+    MEMO_HIDDEN_METHOD,
     MEMO_STACK,
     MEMO_KINDS = 8,
 };
@@ -168,9 +169,17 @@ static bool is_native(struct jfr_names *names, const struct jfr_constant *method
             words_equal(buffer_bytes(&names->text), "()Lk;"));
 }
 
+/* `jfr print` leaves out the frames of such a method. */
+static bool is_hidden(const struct jfr_constant *method)
+{
+    struct cursor cursor = value_of(method);
+    const struct jfr_field *field = jfr_seek_field(&cursor, method->type, "hidden");
+    return field && field->form == JFR_FORM_BYTE && !field->is_array && cursor_u8(&cursor);
+}
+
 static uint32_t method_name(struct jfr_names *names, struct jfr_constant *method)
 {
-    if (has_memo(method, MEMO_METHOD))
+    if (has_memo(method, MEMO_METHOD) || has_memo(method, MEMO_HIDDEN_METHOD))
         return memo_of(method);
     bool has_class = !is_native(names, method);
     names->text.length = 0;
@@ -179,18 +188,24 @@ static uint32_t method_name(struct jfr_names *names, struct jfr_constant *method
     if (names->text.length)
         buffer_put_u8(&names->text, '.');
     is_known = is_known && put_name(names, method, "name");
-    set_memo(method, MEMO_METHOD, is_known ? intern_text(names) : 0);
+    set_memo(method, is_hidden(method) ? MEMO_HIDDEN_METHOD : MEMO_METHOD,
+             is_known ? intern_text(names) : 0);
     return memo_of(method);
 }
 
-static uint32_t symbol_of(struct jfr_names *names, uint32_t name, uint64_t line)
+static uint32_t symbol_of(struct jfr_names *names, struct jfr_constant *method, uint64_t line)
 {
+    uint32_t name = method ? method_name(names, method) : 0;
+    if (!name)
+        return 0;
+    uint32_t flags = has_memo(method, MEMO_HIDDEN_METHOD) ? SYMBOL_HIDDEN : 0;
     line = line <= INT32_MAX ? line : 0;
-    struct map_entry *entry = name ? map_entry(&names->symbols, name, line) : NULL;
-    names->failed |= name && !entry;
+    struct map_entry *entry = map_entry(&names->symbols, name, line << 32 | flags);
+    names->failed |= !entry;
     if (entry && !entry->value)
         entry->value = catalog_intern_symbol(
-            names->catalog, (struct symbol){.start = ABSENT, .name = name, .line = (uint32_t)line});
+            names->catalog,
+            (struct symbol){.start = ABSENT, .name = name, .line = (uint32_t)line, .flags = flags});
     return entry ? (uint32_t)entry->value : 0;
 }
 
@@ -220,9 +235,7 @@ static uint32_t resolve_stack(struct jfr_names *names, const struct jfr_constant
                 method = jfr_constant_of(&names->chunk->pools, field->type, number);
             line = field == line_field ? number : line;
         }
-        struct frame frame = {.form = FRAME_NAME,
-                              .symbol =
-                                  symbol_of(names, method ? method_name(names, method) : 0, line)};
+        struct frame frame = {.form = FRAME_NAME, .symbol = symbol_of(names, method, line)};
         names->failed |= !ARRAY_PUSH(&names->frames, frame);
     }
     uint32_t node = batch_add_stack(names->tree, names->frames.items, names->frames.count);

@@ -14,7 +14,7 @@ struct jfr_names {
     struct catalog *catalog;
     const struct jfr_chunk *chunk;
     tbt_batch *tree;    /* all stacks of the chunk that have been met */
-    struct map symbols; /* by name and line */
+    struct map symbols; /* by name, line and flags */
     ARRAY(struct jfr_thread) threads;
     ARRAY(struct frame) frames;
     struct buffer text;

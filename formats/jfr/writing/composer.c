@@ -4,7 +4,6 @@
 
 #include "formats/jfr/structure/basis.h"
 #include "formats/jfr/structure/pools.h"
-#include "libtrace/base/words.h"
 #include "libtrace/model/label.h"
 
 #define NO_NUMBER UINT32_MAX /* -1 as an int */
@@ -93,25 +92,15 @@ static size_t class_length(struct bytes name)
     return length;
 }
 
-/* `jfr print` leaves out the frames that the JVM marks as hidden. No column has that mark, but
- * names tell the classes that the JVM generates, and the hidden methods that most stacks have. */
-static bool is_hidden(struct bytes name, struct bytes class_name)
-{
-    return words_contain(class_name, ".0x") || words_contain(class_name, "+0x") ||
-           (bytes_start_with(class_name, "java.lang.invoke.") &&
-            bytes_end_with(class_name, "$Holder")) ||
-           words_equal(name, "java.lang.Thread.runWith") ||
-           words_equal(name, "java.security.AccessController.executePrivileged") ||
-           words_equal(name, "jdk.internal.reflect.DirectMethodHandleAccessor.invokeImpl");
-}
-
 /* The JDK's tools need a class and a descriptor, so the one may be empty, and the other is fixed.
  */
 static uint64_t method_key(struct jfr_composer *composer, const struct catalog *catalog,
-                           uint32_t string)
+                           const struct symbol *symbol)
 {
+    uint32_t string = symbol->name;
+    bool is_hidden = symbol->flags & SYMBOL_HIDDEN;
     uint64_t key;
-    struct buffer *out = find_constant(composer, JFR_FRESH_METHOD, string, 0, &key);
+    struct buffer *out = find_constant(composer, JFR_FRESH_METHOD, string, is_hidden, &key);
     if (!out)
         return key;
     struct bytes name = string ? catalog_bytes(catalog, string) : bytes_of_text(UNKNOWN_LABEL);
@@ -121,7 +110,7 @@ static uint64_t method_key(struct jfr_composer *composer, const struct catalog *
         out, text_key(composer, JFR_FRESH_SYMBOL, bytes_after(name, length ? length + 1 : 0)));
     jfr_put_integer(out, text_key(composer, JFR_FRESH_SYMBOL, bytes_of_text("()V")));
     jfr_put_integer(out, 0); /* modifiers */
-    buffer_put_u8(out, is_hidden(name, bytes_head(name, length)));
+    buffer_put_u8(out, is_hidden);
     return key;
 }
 
@@ -158,7 +147,7 @@ static uint64_t stack_key(struct jfr_composer *composer, const tbt_batch *batch,
     size_t depth = 0;
     for (frames->length = 0; node; node = batch_caller_of(batch, node), depth++) {
         const struct symbol *symbol = catalog_symbol(catalog, batch_frame_of(batch, node)->symbol);
-        jfr_put_integer(frames, method_key(composer, catalog, symbol->name));
+        jfr_put_integer(frames, method_key(composer, catalog, symbol));
         jfr_put_integer(frames, symbol->line ? symbol->line : NO_NUMBER);
         jfr_put_integer(frames, NO_NUMBER); /* index in the bytecode */
         jfr_put_integer(frames, frame_type);
