@@ -45,6 +45,10 @@ span 20 draw 1036200 1036450
 END
 equal "$(perf_samples window.pftrace)" "$(awk '$1 >= 1035300000 && $1 < 1036600000' all.samples)"
 
+check "a window holds as many events as were reported, although its first switch is written twice"
+exits 0 tbtool convert -f --report report.json --start 35300us --end 36600us "$packed" -o window.pftrace
+says report.json ".output.samples == $(samples_in window.pftrace)"
+
 check "a window of a .tb or of a pipe is the same"
 tbtool convert -q "$packed" -o whole.tb
 tbtool convert -q --start 35300us --end 36600us whole.tb -o indexed.pftrace

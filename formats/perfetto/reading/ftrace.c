@@ -189,6 +189,9 @@ static void take_compact(struct bundle *bundle, struct bytes compact)
                                            .content = buffer_bytes(&reader->scratch)};
             if (place(bundle, timestamp, &row, &source))
                 row_add(reader, &row, &source);
+            /* A changed row has a packet to itself, where the writer may have had to repeat it. */
+            if (packet_has(&reader->packet, PART_OWN) && cursor_left(times) == 1)
+                break;
         }
     }
     ARRAY_RELEASE(&columns.strings);

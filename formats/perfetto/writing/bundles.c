@@ -19,7 +19,7 @@ struct cpu_bundle {
     uint32_t name_count;
     uint64_t switch_time; /* the last in its column, like the next */
     uint64_t waking_time;
-    uint64_t last_switch; /* in the file; ABSENT before the first */
+    bool has_switch; /* in the file */
 };
 
 struct latest_mark {
@@ -111,9 +111,7 @@ static uint32_t cpu_of(struct bundles *bundles, uint32_t machine, const struct s
 static struct cpu_bundle *bundle_of(struct bundles *bundles, uint32_t machine, uint32_t cpu)
 {
     struct map_entry *number = map_entry(&bundles->numbers, machine, cpu);
-    if (!number ||
-        (!number->value &&
-         !ARRAY_PUSH(&bundles->of, (struct cpu_bundle){.cpu = cpu, .last_switch = ABSENT})))
+    if (!number || (!number->value && !ARRAY_PUSH(&bundles->of, (struct cpu_bundle){.cpu = cpu})))
         return NULL;
     number->value = number->value ? number->value : bundles->of.count;
     return &bundles->of.items[number->value - 1];
@@ -173,9 +171,6 @@ void bundles_add(struct bundles *bundles, struct envelopes *envelopes,
         return;
     uint64_t time = row->time + source->skew;
     struct row_changes changes = changes_of_row(batch, row);
-    bool is_restated_switch = source->holds == HOLDS_SWITCH && changes.marks;
-    if (is_restated_switch && bundle->last_switch == time)
-        return;
     if (changes.marks || bundle->rows >= ROWS_IN_A_BUNDLE)
         flush_one(bundle, envelopes);
     bundle->sequence = sequence;
@@ -184,11 +179,11 @@ void bundles_add(struct bundles *bundles, struct envelopes *envelopes,
         add_event(bundle, source->content, time, row_is_supplied_end(row));
     else
         add_line(bundle, source, time);
-    /* Perfetto passes over a CPU's first compact switch, as it cannot tell who ran before. */
-    if (is_restated_switch && bundle->last_switch == ABSENT)
+    /* Perfetto passes over a CPU's first compact switch, as it cannot tell who ran before. So one
+     * that is restated is written twice, and the reader passes over the second. */
+    if (source->holds == HOLDS_SWITCH && changes.marks && !bundle->has_switch)
         add_line(bundle, source, time);
-    if (source->holds == HOLDS_SWITCH)
-        bundle->last_switch = time;
+    bundle->has_switch |= source->holds == HOLDS_SWITCH;
     if (changes.marks) {
         changes_put(&changes, row->time, put_bundle(bundle, envelopes));
         outlet_close(&envelopes->outlet);
