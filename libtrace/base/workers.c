@@ -82,14 +82,19 @@ void workers_free(struct workers *workers)
     free(workers);
 }
 
-void workers_submit(struct workers *workers, void *job)
+void workers_submit_slight(struct workers *workers, void *job)
 {
     pthread_mutex_lock(&workers->lock);
     size_t place = workers->submitted++ % MOST_JOBS;
     workers->jobs[place] = job;
     workers->is_done[place] = false;
-    pthread_cond_broadcast(&workers->changed);
     pthread_mutex_unlock(&workers->lock);
+}
+
+void workers_submit(struct workers *workers, void *job)
+{
+    workers_submit_slight(workers, job);
+    pthread_cond_broadcast(&workers->changed);
 }
 
 size_t workers_uncollected(const struct workers *workers)

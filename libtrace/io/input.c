@@ -232,6 +232,10 @@ void input_seek(struct input *input, uint64_t offset)
 struct bytes input_read_at(struct input *input, uint64_t offset, size_t length)
 {
     input_seek(input, offset);
+    /* Growing step by step would copy a long stretch again and again. */
+    if (input->window.length == 0)
+        buffer_reserve(&input->window,
+                       (size_t)MIN(length, input->size - input->offset) + LARGEST_READ_SIZE);
     struct bytes bytes = bytes_head(input_peek(input, length), length);
     input_take(input, bytes.length);
     return bytes;

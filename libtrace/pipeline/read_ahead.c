@@ -36,7 +36,10 @@ tbt_status read_ahead_next(struct read_ahead *ahead, tbt_reader *reader, void **
     while (ahead->pace == PACE_ON && workers_uncollected(ahead->workers) < JOBS_AT_ONCE) {
         void *next = job_at(ahead, ahead->filled++);
         TRY(ahead->ops->fill(reader, next, &ahead->pace));
-        workers_submit(ahead->workers, next);
+        if (ahead->ops->is_slight && ahead->ops->is_slight(next))
+            workers_submit_slight(ahead->workers, next);
+        else
+            workers_submit(ahead->workers, next);
     }
     *job = workers_collect(ahead->workers);
     return TBT_OK;

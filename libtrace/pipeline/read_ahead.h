@@ -21,6 +21,7 @@ struct read_ahead_ops {
     tbt_status (*fill)(tbt_reader *reader, void *job, enum pace *pace);
     void (*work)(void *job);
     void (*release)(void *job);
+    bool (*is_slight)(const void *job); /* see workers_submit_slight; may be NULL */
 };
 
 /* Set `ops`, and zero the rest. */

@@ -216,6 +216,11 @@ static void release_job(void *job)
     stack_job_release(job);
 }
 
+static bool job_is_slight(const void *job)
+{
+    return ((const struct stack_job *)job)->stacks.count < BATCH_FEW_ROWS;
+}
+
 static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct perf_reader *perf = (struct perf_reader *)reader;
@@ -270,7 +275,7 @@ static struct perf_reader *perf_reader_new(tbt_session *session, tbt_reader **re
         .forgo_stacks = perf_forgo_stacks,
     };
     static const struct read_ahead_ops job_ops = {sizeof(struct stack_job), fill_job, do_job,
-                                                  release_job};
+                                                  release_job, job_is_slight};
     struct perf_reader *perf = reader_new(session, &ops, reader);
     if (perf)
         perf->ahead.ops = &job_ops;

@@ -47,7 +47,6 @@ struct bind_stage {
      * as it is. */
     struct workers *worker;
     tbt_batch *leaving;
-    bool is_binding;
     bool leaves_early; /* a stall has forced it out before its watermark */
 
     struct bequest *bequest;   /* may be NULL */
@@ -260,16 +259,22 @@ static tbt_status release(struct bind_stage *stage)
     if (!stage->worker)
         return session_out_of_memory(stage->base.session);
     binder_prepare(&stage->binder, &stage->table, stage->run, *batch);
-    stage->is_binding = true;
-    workers_submit(stage->worker, stage);
+    if ((*batch)->samples.count < BATCH_FEW_ROWS)
+        workers_submit_slight(stage->worker, stage);
+    else
+        workers_submit(stage->worker, stage);
     return TBT_OK;
+}
+
+static bool is_binding(const struct bind_stage *stage)
+{
+    return stage->worker && workers_uncollected(stage->worker) > 0;
 }
 
 static void await_binding(struct bind_stage *stage)
 {
-    if (stage->is_binding)
+    if (is_binding(stage))
         workers_collect(stage->worker);
-    stage->is_binding = false;
 }
 
 static bool can_release(const struct bind_stage *stage)
@@ -329,7 +334,7 @@ static tbt_status bind_next(tbt_reader *reader, tbt_batch **batch)
         TRY(release(stage));
     }
     /* After a flush the input may be silent, or damaged. */
-    bool looks_ahead = stage->is_binding && !stage->has_flushed;
+    bool looks_ahead = is_binding(stage) && !stage->has_flushed;
     if (looks_ahead)
         TRY(take_enough(stage));
     await_binding(stage);

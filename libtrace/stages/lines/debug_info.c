@@ -21,7 +21,14 @@ struct debug_info {
     struct symbol_table functions;
     ARRAY(struct debug_unit) units; /* from 1 */
     struct range_index index;
+    struct offset_list expected;
+    bool is_packed;
+    bool is_begun;
     bool lacks_split_part;
+
+    /* What has gone wrong, until the session's thread reports it. */
+    const char *complaint; /* libdw's */
+    int cause;             /* an errno */
 };
 
 /* Out of memory in its own pool, libdw ends the process unless a handler takes over. That handler
@@ -61,11 +68,25 @@ bool debug_info_exists(struct locator *locator, const struct mapping *mapping)
     return exists;
 }
 
-static Dwarf *begin(struct locator *locator, const struct elf_file *file)
+static void note_cause(struct debug_info *info, bool has_failed)
 {
-    locator_check_system(locator, false);
+    info->cause = has_failed && errno ? errno : info->cause;
+    errno = 0;
+}
+
+/* False if the session has run out of memory. */
+static bool report_cause(struct debug_info *info)
+{
+    errno = info->cause;
+    locator_check_system(info->locator, true);
+    return !info->locator->session->catalog->failed;
+}
+
+static Dwarf *begin(struct debug_info *info, const struct elf_file *file)
+{
+    errno = 0;
     Dwarf *dwarf = guarded(dwarf_begin_elf(file->elf, DWARF_C_READ, NULL));
-    locator_check_system(locator, !dwarf || elf_errno() != 0);
+    note_cause(info, !dwarf || elf_errno() != 0);
     return dwarf;
 }
 
@@ -80,7 +101,7 @@ static bool join_common_part(struct debug_info *info)
     struct wanted_file wanted = {
         .path = path, .build_id = bytes_of(id, (size_t)length), .is_local = true};
     if (locator_find(info->locator, &wanted, &info->common))
-        info->common_dwarf = begin(info->locator, binary_main_file(&info->common));
+        info->common_dwarf = begin(info, binary_main_file(&info->common));
     if (info->common_dwarf)
         dwarf_setalt(info->dwarf, info->common_dwarf);
     Dwarf *common = guarded(dwarf_getalt(info->dwarf));
@@ -111,15 +132,13 @@ static bool index_units(struct debug_info *info)
                                      NULL)) == 0) {
         if (type != DW_UT_compile && type != DW_UT_skeleton)
             continue;
+        unit.is_skeleton = type == DW_UT_skeleton;
         if (!unit_index_entry(&unit.root, layout_of(info), (uint32_t)info->units.count,
                               &info->index) ||
             !ARRAY_PUSH(&info->units, unit))
             return false;
     }
-    if (status < 0)
-        session_warn(info->locator->session,
-                     "the debug information of %s is damaged (%s), so some lines are missing",
-                     info->path, dwarf_errmsg(-1));
+    info->complaint = status < 0 ? dwarf_errmsg(-1) : NULL;
     range_index_sort(&info->index);
     return true;
 }
@@ -145,40 +164,101 @@ static void hide_unneeded_sections(const struct elf_file *file)
 
 bool debug_info_is_packed(const struct debug_info *info)
 {
-    return elf_file_section_named(file_of(info), ".debug_info").header.sh_flags & SHF_COMPRESSED;
+    return info->is_packed;
 }
 
-/* What fails here fails again in libdw, which reports it. */
-void debug_info_unpack(struct debug_info *info)
+static void begin_own_part(struct debug_info *info)
 {
-    const struct elf_file *file = file_of(info);
-    for (Elf_Scn *handle = NULL; (handle = elf_nextscn(file->elf, handle));) {
-        GElf_Shdr header;
-        if (gelf_getshdr(handle, &header) && header.sh_type == SHT_PROGBITS &&
-            header.sh_flags & SHF_COMPRESSED)
-            elf_compress(handle, 0, 0);
+    info->is_begun = true;
+    info->dwarf = begin(info, file_of(info));
+    if (!info->dwarf) {
+        info->complaint = dwarf_errmsg(-1);
+        return;
     }
+    elf_symbols_load(&info->binary, &info->functions);
+    note_cause(info, elf_errno() != 0);
+    info->cause = symbol_table_failed(&info->functions) ? ENOMEM : info->cause;
+}
+
+/* NULL if no unit has the offset. */
+static struct debug_unit *unit_at(struct debug_info *info, uint64_t offset, uint64_t *address)
+{
+    *address = offset + layout_of(info)->base;
+    if (!info->is_relative && !elf_layout_address(layout_of(info), offset, address))
+        return NULL;
+    /* Of the units that have a copy of one function, the linker has kept the first's. */
+    uint32_t number = range_index_find(&info->index, *address).lowest;
+    return number ? &info->units.items[number] : NULL;
+}
+
+/* Common and split parts are left out, since finding them takes the session. False when out of
+ * memory. */
+static bool prepare(struct debug_info *info)
+{
+    if (!info->is_begun)
+        begin_own_part(info);
+    if (!info->dwarf)
+        return true;
+    const char *path;
+    const void *id;
+    if (!info->units.count && dwelf_dwarf_gnu_debugaltlink(info->dwarf, &path, &id) <= 0 &&
+        !index_units(info))
+        return false;
+    ARRAY_EACH(offset, &info->expected.of) {
+        uint64_t address;
+        struct debug_unit *unit = unit_at(info, *offset, &address);
+        if (!unit || unit->is_read || unit->is_skeleton)
+            continue;
+        unit->is_read = true;
+        if (!unit_read(unit, &unit->root, layout_of(info)))
+            return false;
+        /* libdw keeps the unit's lines. */
+        dwarf_getsrc_die(&unit->root, address);
+        note_cause(info, dwarf_errno() != 0);
+    }
+    return true;
+}
+
+void debug_info_expect(struct debug_info *info, struct offset_list *offsets)
+{
+    info->expected = *offsets;
+    *offsets = (struct offset_list){0};
+}
+
+void debug_info_prepare(struct debug_info *info)
+{
+    if (setjmp(pool_escape) != 0) { /* NOLINT(bugprone-branch-clone): setjmp must stand alone */
+        info->cause = ENOMEM;
+    } else if (!prepare(info)) {
+        info->cause = ENOMEM;
+    }
+    ARRAY_RELEASE(&info->expected.of);
 }
 
 static bool load(struct debug_info *info)
 {
-    struct binary *binary = &info->binary;
-    info->dwarf = begin(info->locator, file_of(info));
+    tbt_session *session = info->locator->session;
+    if (!info->is_begun)
+        begin_own_part(info);
+    if (!report_cause(info))
+        return false;
     if (!info->dwarf) {
-        session_warn(info->locator->session, "the debug information of %s cannot be read: %s",
-                     info->path, dwarf_errmsg(-1));
+        session_warn(session, "the debug information of %s cannot be read: %s", info->path,
+                     info->complaint);
         return false;
     }
     if (setjmp(pool_escape) != 0) {
-        info->locator->session->catalog->failed = true;
+        session->catalog->failed = true;
         return false;
     }
-    if (!join_common_part(info))
-        return false;
-    elf_symbols_load(binary, &info->functions);
-    bool is_loaded = index_units(info) && !symbol_table_failed(&info->functions);
-    info->locator->session->catalog->failed |= !is_loaded;
-    return is_loaded;
+    bool is_joined = join_common_part(info);
+    if (is_joined && !info->units.count && !index_units(info))
+        info->cause = ENOMEM;
+    if (info->complaint)
+        session_warn(session,
+                     "the debug information of %s is damaged (%s), so some lines are missing",
+                     info->path, info->complaint);
+    return report_cause(info) && is_joined;
 }
 
 struct debug_info *debug_info_find(struct locator *locator, const struct mapping *mapping)
@@ -198,6 +278,8 @@ struct debug_info *debug_info_find(struct locator *locator, const struct mapping
         return NULL;
     }
     hide_unneeded_sections(file_of(info));
+    info->is_packed =
+        elf_file_section_named(file_of(info), ".debug_info").header.sh_flags & SHF_COMPRESSED;
     return info;
 }
 
@@ -220,6 +302,7 @@ void debug_info_free(struct debug_info *info)
         unit_release(unit);
     ARRAY_RELEASE(&info->units);
     ARRAY_RELEASE(&info->index.ranges);
+    ARRAY_RELEASE(&info->expected.of);
     symbol_table_release(&info->functions);
     dwarf_end(info->dwarf);
     dwarf_end(info->common_dwarf);
@@ -239,17 +322,16 @@ uint64_t debug_info_size(const struct debug_info *info)
 /* libdw looks for a split part beside the binary and where it was compiled, and checks its id. */
 static bool read_unit(struct debug_info *info, struct debug_unit *unit)
 {
-    uint8_t type = 0;
     Dwarf_Die split = {0};
     unit->is_read = true;
     locator_check_system(info->locator, false);
-    dwarf_cu_info(unit->root.cu, NULL, &type, NULL, &split, NULL, NULL, NULL);
-    if (type == DW_UT_skeleton && split.cu) {
+    dwarf_cu_info(unit->root.cu, NULL, NULL, NULL, &split, NULL, NULL, NULL);
+    if (unit->is_skeleton && split.cu) {
         guarded(dwarf_cu_getdwarf(split.cu));
         return unit_read(unit, &split, layout_of(info));
     }
     locator_check_system(info->locator, true);
-    if (type == DW_UT_skeleton && !info->lacks_split_part) {
+    if (unit->is_skeleton && !info->lacks_split_part) {
         Dwarf_Attribute attribute;
         const char *name = dwarf_formstring(dwarf_attr(&unit->root, DW_AT_dwo_name, &attribute));
         name =
@@ -282,14 +364,10 @@ static struct symbol function_at(struct debug_info *info, uint64_t offset, uint6
 static uint32_t resolve(struct debug_info *info, uint64_t offset, uint32_t known)
 {
     struct catalog *catalog = info->locator->session->catalog;
-    uint64_t address = offset + layout_of(info)->base;
-    if (!info->is_relative && !elf_layout_address(layout_of(info), offset, &address))
+    uint64_t address;
+    struct debug_unit *unit = unit_at(info, offset, &address);
+    if (!unit)
         return 0;
-    /* Of the units that have a copy of one function, the linker has kept the first's. */
-    uint32_t number = range_index_find(&info->index, address).lowest;
-    if (!number)
-        return 0;
-    struct debug_unit *unit = &info->units.items[number];
     if (!unit->is_read && !read_unit(info, unit))
         catalog->failed = true;
     if (catalog->failed)
@@ -303,7 +381,7 @@ static uint32_t resolve(struct debug_info *info, uint64_t offset, uint32_t known
 
 uint32_t debug_info_resolve(struct debug_info *info, uint64_t offset, uint32_t known)
 {
-    if (info->locator->session->catalog->failed)
+    if (!report_cause(info))
         return 0;
     if (setjmp(pool_escape) == 0)
         return resolve(info, offset, known);

@@ -6,6 +6,10 @@
 
 struct debug_info;
 
+struct offset_list {
+    ARRAY(uint64_t) of;
+};
+
 /* Whether the mapping's module has any, which is not read for that. */
 bool debug_info_exists(struct locator *locator, const struct mapping *mapping);
 
@@ -13,10 +17,13 @@ bool debug_info_exists(struct locator *locator, const struct mapping *mapping);
 struct debug_info *debug_info_find(struct locator *locator, const struct mapping *mapping);
 void debug_info_free(struct debug_info *info);
 
-/* Whether it is compressed. If so, the second may inflate it on another thread before it is loaded.
- */
+/* Whether it is compressed. This one may be called while another thread prepares it. */
 bool debug_info_is_packed(const struct debug_info *info);
-void debug_info_unpack(struct debug_info *info);
+
+/* The first takes over a list of offsets that will be resolved. The second reads what those need,
+ * as far as it can without the session, so another thread may call it. Neither is required. */
+void debug_info_expect(struct debug_info *info, struct offset_list *offsets);
+void debug_info_prepare(struct debug_info *info);
 
 /* Makes it ready for the calls below. False if it cannot be used, or if the session has failed. */
 bool debug_info_load(struct debug_info *info);

@@ -1,19 +1,15 @@
 /* Builds each batch's stacks anew, from frames that have their inlined calls, files and lines. */
 #include "libtrace/stages/lines/lines.h"
 
-#include "libtrace/base/workers.h"
 #include "libtrace/io/spool.h"
 #include "libtrace/model/firefox_source.h"
 #include "libtrace/model/module_facts.h"
 #include "libtrace/model/trace_source.h"
-#include "libtrace/stages/lines/debug_info.h"
+#include "libtrace/stages/lines/debugged.h"
 #include "libtrace/stages/symbols/absentees.h"
 
 enum {
-    /* Past this much debug information, that of the modules which have long been idle is closed. */
-    DEBUG_BUDGET = 512 * MIB,
-    DEBUG_IDLE_BATCHES = 64,
-    /* So much is read on while other threads inflate debug information. */
+    /* So much is read on while other threads read debug information. */
     WAITING_BUDGET = 16 * MIB,
 };
 
@@ -30,28 +26,12 @@ struct role_numbers {
     uint32_t as[ROLE_COUNT];
 };
 
-struct debugged_module {
-    struct debug_info *info; /* NULL while it is closed */
-    uint64_t last_batch;
-    uint64_t samples; /* that fell in it */
-    uint32_t module;
-    bool has_none;
-    bool is_met;
-};
-
 struct liner {
     tbt_reader base;
-    struct locator locator;
-    ARRAY(struct debugged_module) modules; /* from 1 */
-    struct map module_numbers;
-    struct map answers; /* by debugged module and offset: 1 + the symbol */
-    struct map sourced; /* modules of which the input itself has lines */
-    uint64_t batches;
-    uint64_t open_bytes;
-
-    struct workers *unpackers;
-    ARRAY(uint32_t) unpacking; /* debugged modules, in the order of their jobs */
-    struct spool waiting;      /* batches */
+    struct debugged_modules modules;
+    struct map answers;   /* by debugged module and offset: 1 + the symbol */
+    struct map sourced;   /* modules of which the input itself has lines */
+    struct spool waiting; /* batches */
     size_t next_waiting;
 
     /* For the batch in hand. */
@@ -61,92 +41,6 @@ struct liner {
     ARRAY(struct role_numbers) nodes;
     ARRAY(struct role_numbers) frames;
 };
-
-/* 0 when out of memory. */
-static uint32_t number_module(struct liner *liner, const struct mapping *mapping)
-{
-    const struct catalog *catalog = liner->base.session->catalog;
-    struct wanted_file wanted = locator_describe(&liner->locator, mapping);
-    struct map_entry *entry =
-        map_entry(&liner->module_numbers,
-                  (uint64_t)mapping_build_id(catalog, mapping) << 32 | mapping->module,
-                  wanted_file_circumstances(&wanted) | (mapping->flags & MAPPING_RELATIVE));
-    if (!entry || !ARRAY_EXTEND_TO(&liner->modules, liner->module_numbers.entries.count + 1))
-        return 0;
-    if (!entry->value) {
-        entry->value = liner->module_numbers.entries.count;
-        liner->modules.items[entry->value] = (struct debugged_module){
-            .module = mapping->module, .has_none = !module_is_file(catalog, mapping->module)};
-    }
-    liner->modules.items[entry->value].last_batch = liner->batches;
-    return (uint32_t)entry->value;
-}
-
-static void load_module(struct liner *liner, struct debugged_module *module)
-{
-    module->has_none = !module->info || !debug_info_load(module->info);
-    if (!module->has_none) {
-        liner->open_bytes += debug_info_size(module->info);
-        return;
-    }
-    debug_info_free(module->info);
-    module->info = NULL;
-}
-
-static bool open_module(struct liner *liner, struct debugged_module *module,
-                        const struct mapping *mapping)
-{
-    if (!module->info && !module->has_none) {
-        module->info = debug_info_find(&liner->locator, mapping);
-        load_module(liner, module);
-    }
-    return module->info != NULL;
-}
-
-static void unpack(void *job)
-{
-    debug_info_unpack(job);
-}
-
-/* Opens the modules that are new in the batch, or starts to unpack them. */
-static bool meet_modules(struct liner *liner, const tbt_batch *batch)
-{
-    liner->of_mapping.count = 0;
-    if (!ARRAY_EXTEND_TO(&liner->of_mapping, batch->mappings.count))
-        return false;
-    ARRAY_EACH(frame, &batch->frames) {
-        uint32_t *number = &liner->of_mapping.items[frame->mapping];
-        if (*number || !frame_lacks_source(batch, frame))
-            continue;
-        const struct mapping *mapping = &batch->mappings.items[frame->mapping];
-        if (!(*number = number_module(liner, mapping)) || !ARRAY_RESERVE(&liner->unpacking, 1))
-            return false;
-        struct debugged_module *module = &liner->modules.items[*number];
-        if (module->is_met || module->has_none)
-            continue;
-        module->is_met = true;
-        module->info = debug_info_find(&liner->locator, mapping);
-        if (module->info && debug_info_is_packed(module->info) &&
-            liner->unpacking.count < MOST_JOBS) {
-            liner->unpacking.items[liner->unpacking.count++] = *number;
-            workers_submit(liner->unpackers, module->info);
-        } else {
-            load_module(liner, module);
-        }
-    }
-    return true;
-}
-
-static void close_idle_modules(struct liner *liner)
-{
-    ARRAY_EACH(module, &liner->modules) {
-        if (!module->info || liner->batches - module->last_batch <= DEBUG_IDLE_BATCHES)
-            continue;
-        liner->open_bytes -= debug_info_size(module->info);
-        debug_info_free(module->info);
-        module->info = NULL;
-    }
-}
 
 /* Other recorders that step back do so by one byte, and a second is still in the call. Perfetto
  * goes back to the call's first. */
@@ -167,16 +61,16 @@ static uint32_t find_symbol(struct liner *liner, const tbt_batch *batch, const s
         return frame->symbol;
     }
     uint32_t *number = &liner->of_mapping.items[frame->mapping];
-    *number = *number ? *number : number_module(liner, mapping);
+    *number = *number ? *number : debugged_number(&liner->modules, mapping);
     catalog->failed |= !*number;
-    if (!*number || liner->modules.items[*number].has_none)
+    if (!*number || liner->modules.of.items[*number].has_none)
         return frame->symbol;
 
-    struct debugged_module *module = &liner->modules.items[*number];
     uint64_t offset = frame_offset(batch, frame) - steps_back(catalog, mapping, role);
     uint64_t answer = map_get(&liner->answers, *number, offset);
-    if (!answer && open_module(liner, module, mapping)) {
-        answer = 1 + (uint64_t)debug_info_resolve(module->info, offset, frame->symbol);
+    struct debug_info *info = answer ? NULL : debugged_open(&liner->modules, *number, mapping);
+    if (info) {
+        answer = 1 + (uint64_t)debug_info_resolve(info, offset, frame->symbol);
         catalog->failed |= !map_set(&liner->answers, *number, offset, answer);
     }
     return answer > 1 ? (uint32_t)(answer - 1) : frame->symbol;
@@ -250,10 +144,9 @@ static bool rebuild(struct liner *liner, tbt_batch *batch)
         sample->stack = liner->nodes.items[sample->stack].as[ROLE_INTERRUPTED];
         uint32_t module = liner->of_mapping.items[batch_frame_of(batch, sample->stack)->mapping];
         if (module)
-            liner->modules.items[module].samples += sample->count;
+            liner->modules.of.items[module].samples += sample->count;
     }
-    if (++liner->batches % DEBUG_IDLE_BATCHES == 0 && liner->open_bytes > DEBUG_BUDGET)
-        close_idle_modules(liner);
+    debugged_end_batch(&liner->modules);
     return true;
 }
 
@@ -262,7 +155,7 @@ static void report_undebugged(struct liner *liner)
     tbt_session *session = liner->base.session;
     struct catalog *catalog = session->catalog;
     struct absentees absent = {0};
-    ARRAY_EACH(module, &liner->modules) {
+    ARRAY_EACH(module, &liner->modules.of) {
         if (module->has_none && module->samples && module_is_file(catalog, module->module) &&
             !map_find(&liner->sourced, module->module, 0))
             absentees_add(&absent, catalog, module->module, module->samples);
@@ -275,7 +168,7 @@ static void report_undebugged(struct liner *liner)
     absentees_release(&absent);
 }
 
-/* How far it reads does not depend on when the unpackers finish, so neither does the output. */
+/* How far it reads does not depend on when the other threads finish, so neither does the output. */
 static tbt_status read_on(struct liner *liner)
 {
     liner->next_waiting = 0;
@@ -284,16 +177,12 @@ static tbt_status read_on(struct liner *liner)
         TRY(tbt_reader_next(liner->base.source, &batch));
         if (!batch)
             break;
-        batch->failed |= !meet_modules(liner, batch);
-        goes_on = liner->unpacking.count && !(batch->flags & BATCH_FLUSH) &&
+        batch->failed |= !debugged_meet(&liner->modules, batch);
+        goes_on = liner->modules.fresh.count && !(batch->flags & BATCH_FLUSH) &&
                   liner->waiting.memory < WAITING_BUDGET;
         TRY(spool_put(&liner->waiting, batch));
     }
-    ARRAY_EACH(number, &liner->unpacking) {
-        workers_collect(liner->unpackers);
-        load_module(liner, &liner->modules.items[*number]);
-    }
-    liner->unpacking.count = 0;
+    debugged_settle(&liner->modules);
     return TBT_OK;
 }
 
@@ -315,21 +204,15 @@ static tbt_status liner_next(tbt_reader *reader, tbt_batch **batch)
 static void liner_release(tbt_reader *reader)
 {
     struct liner *liner = (struct liner *)reader;
-    workers_free(liner->unpackers);
-    ARRAY_RELEASE(&liner->unpacking);
+    debugged_release(&liner->modules);
     spool_release(&liner->waiting);
-    ARRAY_EACH(module, &liner->modules)
-        debug_info_free(module->info);
-    ARRAY_RELEASE(&liner->modules);
     ARRAY_RELEASE(&liner->of_mapping);
     ARRAY_RELEASE(&liner->old_nodes);
     ARRAY_RELEASE(&liner->old_frames);
     ARRAY_RELEASE(&liner->nodes);
     ARRAY_RELEASE(&liner->frames);
-    map_release(&liner->module_numbers);
     map_release(&liner->answers);
     map_release(&liner->sourced);
-    locator_release(&liner->locator);
 }
 
 tbt_status stage_lines(tbt_reader **reader)
@@ -347,7 +230,5 @@ tbt_status stage_lines(tbt_reader **reader)
     liner->base.keeps_rows = true;
     /* Its reading stops at the budget, so the spool never needs a file. */
     spool_init(&liner->waiting, session, SIZE_MAX);
-    liner->unpackers = workers_new(session->settings.threads - 1, unpack);
-    return liner->unpackers ? locator_init(&liner->locator, *reader)
-                            : session_out_of_memory(session);
+    return debugged_init(&liner->modules, *reader);
 }

@@ -22,9 +22,10 @@ struct entry_visit {
     uint32_t scope; /* that it lies in */
 };
 
-/* All but the root is zero until the unit is read. */
+/* All but the first two members are zero until the unit is read. */
 struct debug_unit {
     Dwarf_Die root;
+    bool is_skeleton; /* its entries are in a split part */
     bool is_read;
     ARRAY(struct code_scope) scopes; /* from 1; inner ones have higher numbers */
     struct range_index index;

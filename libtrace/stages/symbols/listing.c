@@ -13,7 +13,8 @@ enum {
 };
 
 enum {
-    READ_ROOM = 64 * KIB
+    READ_ROOM = 64 * KIB,
+    SHORT_KERNEL_LINE = 32,
 };
 
 static bool read_all(int descriptor, struct buffer *out)
@@ -114,6 +115,7 @@ static void parse_lines(struct symbol_table *table, void (*parse)(struct symbol_
 
 void listing_parse_kallsyms(struct symbol_table *table)
 {
+    table->failed |= !ARRAY_RESERVE(&table->functions, table->text.length / SHORT_KERNEL_LINE);
     parse_lines(table, parse_kernel_line);
 }
 
