@@ -19,8 +19,6 @@ enum {
     BATCH_RECORDS = 8192,
     BATCH_NODES = 256 * KIB,
     BATCH_BYTES = MIB,
-    /* With fewer rows, as stack memory leaves room for, work on them is not worth a thread. */
-    BATCH_FEW_ROWS = 512,
 };
 
 enum batch_flag {

@@ -16,6 +16,7 @@
 enum {
     HARMLESS_TAIL = 64, /* some writers pad the last feature section */
     MOST_NAMED_MEMBERS = 4096,
+    FEW_STACKS = 512, /* as when stack memory fills a batch */
 };
 
 struct perf_reader {
@@ -218,7 +219,7 @@ static void release_job(void *job)
 
 static bool job_is_slight(const void *job)
 {
-    return ((const struct stack_job *)job)->stacks.count < BATCH_FEW_ROWS;
+    return ((const struct stack_job *)job)->stacks.count < FEW_STACKS;
 }
 
 static tbt_status perf_next(tbt_reader *reader, tbt_batch **batch)

@@ -259,10 +259,7 @@ static tbt_status release(struct bind_stage *stage)
     if (!stage->worker)
         return session_out_of_memory(stage->base.session);
     binder_prepare(&stage->binder, &stage->table, stage->run, *batch);
-    if ((*batch)->samples.count < BATCH_FEW_ROWS)
-        workers_submit_slight(stage->worker, stage);
-    else
-        workers_submit(stage->worker, stage);
+    workers_submit(stage->worker, stage);
     return TBT_OK;
 }
 

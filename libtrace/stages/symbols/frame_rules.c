@@ -3,30 +3,16 @@
 #include "libtrace/stages/symbols/frame_rules.h"
 
 #include <dwarf.h>
-#include <setjmp.h>
 
 #include "libtrace/stages/symbols/expression.h"
 #include "libtrace/stages/symbols/plain_rule.h"
+#include "libtrace/stages/symbols/unwindable.h"
 
 enum {
     /* With more addresses than this, the rules are forgotten and gathered anew. */
     MOST_REMEMBERED = 128 * KIB,
     FRAME_BASE = MOST_REGISTERS,
     PLAIN_RULES = 8 * KIB,
-};
-
-static const char *const stub_sections[] = {".plt", ".plt.sec", ".plt.got"};
-
-struct unwindable {
-    struct elf_file code;
-    Dwarf_CFI *exception_frames; /* .eh_frame */
-    Elf *exception_elf;          /* only where no section has that name */
-    Elf *debug_elf;
-    Dwarf *debug; /* only where there is a .debug_frame */
-    Dwarf_CFI *debug_frames;
-    struct elf_layout layout;
-    uint16_t elf_machine;
-    GElf_Shdr stubs[COUNT_OF(stub_sections)];
 };
 
 /* Nearly all are a base plus an offset, and need no operations. */
@@ -59,11 +45,19 @@ struct frame_rules {
     ARRAY(struct register_rule) registers;
     ARRAY(Dwarf_Op) operations;
     ARRAY(struct plain_rule) plain; /* recent ones, by a hash of binary and offset */
+    int cause;                      /* the errno of a failure that has not been reported */
 };
 
 static void out_of_memory(struct frame_rules *rules)
 {
-    rules->locator->session->catalog->failed = true;
+    rules->cause = ENOMEM;
+}
+
+void frame_rules_report(struct frame_rules *rules)
+{
+    errno = rules->cause;
+    rules->cause = 0;
+    locator_check_system(rules->locator, true);
 }
 
 struct frame_rules *frame_rules_new(struct locator *locator)
@@ -78,13 +72,8 @@ void frame_rules_free(struct frame_rules *rules)
 {
     if (!rules)
         return;
-    ARRAY_EACH(binary, &rules->binaries) {
-        dwarf_cfi_end(binary->exception_frames);
-        elf_end(binary->exception_elf);
-        dwarf_end(binary->debug);
-        elf_end(binary->debug_elf);
-        elf_file_close(&binary->code);
-    }
+    ARRAY_EACH(binary, &rules->binaries)
+        unwindable_release(binary);
     ARRAY_RELEASE(&rules->binaries);
     ARRAY_RELEASE(&rules->addresses);
     ARRAY_RELEASE(&rules->registers);
@@ -93,74 +82,6 @@ void frame_rules_free(struct frame_rules *rules)
     map_release(&rules->binary_numbers);
     map_release(&rules->address_numbers);
     free(rules);
-}
-
-/* Without the section, libdw goes by the segments and asks for the whole file. libelf then loses
- * track of the sections that it has read, so that takes a second handle, which is mapped. */
-static void open_exception_frames(struct unwindable *binary, const struct elf_file *file)
-{
-    if (!file->elf || file->image.length || elf_file_section_named(file, ".eh_frame").handle) {
-        binary->exception_frames = dwarf_getcfi_elf(file->elf);
-        return;
-    }
-    binary->exception_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    binary->exception_frames = dwarf_getcfi_elf(binary->exception_elf);
-    elf_cntl(binary->exception_elf, ELF_C_FDDONE);
-}
-
-/* Out of memory in its own pool, libdw ends the process unless a handler takes over. That handler
- * gets no argument and must not return. */
-static _Thread_local jmp_buf *pool_escape;
-
-static __attribute__((noreturn)) void escape_from_pool(void)
-{
-    longjmp(*pool_escape, 1);
-}
-
-/* The only call here that takes from the pool. Out of memory, it gives NULL and leaves errno. */
-static Dwarf_CFI *take_debug_frames(Dwarf *debug)
-{
-    jmp_buf escape;
-    Dwarf_CFI *volatile frames = NULL;
-    Dwarf_OOM usual = dwarf_new_oom_handler(debug, escape_from_pool);
-    pool_escape = &escape;
-    if (setjmp(escape) == 0)
-        frames = dwarf_getcfi(debug);
-    pool_escape = NULL;
-    dwarf_new_oom_handler(debug, usual);
-    return frames;
-}
-
-/* libdw takes in all debug sections at once, so this file is mapped rather than read. */
-static void open_debug_frames(struct unwindable *binary, const struct elf_file *file)
-{
-    if (binary->debug_elf || !(elf_file_section_named(file, ".debug_frame").handle ||
-                               elf_file_section_named(file, ".zdebug_frame").handle))
-        return;
-    binary->debug_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    if (!binary->debug_elf)
-        return;
-    binary->debug = dwarf_begin_elf(binary->debug_elf, DWARF_C_READ, NULL);
-    if (binary->debug)
-        binary->debug_frames = take_debug_frames(binary->debug);
-    elf_cntl(binary->debug_elf, ELF_C_FDDONE);
-}
-
-/* Takes over the files. */
-static struct unwindable make_unwindable(struct binary *files)
-{
-    const struct elf_file *main_file = binary_main_file(files);
-    struct unwindable binary = {.layout = main_file->layout,
-                                .elf_machine = main_file->header.e_machine};
-    for (size_t i = 0; i < COUNT_OF(stub_sections); i++)
-        binary.stubs[i] = elf_file_section_named(main_file, stub_sections[i]).header;
-    open_exception_frames(&binary, &files->code);
-    open_debug_frames(&binary, &files->code);
-    open_debug_frames(&binary, &files->debug);
-    elf_file_close(&files->debug);
-    elf_file_detach(&files->code);
-    binary.code = files->code;
-    return binary;
 }
 
 uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mapping)
@@ -179,7 +100,7 @@ uint32_t frame_rules_open(struct frame_rules *rules, const struct mapping *mappi
     struct binary files;
     if (!locator_find(rules->locator, &wanted, &files))
         return 0;
-    struct unwindable binary = make_unwindable(&files);
+    struct unwindable binary = unwindable_make(&files);
     locator_check_system(rules->locator, dwarf_errno() != 0 || elf_errno() != 0 ||
                                              (binary.debug && !binary.debug_frames));
     rules->binaries.items[rules->binaries.count++] = binary;
@@ -265,7 +186,7 @@ static struct address_rule read_rule(struct frame_rules *rules, const struct unw
         free(frame);
         return rule;
     }
-    for (size_t i = 0; i < COUNT_OF(stub_sections); i++) {
+    for (size_t i = 0; i < STUB_SECTIONS; i++) {
         if (address - binary->stubs[i].sh_addr < binary->stubs[i].sh_size)
             return (struct address_rule){.step = STEP_IN_STUB};
     }
@@ -284,10 +205,11 @@ static const struct address_rule *find_rule(struct frame_rules *rules, uint32_t 
         rules->addresses.count = rules->registers.count = rules->operations.count = 0;
         map_clear(&rules->address_numbers);
     }
-    locator_check_system(rules->locator, false);
+    errno = 0;
     struct address_rule rule =
         read_rule(rules, &rules->binaries.items[binary - 1], offset, architecture);
-    locator_check_system(rules->locator, dwarf_errno() != 0);
+    if (dwarf_errno() != 0 && errno)
+        rules->cause = errno;
     if (ARRAY_PUSH(&rules->addresses, rule) &&
         map_set(&rules->address_numbers, binary, offset, rules->addresses.count - 1))
         return ARRAY_LAST(&rules->addresses);

@@ -33,13 +33,19 @@ bool mapping_index_build(struct mapping_index *index, const tbt_batch *batch)
         if (!(mapping->flags & MAPPING_KERNEL) && !ARRAY_PUSH(&index->sorted, entry))
             return false;
     }
+    index->is_sorted = false;
+    return true;
+}
+
+static void sort(struct mapping_index *index)
+{
+    index->is_sorted = true;
     ARRAY_SORT(&index->sorted, compare_entries);
     struct indexed_mapping *entries = index->sorted.items;
     for (size_t i = 1; i < index->sorted.count; i++) {
         if (compare_processes(&entries[i - 1], &entries[i]) == 0)
             entries[i].reach = MAX(entries[i].reach, entries[i - 1].reach);
     }
-    return true;
 }
 
 void mapping_index_release(struct mapping_index *index)
@@ -62,25 +68,35 @@ static size_t rank_of(const struct indexed_mapping *entries, size_t count,
     return low;
 }
 
-struct memory_view mapping_index_view(const struct mapping_index *index,
+struct memory_view mapping_index_view(struct mapping_index *index, uint64_t run_id,
                                       const struct sample *sample)
 {
-    const struct catalog *catalog = index->batch->session->catalog;
-    struct indexed_mapping key = {
-        .run_id = catalog_run(catalog, catalog_event(catalog, sample->event)->run)->id,
-        .pid = sample->pid};
+    if (!index->is_sorted)
+        sort(index);
+    struct indexed_mapping key = {.run_id = run_id, .pid = sample->pid};
     size_t first = rank_of(index->sorted.items, index->sorted.count, &key);
     key.start = UINT64_MAX;
     size_t count = rank_of(index->sorted.items, index->sorted.count, &key) - first;
     return (struct memory_view){index->batch->mappings.items,
-                                count ? &index->sorted.items[first] : NULL, count, sample->time};
+                                count ? &index->sorted.items[first] : NULL, count,
+                                .time = sample->time};
 }
 
-uint32_t memory_view_find(const struct memory_view *view, uint64_t address)
+/* For an entry whose mapping has been found, and at whose start no earlier one reaches. */
+static void remember(struct memory_view *view, const struct indexed_mapping *entry)
+{
+    bool is_last = entry == &view->entries[view->count - 1];
+    view->recent = entry->mapping;
+    view->recent_start = entry->start;
+    view->recent_length =
+        (is_last ? entry->reach : MIN(entry->reach, entry[1].start)) - entry->start;
+}
+
+uint32_t memory_view_search(struct memory_view *view, uint64_t address)
 {
     if (view->count == 0)
         return 0;
-    /* This runs for each frame, and is a search without branches. */
+    /* The search has no branches to mispredict. */
     const struct indexed_mapping *last = view->entries;
     for (size_t left = view->count; left > 1; left -= left / 2)
         last += last[left / 2].start <= address ? left / 2 : 0;
@@ -93,5 +109,7 @@ uint32_t memory_view_find(const struct memory_view *view, uint64_t address)
             (!best || mapping->since > view->mappings[best].since))
             best = id;
     }
+    if (best == last->mapping && (last == view->entries || last[-1].reach <= last->start))
+        remember(view, last);
     return best;
 }

@@ -7,14 +7,43 @@ void walker_release(struct stack_walker *walker)
     absentees_release(&walker->absentees);
     mapping_index_release(&walker->index);
     ARRAY_RELEASE(&walker->binaries);
+    map_release(&walker->opened);
     ARRAY_RELEASE(&walker->frames);
 }
 
-bool walker_enter(struct stack_walker *walker, const tbt_batch *batch)
+bool walker_enter(struct stack_walker *walker, tbt_batch *batch)
 {
+    walker->batch = batch;
     walker->binaries.count = 0;
     return ARRAY_EXTEND_TO(&walker->binaries, batch->mappings.count) &&
            mapping_index_build(&walker->index, batch);
+}
+
+void walker_leave(struct stack_walker *walker)
+{
+    const tbt_batch *batch = walker->batch;
+    for (size_t i = 0; i < walker->binaries.count; i++) {
+        if (walker->binaries.items[i].stranded)
+            absentees_add(&walker->absentees, batch->session->catalog,
+                          batch->mappings.items[i].module, walker->binaries.items[i].stranded);
+    }
+    frame_rules_report(walker->rules);
+}
+
+/* All but the module that decides which binary a mapping has. A vdso depends on the word size. */
+static uint64_t circumstances_of(const struct mapping *mapping)
+{
+    return (uint64_t)mapping->run << 32 | mapping->flags << 1 | (mapping->start > UINT32_MAX);
+}
+
+void walker_open(struct stack_walker *walker)
+{
+    const struct mapping *mapping = &walker->batch->mappings.items[walker->unopened];
+    struct mapped_binary *binary = &walker->binaries.items[walker->unopened];
+    binary->number = frame_rules_open(walker->rules, mapping) + 1;
+    binary->is_file = module_is_file(walker->batch->session->catalog, mapping->module);
+    walker->batch->failed |= !map_set(&walker->opened, mapping->module, circumstances_of(mapping),
+                                      (uint64_t)binary->number << 1 | binary->is_file);
 }
 
 static enum step leave_stub(struct machine *machine)
@@ -62,21 +91,25 @@ static enum step follow_frame_pointer(struct machine *machine)
 static enum step step_by_rules(struct stack_walker *walker, const struct frame *frame,
                                struct machine *machine)
 {
-    const tbt_batch *batch = walker->index.batch;
-    struct catalog *catalog = batch->session->catalog;
+    const tbt_batch *batch = walker->batch;
     const struct mapping *mapping = &batch->mappings.items[frame->mapping];
-    uint32_t *binary = &walker->binaries.items[frame->mapping];
-    if (!*binary)
-        *binary = frame_rules_open(walker->rules, mapping) + 1;
+    struct mapped_binary *binary = &walker->binaries.items[frame->mapping];
+    if (!binary->number) {
+        uint64_t known = map_get(&walker->opened, mapping->module, circumstances_of(mapping));
+        *binary = (struct mapped_binary){.number = (uint32_t)(known >> 1), .is_file = known & 1};
+        walker->unopened = frame->mapping;
+        if (!known)
+            return STEP_UNOPENED;
+    }
     enum step step =
-        frame_rules_step(walker->rules, *binary - 1, frame_offset(batch, frame), machine);
+        frame_rules_step(walker->rules, binary->number - 1, frame_offset(batch, frame), machine);
     if (step != STEP_NO_BINARY)
         return step;
     /* Generated code keeps frame pointers. A missing binary may not, and callers would be skipped.
      */
-    if (!module_is_file(catalog, mapping->module))
+    if (!binary->is_file)
         return STEP_NO_RULE;
-    absentees_add(&walker->absentees, catalog, mapping->module, 1);
+    binary->stranded++;
     return STEP_NO_BINARY;
 }
 
@@ -101,11 +134,11 @@ static enum step step_out(struct stack_walker *walker, const struct frame *frame
     return after > before || (after == before && !has_called) ? STEP_TO_CALLER : STEP_FAILED;
 }
 
-enum walk_end walker_walk(struct stack_walker *walker, const struct sample *sample,
+enum walk_end walker_walk(struct stack_walker *walker, uint64_t run_id, const struct sample *sample,
                           struct machine *machine)
 {
     const struct architecture *architecture = machine->architecture;
-    struct memory_view view = mapping_index_view(&walker->index, sample);
+    struct memory_view view = mapping_index_view(&walker->index, run_id, sample);
     size_t most_frames =
         MIN(walker->frames.count + machine->stack.length / architecture->word_size + 2,
             (size_t)LIMIT_STACK_DEPTH);
@@ -123,11 +156,13 @@ enum walk_end walker_walk(struct stack_walker *walker, const struct sample *samp
         if (is_guess && !is_code)
             return WALK_STUCK;
         bool is_kept = ARRAY_PUSH(&walker->frames, frame);
-        walker->index.batch->session->catalog->failed |= !is_kept;
+        walker->batch->failed |= !is_kept;
         if (!is_kept || !is_code)
             return WALK_STUCK;
 
         step = step_out(walker, &frame, has_called, machine, &is_guess);
+        if (step == STEP_UNOPENED)
+            return WALK_UNOPENED;
         if (step == STEP_OUTERMOST || step == STEP_NO_BINARY)
             return step == STEP_OUTERMOST ? WALK_COMPLETE : WALK_NO_BINARY;
         if (step == STEP_FAILED)

@@ -12,6 +12,14 @@ enum walk_end {
     WALK_NO_BINARY,
     WALK_STUCK,
     WALK_END_COUNT,
+    WALK_UNOPENED = WALK_END_COUNT, /* no end: call walker_open, and walk again */
+};
+
+/* What is known of the binary of one of the batch's mappings. */
+struct mapped_binary {
+    uint32_t number;   /* 1 more than frame_rules_open gives; 0 until it is needed */
+    uint32_t stranded; /* walks that ended for want of it */
+    bool is_file;
 };
 
 /* Zero it, and set `rules`, which it then owns. */
@@ -19,19 +27,26 @@ struct stack_walker {
     struct frame_rules *rules;
     struct absentees absentees;
     struct mapping_index index;
-    ARRAY(uint32_t) binaries;   /* by mapping: 1 more than its binary's number, once asked for */
-    ARRAY(struct frame) frames; /* innermost first */
+    tbt_batch *batch;
+    ARRAY(struct mapped_binary) binaries; /* by mapping */
+    struct map opened;                    /* the same across batches; it may be cleared */
+    uint32_t unopened;                    /* the mapping at which a walk has had to stop */
+    ARRAY(struct frame) frames;           /* innermost first */
 };
 
 void walker_release(struct stack_walker *walker);
 
-/* Call it before the first walk in each batch. False when out of memory. */
-bool walker_enter(struct stack_walker *walker, const tbt_batch *batch);
+/* Call these before and after the walks in each batch. The first is false when out of memory. */
+bool walker_enter(struct stack_walker *walker, tbt_batch *batch);
+void walker_leave(struct stack_walker *walker);
 
-/* Appends the sample's user frames to `frames`; lack of memory is marked in the catalog.
- * A caller's address is that of its call's last byte, which is in the right function even where
- * the call never returns. */
-enum walk_end walker_walk(struct stack_walker *walker, const struct sample *sample,
+/* Appends the sample's user frames to `frames`; lack of memory is marked in the batch. It does not
+ * touch the session, so another thread may call it. A caller's address is that of its call's last
+ * byte, which is in the right function even where the call never returns. */
+enum walk_end walker_walk(struct stack_walker *walker, uint64_t run_id, const struct sample *sample,
                           struct machine *machine);
+
+/* Opens the binary for which a walk has given WALK_UNOPENED. */
+void walker_open(struct stack_walker *walker);
 
 #endif
