@@ -10,6 +10,16 @@ struct offset_list {
     ARRAY(uint64_t) of;
 };
 
+/* Whether the frame is a place in a program or library, of whose source nothing is known. */
+static inline bool frame_lacks_source(const tbt_batch *batch, const struct frame *frame)
+{
+    const struct symbol *symbol = catalog_symbol(batch->session->catalog, frame->symbol);
+    const struct mapping *mapping = &batch->mappings.items[frame->mapping];
+    return !symbol->file && !symbol->line && !(symbol->flags & SYMBOL_FROM_DWARF) &&
+           mapping->module && !(mapping->flags & (MAPPING_KERNEL | MAPPING_DATA)) &&
+           frame_offset(batch, frame) != ABSENT;
+}
+
 /* Whether the mapping's module has any, which is not read for that. */
 bool debug_info_exists(struct locator *locator, const struct mapping *mapping);
 

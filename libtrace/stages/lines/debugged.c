@@ -3,7 +3,6 @@
 
 #include "libtrace/model/firefox_source.h"
 #include "libtrace/model/module_facts.h"
-#include "libtrace/stages/lines/lines.h"
 
 enum {
     /* Past this much debug information, that of the modules which have long been idle is closed. */

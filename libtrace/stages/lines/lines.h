@@ -12,14 +12,4 @@ TBT_MUST_CHECK tbt_status stage_lines(tbt_reader **reader);
  * samples. */
 TBT_MUST_CHECK tbt_status stage_lines_hint(tbt_reader **reader);
 
-/* Whether the frame is a place in a program or library, of whose source nothing is known. */
-static inline bool frame_lacks_source(const tbt_batch *batch, const struct frame *frame)
-{
-    const struct symbol *symbol = catalog_symbol(batch->session->catalog, frame->symbol);
-    const struct mapping *mapping = &batch->mappings.items[frame->mapping];
-    return !symbol->file && !symbol->line && !(symbol->flags & SYMBOL_FROM_DWARF) &&
-           mapping->module && !(mapping->flags & (MAPPING_KERNEL | MAPPING_DATA)) &&
-           frame_offset(batch, frame) != ABSENT;
-}
-
 #endif
