@@ -7,7 +7,9 @@
 #include "libtrace/session/scope.h"
 
 enum {
-    EARLY_BUDGET = 24 * MIB
+    EARLY_BUDGET = 24 * MIB,
+    /* With fewer rows for each event and mapping, reading again costs more than a file does. */
+    ROWS_FOR_DESCRIPTION = 2,
 };
 
 struct input_read {
@@ -112,13 +114,17 @@ size_t second_reading_note_batch(struct second_reading *reading, tbt_batch *batc
                                  bool wants_ticket)
 {
     uint64_t number = reading->batches++;
+    reading->rows += batch->samples.count;
+    ARRAY_EACH(record, &batch->records)
+        reading->mappings += record->kind == RECORD_MAPPING;
     uint64_t start = reading->is_possible ? start_of(batch) : ABSENT;
     if (start == ABSENT)
         return 0;
     /* To get at a batch that is due early, all before it would have to be read and held. */
     bool is_in_order = start >= reading->floor && start > 0;
     reading->latest_start = MAX(reading->latest_start, start);
-    if (!wants_ticket || !is_in_order)
+    uint64_t descriptions = reading->session->catalog->events.count + reading->mappings;
+    if (!wants_ticket || !is_in_order || reading->rows / ROWS_FOR_DESCRIPTION < descriptions)
         return 0;
     if (ARRAY_PUSH(&reading->spared, (struct spared_batch){number, digest_of(batch), 0}))
         return reading->spared.count;

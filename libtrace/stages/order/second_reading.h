@@ -17,7 +17,9 @@ struct second_reading {
     bool is_possible;
     ARRAY(struct input_read) inputs;
     ARRAY(struct spared_batch) spared;
-    uint64_t batches;      /* of the first reading, so far */
+    uint64_t batches; /* of the first reading, so far */
+    uint64_t rows;    /* in those */
+    uint64_t mappings;
     uint64_t latest_start; /* of any of those */
     uint64_t floor;        /* of those of the inputs before the present one */
 
