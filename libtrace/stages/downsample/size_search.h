@@ -19,6 +19,7 @@ struct size_trial {
 struct size_search {
     uint64_t amount; /* to try next; 0 when the search is over */
     struct size_trial fitting;
+    struct size_trial smaller; /* the one that fitted before */
     struct size_trial excessive;
     uint64_t limit;
     uint64_t most;
@@ -32,7 +33,7 @@ void size_search_learn(struct size_search *search, uint64_t size);
 /* Whether the size is so near the limit that further trials are not worth their time. */
 bool size_is_near(uint64_t size, uint64_t limit);
 
-/* The amount that would come near the limit if size were in proportion to it. */
-uint64_t size_extrapolate(struct size_trial trial, uint64_t limit);
+/* The amount that would come near the limit if size went on as in the trials that fitted. */
+uint64_t size_search_extrapolate(const struct size_search *search);
 
 #endif

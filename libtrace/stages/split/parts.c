@@ -42,6 +42,7 @@ static tbt_status measure(struct parts *parts, struct series *series, uint64_t i
     return status;
 }
 
+/* Also sets when the series will be full. */
 static tbt_status find_fitting(struct parts *parts, struct series *series, uint64_t most,
                                uint64_t guess, struct size_trial *fitting)
 {
@@ -52,6 +53,7 @@ static tbt_status find_fitting(struct parts *parts, struct series *series, uint6
         size_search_learn(&search, size);
     }
     *fitting = search.fitting;
+    series->full_at = size_search_extrapolate(&search);
     if (fitting->amount)
         return TBT_OK;
     return session_fail(
@@ -175,7 +177,6 @@ static tbt_status write_if_full(struct parts *parts, struct series *series, bool
     if (is_full && !is_last && backlog->last_sample && fitting.amount > backlog->last_sample)
         TRY(find_fitting(parts, series, backlog->last_sample, backlog->last_sample, &fitting));
 
-    series->full_at = size_extrapolate(fitting, parts->limit);
     if (is_full)
         parts->usual_items = series->full_at;
     if (is_full || is_last)
