@@ -140,8 +140,8 @@ static tbt_status add_tracking(tbt_reader **reader)
 static tbt_status add_naming(tbt_reader **reader)
 {
     bool was_named = (*reader)->traits & STREAM_NAMED;
-    TRY(stage_name(reader));
-    return (*reader)->session->settings.inlined_calls && !was_named ? stage_lines(reader) : TBT_OK;
+    return (*reader)->session->settings.inlined_calls && !was_named ? stage_lines(reader)
+                                                                    : stage_name(reader);
 }
 
 static tbt_status add_stages(tbt_reader **reader, unsigned traits)

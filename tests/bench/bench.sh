@@ -27,9 +27,18 @@ if [ -n "$dwarf_recording" ]; then
 else
     perf record -q -e cpu-clock -F 1000 --call-graph dwarf -m 2048 -o dwarf.data sh "$here/workload.sh" 1
 fi
-c++ -O2 -g -fno-omit-frame-pointer -o inlining "$here/../lines/workload.cpp"
+languages=C++
+c++ -O2 -g -fno-omit-frame-pointer -o C++ "$here/../lines/workload.cpp"
+if command -v rustc >/dev/null; then
+    languages="C++ Rust"
+    rustc -O -g -Cforce-frame-pointers=yes -o Rust "$here/../lines/workload.rs"
+else
+    echo "rustc is not installed, so its row is left out" >&2
+fi
 # perf finds inlined calls only in the stacks that it unwinds itself.
-perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o inlining.data ./inlining 200 >/dev/null
+for language in $languages; do
+    perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o "$language.data" "./$language" 200 >/dev/null
+done
 "$tbtool" convert -q --no-symbols run.data -o bare.tb
 "$tbtool" convert -q run.data -o named.tb
 zstd -q -3 -T1 run.data -o run.zst
@@ -48,7 +57,9 @@ race "convert --no-symbols to .tb" "convert --no-symbols run.data -o output.tb" 
 race "verify of the .tb" "verify named.tb" "zstd -t" "zstd -t run.zst"
 race "top of the perf.data" "top run.data" "perf report" "$report"
 race "top of the .tb" "top named.tb" "perf report" "$report"
-race "top --inline" "top --inline inlining.data" "perf report --inline" "perf report -i inlining.data --stdio --inline"
+for language in $languages; do
+    race "top --inline, $language" "top --inline $language.data" "perf report --inline" "perf report -i $language.data --stdio --inline"
+done
 race "convert --to folded" "convert run.data --to folded -c" "perf script" "perf script -i run.data"
 race "salvage of the killed perf.data" "salvage killed.data -o output.data" "perf inject" "$inject"
 race "downsample --factor 10" "downsample --factor 10 run.data -o output.data" "perf inject" "$inject"

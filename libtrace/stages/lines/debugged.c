@@ -15,15 +15,9 @@ static void prepare(void *job)
     debug_info_prepare(job);
 }
 
-tbt_status debugged_init(struct debugged_modules *modules, tbt_reader *reader)
+static void debugged_release(tbt_reader *reader)
 {
-    modules->workers = workers_new(reader->session->settings.threads - 1, prepare);
-    return modules->workers ? locator_init(&modules->locator, reader)
-                            : session_out_of_memory(reader->session);
-}
-
-void debugged_release(struct debugged_modules *modules)
-{
+    struct debugged_modules *modules = (struct debugged_modules *)reader;
     workers_free(modules->workers);
     ARRAY_EACH(module, &modules->of) {
         debug_info_free(module->info);
@@ -99,7 +93,7 @@ static void hand_over(struct debugged_modules *modules, struct debugged_module *
     workers_submit(modules->workers, module->info);
 }
 
-bool debugged_meet(struct debugged_modules *modules, const tbt_batch *batch)
+static bool meet_batch(struct debugged_modules *modules, const tbt_batch *batch)
 {
     size_t first = modules->fresh.count;
     modules->of_mapping.count = 0;
@@ -159,4 +153,26 @@ void debugged_end_batch(struct debugged_modules *modules)
         debug_info_free(module->info);
         module->info = NULL;
     }
+}
+
+static tbt_status debugged_next(tbt_reader *reader, tbt_batch **batch)
+{
+    TRY(tbt_reader_next(reader->source, batch));
+    if (*batch && !meet_batch((struct debugged_modules *)reader, *batch))
+        return session_out_of_memory(reader->session);
+    return TBT_OK;
+}
+
+tbt_status stage_debugged(tbt_reader **reader, struct debugged_modules **modules)
+{
+    static const struct reader_ops ops = {.size = sizeof(struct debugged_modules),
+                                          .next = debugged_next,
+                                          .release = debugged_release};
+    tbt_session *session = (*reader)->session;
+    struct debugged_modules *stage = *modules = stage_new(reader, &ops, 0);
+    if (!stage)
+        return session_out_of_memory(session);
+    stage->base.keeps_rows = true;
+    stage->workers = workers_new(session->settings.threads - 1, prepare);
+    return stage->workers ? locator_init(&stage->locator, *reader) : session_out_of_memory(session);
 }

@@ -3,6 +3,7 @@
 #define LIBTRACE_STAGES_LINES_DEBUGGED_H
 
 #include "libtrace/base/workers.h"
+#include "libtrace/pipeline/reader.h"
 #include "libtrace/stages/lines/debug_info.h"
 
 struct debugged_module {
@@ -16,8 +17,8 @@ struct debugged_module {
     bool is_fresh; /* met, but not yet settled */
 };
 
-/* Zero it, and then call debugged_init. */
 struct debugged_modules {
+    tbt_reader base;
     struct locator locator;
     ARRAY(struct debugged_module) of;
     struct map numbers;
@@ -28,12 +29,11 @@ struct debugged_modules {
     ARRAY(uint32_t) of_mapping; /* for the batch that is being met */
 };
 
-TBT_MUST_CHECK tbt_status debugged_init(struct debugged_modules *modules, tbt_reader *reader);
-void debugged_release(struct debugged_modules *modules);
+/* Changes no batch, and has other threads start to read what each needs of modules that are new.
+ * The stage owns `*modules`. */
+TBT_MUST_CHECK tbt_status stage_debugged(tbt_reader **reader, struct debugged_modules **modules);
 
-/* Has other threads start to read what the batch needs of modules that are new. False when out of
- * memory. While any module is fresh, only these two may be called; the second waits for all. */
-bool debugged_meet(struct debugged_modules *modules, const tbt_batch *batch);
+/* Waits for those threads. While any module is fresh, this must come before the calls below. */
 void debugged_settle(struct debugged_modules *modules);
 
 /* 0 when out of memory. */

@@ -5,8 +5,10 @@
 #include "libtrace/model/firefox_source.h"
 #include "libtrace/model/module_facts.h"
 #include "libtrace/model/trace_source.h"
+#include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/lines/debugged.h"
 #include "libtrace/stages/symbols/absentees.h"
+#include "libtrace/stages/symbols/name.h"
 
 enum {
     /* So much is read on while other threads read debug information. */
@@ -28,10 +30,10 @@ struct role_numbers {
 
 struct liner {
     tbt_reader base;
-    struct debugged_modules modules;
-    struct map answers;   /* by debugged module and offset: 1 + the symbol */
-    struct map sourced;   /* modules of which the input itself has lines */
-    struct spool waiting; /* batches */
+    struct debugged_modules *modules; /* an earlier stage's */
+    struct map answers;               /* by debugged module and offset: 1 + the symbol */
+    struct map sourced;               /* modules of which the input itself has lines */
+    struct spool waiting;             /* batches */
     size_t next_waiting;
 
     /* For the batch in hand. */
@@ -61,14 +63,14 @@ static uint32_t find_symbol(struct liner *liner, const tbt_batch *batch, const s
         return frame->symbol;
     }
     uint32_t *number = &liner->of_mapping.items[frame->mapping];
-    *number = *number ? *number : debugged_number(&liner->modules, mapping);
+    *number = *number ? *number : debugged_number(liner->modules, mapping);
     catalog->failed |= !*number;
-    if (!*number || liner->modules.of.items[*number].has_none)
+    if (!*number || liner->modules->of.items[*number].has_none)
         return frame->symbol;
 
     uint64_t offset = frame_offset(batch, frame) - steps_back(catalog, mapping, role);
     uint64_t answer = map_get(&liner->answers, *number, offset);
-    struct debug_info *info = answer ? NULL : debugged_open(&liner->modules, *number, mapping);
+    struct debug_info *info = answer ? NULL : debugged_open(liner->modules, *number, mapping);
     if (info) {
         answer = 1 + (uint64_t)debug_info_resolve(info, offset, frame->symbol);
         catalog->failed |= !map_set(&liner->answers, *number, offset, answer);
@@ -144,9 +146,9 @@ static bool rebuild(struct liner *liner, tbt_batch *batch)
         sample->stack = liner->nodes.items[sample->stack].as[ROLE_INTERRUPTED];
         uint32_t module = liner->of_mapping.items[batch_frame_of(batch, sample->stack)->mapping];
         if (module)
-            liner->modules.of.items[module].samples += sample->count;
+            liner->modules->of.items[module].samples += sample->count;
     }
-    debugged_end_batch(&liner->modules);
+    debugged_end_batch(liner->modules);
     return true;
 }
 
@@ -155,7 +157,7 @@ static void report_undebugged(struct liner *liner)
     tbt_session *session = liner->base.session;
     struct catalog *catalog = session->catalog;
     struct absentees absent = {0};
-    ARRAY_EACH(module, &liner->modules.of) {
+    ARRAY_EACH(module, &liner->modules->of) {
         if (module->has_none && module->samples && module_is_file(catalog, module->module) &&
             !map_find(&liner->sourced, module->module, 0))
             absentees_add(&absent, catalog, module->module, module->samples);
@@ -177,12 +179,11 @@ static tbt_status read_on(struct liner *liner)
         TRY(tbt_reader_next(liner->base.source, &batch));
         if (!batch)
             break;
-        batch->failed |= !debugged_meet(&liner->modules, batch);
-        goes_on = liner->modules.fresh.count && !(batch->flags & BATCH_FLUSH) &&
+        goes_on = liner->modules->fresh.count && !(batch->flags & BATCH_FLUSH) &&
                   liner->waiting.memory < WAITING_BUDGET;
         TRY(spool_put(&liner->waiting, batch));
     }
-    debugged_settle(&liner->modules);
+    debugged_settle(liner->modules);
     return TBT_OK;
 }
 
@@ -204,7 +205,6 @@ static tbt_status liner_next(tbt_reader *reader, tbt_batch **batch)
 static void liner_release(tbt_reader *reader)
 {
     struct liner *liner = (struct liner *)reader;
-    debugged_release(&liner->modules);
     spool_release(&liner->waiting);
     ARRAY_RELEASE(&liner->of_mapping);
     ARRAY_RELEASE(&liner->old_nodes);
@@ -224,11 +224,17 @@ tbt_status stage_lines(tbt_reader **reader)
         return session_fail(session, TBT_BAD_REQUEST,
                             "--inline reads the binaries, which --no-symbols forbids; leave out "
                             "one of them. A .tb gives the lines that it stores without either");
+    /* The other threads then read debug information while this one reads symbols. */
+    struct debugged_modules *modules;
+    TRY(stage_bind(reader));
+    TRY(stage_debugged(reader, &modules));
+    TRY(stage_name(reader));
     struct liner *liner = stage_new(reader, &ops, 0);
     if (!liner)
         return session_out_of_memory(session);
     liner->base.keeps_rows = true;
     /* Its reading stops at the budget, so the spool never needs a file. */
     spool_init(&liner->waiting, session, SIZE_MAX);
-    return debugged_init(&liner->modules, *reader);
+    liner->modules = modules;
+    return TBT_OK;
 }

@@ -1,6 +1,7 @@
 /* Parses kallsyms and perf-PID.map in place: the file's text becomes the table's. */
 #include "libtrace/stages/symbols/listing.h"
 
+#include <ctype.h>
 #include <errno.h>
 #include <sys/stat.h>
 #include <unistd.h>
@@ -50,17 +51,16 @@ bool listing_read(int descriptor, struct buffer *out)
 }
 
 /* Moves past a hexadecimal number and the space after it; false if they are not there. */
-static bool take_number(char **text, uint64_t *value)
+static inline bool take_number(char **text, uint64_t *value)
 {
     char *start = *text + (strncmp(*text, "0x", 2) == 0 ? 2 : 0);
     char *end = start;
-    for (*value = 0;; end++) {
-        unsigned digit = (unsigned)*end - '0';
-        unsigned letter = ((unsigned)*end | 0x20) - 'a';
-        if (digit > 9 && letter > 5)
-            break;
-        *value = *value << 4 | (digit <= 9 ? digit : letter + 10);
+    uint64_t number = 0;
+    for (; isxdigit((unsigned char)*end); end++) {
+        /* Letters have bit 6 set, and their value less 9 in the lowest four. */
+        number = number << 4 | (((unsigned)*end & 0xf) + 9 * ((unsigned)*end >> 6));
     }
+    *value = number;
     *text = end + 1;
     return end > start && *end == ' ';
 }
