@@ -23,8 +23,10 @@ largest_of() {
 check "$kills kills"
 mkdir ring
 echo mine | tee ring/notes.txt >ring/part-0000002.tb
-mkfifo stream
 for round in $(seq "$kills"); do
+    # A new pipe, since the last recorder may still be writing to the old one.
+    rm -f stream
+    mkfifo stream
     perf record -q -N -e cpu-clock -F 999 -g --no-buffering -o - sh busy 6 >stream 2>/dev/null &
     recorder=$!
     tbtool split --to tb --duration 2s --append --keep ${keep}B -o ring <stream 2>>log &
