@@ -171,7 +171,7 @@ static bool admit_other(struct recording *recording, struct perf_record *record,
     struct mending mending =
         record_mend(header, record, recording->plausibility.previous_time, &recording->mended);
     batch->failed |= recording->mended.failed;
-    if (header->is_pipe && record->type == TYPE_FEATURE && !mending.is_dropped &&
+    if (record->type == TYPE_FEATURE && !mending.is_dropped &&
         feature_is_discordant(&recording->run, record->body))
         mending = (struct mending){"a feature contradicts the others", true};
     if (mending.fault)

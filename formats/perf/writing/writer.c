@@ -3,6 +3,7 @@
 
 #include "formats/perf/structure/header.h"
 #include "formats/perf/structure/identity.h"
+#include "formats/perf/structure/shapes.h"
 #include "formats/perf/writing/container.h"
 #include "formats/perf/writing/emitter.h"
 #include "libtrace/io/spool.h"
@@ -201,6 +202,8 @@ static tbt_status perf_finish(tbt_writer *writer)
     if (!perf->has_begun)
         TRY(begin(perf, NULL));
     update_features(perf);
+    /* Features that came one by one may have turned against those before them. */
+    features_reconcile(&perf->plan.features, perf->plan.session->catalog, &perf->plan.layout);
     if (perf->plan.is_too_new && writer->session->settings.compat)
         session_note(writer->session,
                      "--compat left out the records and attr fields that perf 6.1 refuses");
