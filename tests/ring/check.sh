@@ -3,7 +3,7 @@
 . "$SOURCE_DIR/tests/cli/common.sh"
 needs_recording
 kills=${KILLS:-20}
-keep=$((64 * 1024))
+keep=$((160 * 1024)) # about three parts
 
 # busy SECONDS: the command that perf records. It works for a few percent of the time.
 cat >busy <<'END'
