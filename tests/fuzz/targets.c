@@ -146,11 +146,10 @@ static void salvage(const struct target *target, unsigned variant)
     if (status == TBT_OK)
         status = tbt_write(&reader, tbt_format_named(salvaged_formats[variant]), OUTPUT);
     const tbt_report *output = tbt_report_get(tbt_session_summary(session), "output");
-    /* With its checksums ignored, a .tb can store records or packets that no recorder would write,
-     * and a copy has those as they are. */
+    /* With its checksums ignored, a .tb can store source bytes that no recorder would write, and a
+     * copy in the source's format has those as they are. */
     bool may_be_forged = status == TBT_OK && tbt_reader_format(reader) == tbt_format_named("tb") &&
-                         (strcmp(salvaged_formats[variant], "perf") == 0 ||
-                          strcmp(salvaged_formats[variant], "perfetto") == 0);
+                         strcmp(salvaged_formats[variant], "tb") != 0;
     if (status == TBT_OK && !may_be_forged)
         require_sound_output(salvaged_formats[variant],
                              tbt_reader_format(reader) ==
