@@ -77,10 +77,12 @@ static uint32_t meet_module(struct debugged_modules *modules, const struct mappi
     if (!number)
         return 0;
     struct debugged_module *module = &modules->of.items[number];
-    /* Each holds its files open until it is settled, so further ones are left for later. */
-    if (module->is_met || module->has_none || modules->fresh.count == MOST_JOBS)
+    if (module->is_met || module->has_none)
         return number;
     module->is_met = true;
+    /* Each holds its files open until it is settled, so further ones are left to debugged_open. */
+    if (modules->fresh.count == MOST_JOBS)
+        return number;
     module->info = debug_info_find(&modules->locator, mapping);
     module->has_none = !module->info;
     module->is_fresh = module->info != NULL;
