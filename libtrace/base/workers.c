@@ -99,7 +99,7 @@ void workers_submit(struct workers *workers, void *job)
 
 size_t workers_uncollected(const struct workers *workers)
 {
-    return workers->submitted - workers->collected;
+    return workers ? workers->submitted - workers->collected : 0;
 }
 
 bool workers_are_busy(struct workers *workers)

@@ -25,6 +25,7 @@ void workers_submit(struct workers *workers, void *job);
 /* The same for a job that costs less than waking a thread. Mostly, collecting it does it. */
 void workers_submit_slight(struct workers *workers, void *job);
 
+/* 0 for NULL. */
 size_t workers_uncollected(const struct workers *workers);
 
 /* Whether workers_collect would have to wait, or work. */

@@ -55,6 +55,16 @@ for stored in at-once.tb later.tb; do
     is_empty err
 done
 
+check "more programs than are opened ahead, in batch after batch"
+build_probe gcc -g
+for number in $(seq 20); do
+    cp probe "probe$number"
+    ./probe "$PWD/probe$number"
+done >round.txt
+awk '{ round = round $0 "\n" } END { for (i = 0; i < 1000; i++) printf "%s", round }' round.txt >many.txt
+exits 0 tbtool top --inline --json -n 100 many.txt
+says out '[.rows[] | select(.self > 0) | [.name, .self]] == [range(20) | ["inner", 7000]]'
+
 check "a program without debug information is named, and draws no hint"
 build_probe gcc
 exits 0 tbtool top --inline run.txt --report report.json

@@ -265,7 +265,7 @@ static tbt_status release(struct bind_stage *stage)
 
 static bool is_binding(const struct bind_stage *stage)
 {
-    return stage->worker && workers_uncollected(stage->worker) > 0;
+    return workers_uncollected(stage->worker) > 0;
 }
 
 static void await_binding(struct bind_stage *stage)

@@ -77,8 +77,7 @@ static void note_cause(struct debug_info *info, bool has_failed)
 /* False if the session has run out of memory. */
 static bool report_cause(struct debug_info *info)
 {
-    errno = info->cause;
-    locator_check_system(info->locator, true);
+    locator_report_cause(info->locator, &info->cause);
     return !info->locator->session->catalog->failed;
 }
 

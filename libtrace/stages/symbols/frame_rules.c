@@ -55,9 +55,7 @@ static void out_of_memory(struct frame_rules *rules)
 
 void frame_rules_report(struct frame_rules *rules)
 {
-    errno = rules->cause;
-    rules->cause = 0;
-    locator_check_system(rules->locator, true);
+    locator_report_cause(rules->locator, &rules->cause);
 }
 
 struct frame_rules *frame_rules_new(struct locator *locator)

@@ -154,6 +154,13 @@ void locator_check_system(struct locator *locator, bool has_failed)
     errno = 0;
 }
 
+void locator_report_cause(struct locator *locator, int *cause)
+{
+    errno = *cause;
+    *cause = 0;
+    locator_check_system(locator, true);
+}
+
 static bool open_file(struct locator *locator, struct elf_file *file, const char *path)
 {
     locator_check_system(locator, elf_errno() != 0);

@@ -66,6 +66,9 @@ void locator_close(struct locator *locator, struct binary *binary);
  */
 void locator_check_system(struct locator *locator, bool has_failed);
 
+/* The same for an errno that another thread has put aside, or 0. It clears `*cause`. */
+void locator_report_cause(struct locator *locator, int *cause);
+
 /* The file that says where the code lies. */
 static inline const struct elf_file *binary_main_file(const struct binary *binary)
 {

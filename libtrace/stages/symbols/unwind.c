@@ -252,7 +252,7 @@ static tbt_status unwinder_next(tbt_reader *reader, tbt_batch **batch)
         report_unwinding(unwinder);
         return TBT_OK;
     }
-    bool is_at_work = unwinder->worker && workers_uncollected(unwinder->worker) > 0;
+    bool is_at_work = workers_uncollected(unwinder->worker) > 0;
     bool looks_ahead = is_at_work && unwinder->may_wait;
     if (looks_ahead)
         TRY(tbt_reader_next(reader->source, &next));
