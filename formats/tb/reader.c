@@ -245,7 +245,7 @@ tbt_status tb_open_copies(struct input *const *inputs, size_t count, tbt_reader 
         .narrow = tb_narrow,
     };
     static const struct read_ahead_ops job_ops = {sizeof(struct chunk_job), fill_job, do_job,
-                                                  release_job, NULL};
+                                                  release_job, .widens = true};
     tbt_session *session = inputs[0]->session;
     struct tb_reader *tb = reader_new(session, &ops, reader);
     if (!tb)

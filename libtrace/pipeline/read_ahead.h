@@ -1,7 +1,6 @@
 /* Lets a reader hand the part of its work that needs no catalog to other threads.
  *
- * The reader's own thread fills a few jobs ahead, others do them, and they come back in order. How
- * far it reads ahead does not depend on the number of threads. */
+ * The reader's own thread fills a few jobs ahead, others do them, and they come back in order. */
 #ifndef LIBTRACE_PIPELINE_READ_AHEAD_H
 #define LIBTRACE_PIPELINE_READ_AHEAD_H
 
@@ -22,6 +21,9 @@ struct read_ahead_ops {
     void (*work)(void *job);
     void (*release)(void *job);
     bool (*is_slight)(const void *job); /* see workers_submit_slight; may be NULL */
+    /* Set it if more threads may read further ahead. Then how far the filling has got must not
+     * show in what the reader gives. */
+    bool widens;
 };
 
 /* Set `ops`, and zero the rest. */
@@ -29,6 +31,7 @@ struct read_ahead {
     const struct read_ahead_ops *ops;
     struct workers *workers;
     char *jobs;
+    unsigned job_count;
     size_t filled;
     enum pace pace;
 };

@@ -24,11 +24,11 @@ tbtool convert -q -j 4 --no-symbols --end 3s long.tb -o long.perf.txt
 
 while read -r job; do
     check "$job gives the same bytes with any number of threads"
-    for threads in 1 4; do
+    for threads in 1 8; do
         # shellcheck disable=SC2086
         must tbtool $job -q --symfs "$fixtures/perf/symfs" -j $threads >with-$threads </dev/null
     done
-    same_files with-1 with-4
+    same_files with-1 with-8
 done <<END
 salvage holed.data -c
 salvage holed.tb -c

@@ -276,7 +276,7 @@ static struct perf_reader *perf_reader_new(tbt_session *session, tbt_reader **re
         .forgo_stacks = perf_forgo_stacks,
     };
     static const struct read_ahead_ops job_ops = {sizeof(struct stack_job), fill_job, do_job,
-                                                  release_job, job_is_slight};
+                                                  release_job, .is_slight = job_is_slight};
     struct perf_reader *perf = reader_new(session, &ops, reader);
     if (perf)
         perf->ahead.ops = &job_ops;
