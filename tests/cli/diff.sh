@@ -81,6 +81,41 @@ equal "$(jq -c '[.rows[] | [.name, .module, .change, .significant]]' out)" \
 exits 0 tbtool diff old.txt new.txt --by process --json
 equal "$(jq -c '[.rows[] | [.name, .change]]' out)" '[["app",50]]'
 
+check "JIT code meets, though each process has its own map, addresses and lambda classes"
+jit_text() {
+    awk -v pid="$1" 'BEGIN {
+        map = "/tmp/perf-" pid ".map"
+        names[0] = "[unknown] (" map ")"
+        names[1] = "run+0x4 (/home/jit/jitted-" pid "-7.so)"
+        names[2] = "App$$Lambda$" pid "+0x00007f" pid "a08." pid ".apply+0x4 (" map ")"
+        names[3] = "App$$Lambda/0x00000008" pid "c00.accept+0x4 (" map ")"
+        names[4] = "LambdaForm$MH.0x000000001d" pid ".invoke+0x4 (" map ")"
+        for (i = 0; i < 1000; i++)
+            printf "java %d 1.%06d: 1000 cpu-clock:\n\t%x %s\n\n", pid, i, pid * 4096 + i % 5, names[i % 5]
+    }'
+}
+jit_text 111 >one.txt
+jit_text 222 >other.txt
+exits 0 tbtool convert other.txt -o other.folded
+for other in other.txt other.folded; do
+    exits 0 tbtool diff one.txt $other --json --fail-over 1
+    # shellcheck disable=SC2016
+    says out '[.rows[].name] | sort == ["App$$Lambda.accept", "App$$Lambda.apply",
+        "LambdaForm$MH.invoke", "[perf-PID.map]", "run"]'
+done
+for by in module address line; do
+    exits 0 tbtool diff one.txt other.txt --by $by --json
+    says out '.rows | length > 1 and all(.change == 0)'
+done
+
+check "so do the methods of objects at other addresses, and Rust's mangled names"
+printf '%s\n' '<method randn of object at 0x7f3a5c01e8> 900' 'case_0x10 800' \
+    '_ZN4core4sort17h973bd0a3a00c1294E 700' >one.folded
+sed 's/7f3a5c/55d21e/; s/973bd/12345/' one.folded >other.folded
+exits 0 tbtool diff one.folded other.folded --json
+says out '([.rows[].name] | sort) == ["<method randn of object at [address]>", "_ZN4core4sort",
+    "case_0x10"] and all(.rows[]; .change == 0)'
+
 check "thinned runs have fewer real samples to show the same change"
 for side in old new; do exits 0 tbtool downsample $side.txt --factor 50 -o $side.tb; done
 exits 0 tbtool diff old.tb new.tb --json

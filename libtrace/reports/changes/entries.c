@@ -3,17 +3,9 @@
 
 #include <inttypes.h>
 
-#include "libtrace/base/words.h"
 #include "libtrace/io/directory.h"
 #include "libtrace/model/label.h"
-
-#define HEX_DIGITS "0123456789abcdefABCDEF"
-
-/* Endings that a compiler makes up anew each time. */
-static const struct {
-    const char *marker;
-    size_t fewest_digits;
-} made_up_endings[] = {{".llvm.", 1}, {"::h", 16}};
+#include "libtrace/reports/changes/steady_names.h"
 
 void entries_release(struct entries *entries)
 {
@@ -32,46 +24,20 @@ static uint32_t take_text(struct entries *entries)
     return string;
 }
 
-static bool cut_number(struct bytes *name, const char *marker, size_t fewest_digits)
-{
-    struct bytes head = *name;
-    struct bytes digits;
-    if (!words_split_last(&head, marker, &digits) || !head.length ||
-        digits.length < fewest_digits || !words_consist_of(digits, HEX_DIGITS))
-        return false;
-    *name = head;
-    return true;
-}
-
-static uint32_t label_of_module(struct entries *entries, struct bytes module)
-{
-    bool is_bare = !bytes_start_with(module, "[");
-    buffer_put_text(&entries->text, is_bare ? "[" : "");
-    buffer_put(&entries->text, module.length ? module : bytes_of_text("unknown"));
-    buffer_put_text(&entries->text, is_bare ? "]" : "");
-    return take_text(entries);
-}
-
-/* Formats without modules give unnamed code as the name MODULE+0xOFFSET. */
-static uint32_t steady_name(struct entries *entries, struct bytes name)
-{
-    if (cut_number(&name, "+0x", 1))
-        return label_of_module(entries, name);
-    for (size_t i = 0; i < COUNT_OF(made_up_endings); i++)
-        cut_number(&name, made_up_endings[i].marker, made_up_endings[i].fewest_digits);
-    return catalog_intern(entries->catalog, name);
-}
-
 uint32_t entries_label(struct entries *entries, uint32_t symbol, uint32_t module)
 {
     struct catalog *catalog = entries->catalog;
     uint32_t name = catalog_symbol(catalog, symbol)->name;
-    if (!name)
-        return label_of_module(entries, module_base_name(catalog, module));
+    if (!name) {
+        steady_put_module(&entries->text, module_base_name(catalog, module));
+        return take_text(entries);
+    }
     struct map_entry *label = map_entry(&entries->labels, name, 0);
     catalog->failed |= !label;
-    if (label && !label->value)
-        label->value = steady_name(entries, catalog_bytes(catalog, name));
+    if (label && !label->value) {
+        steady_put_function(&entries->text, catalog_bytes(catalog, name));
+        label->value = take_text(entries);
+    }
     return label ? (uint32_t)label->value : 0;
 }
 
@@ -121,12 +87,15 @@ uint32_t entries_of_frame(struct entries *entries, const tbt_batch *batch,
     struct catalog *catalog = entries->catalog;
     uint32_t module = frame_module(batch, frame);
     const struct symbol *symbol = catalog_symbol(catalog, frame->symbol);
-    struct compared_entry entry = {.module = catalog_intern(catalog, module_path(catalog, module))};
+    struct bytes jit = steady_jit_name(module_base_name(catalog, module));
+    struct compared_entry entry = {
+        .module = catalog_intern(catalog, jit.length ? jit : module_path(catalog, module))};
     if (entries->grouping == TBT_BY_MODULE && entry.module) {
-        entry.name = catalog_intern(catalog, module_base_name(catalog, module));
+        entry.name =
+            jit.length ? entry.module : catalog_intern(catalog, module_base_name(catalog, module));
     } else if (entries->grouping == TBT_BY_MODULE) {
         entry.name = catalog_intern_text(catalog, UNKNOWN_LABEL);
-    } else if (entries->grouping == TBT_BY_ADDRESS) {
+    } else if (entries->grouping == TBT_BY_ADDRESS && (frame->symbol || !jit.length)) {
         entry.name = name_address(entries, batch, frame);
     } else if (entries->grouping == TBT_BY_LINE && symbol->file && symbol->line) {
         const char *file = catalog_text(catalog, symbol->file);
