@@ -4,6 +4,7 @@
 #include <tbtrace/pipeline.h>
 
 #include "libtrace/base/escape.h"
+#include "libtrace/base/map.h"
 #include "libtrace/io/output.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/reports/steps.h"
@@ -86,24 +87,47 @@ static size_t colour_of(const struct drawing *drawing, const char *name)
     return drawing->name_count ? COLOURS : 0;
 }
 
-/* Each colour goes to the name on the tallest step that has none yet. */
+static uint64_t hash_of_top(const tbt_report *step)
+{
+    return hash_bytes(0, bytes_of_text(text_of(step, "top")));
+}
+
+/* Of the names that have no colour yet, the one whose steps cover the most; NULL if there is none.
+ * The tallest step comes first, however short it is. */
+static const char *next_to_colour(const struct drawing *drawing, const struct map *areas)
+{
+    const char *best = NULL;
+    double most = 0;
+    for (size_t i = 0; i < tbt_report_count(drawing->steps); i++) {
+        const tbt_report *step = tbt_report_at(drawing->steps, i);
+        const char *name = text_of(step, "top");
+        bool is_first = drawing->name_count == 0;
+        double claim = is_first ? height_of(step) : (double)map_get(areas, hash_of_top(step), 0);
+        if (*name && claim > most && (is_first || colour_of(drawing, name) == COLOURS)) {
+            best = name;
+            most = claim;
+        }
+    }
+    return best;
+}
+
 static void choose_colours(struct drawing *drawing)
 {
-    for (;;) {
-        const tbt_report *best = NULL;
-        for (size_t i = 0; i < tbt_report_count(drawing->steps); i++) {
-            const tbt_report *step = tbt_report_at(drawing->steps, i);
-            const char *name = text_of(step, "top");
-            drawing->ceiling = MAX(drawing->ceiling, height_of(step));
-            if (*name && height_of(step) > height_of(best) &&
-                (!drawing->name_count || colour_of(drawing, name) == COLOURS))
-                best = step;
-        }
-        drawing->has_others = best != NULL;
-        if (!best || drawing->name_count == COLOURS)
-            return;
-        drawing->names[drawing->name_count++] = text_of(best, "top");
+    for (size_t i = 0; i < tbt_report_count(drawing->steps); i++)
+        drawing->ceiling = MAX(drawing->ceiling, height_of(tbt_report_at(drawing->steps, i)));
+    struct map areas = {0}; /* by name: the heights of its steps, in pixels */
+    for (size_t i = 0; i < tbt_report_count(drawing->steps); i++) {
+        const tbt_report *step = tbt_report_at(drawing->steps, i);
+        struct map_entry *area = map_entry(&areas, hash_of_top(step), 0);
+        drawing->out->failed |= !area;
+        if (area && height_of(step) > 0)
+            area->value += 1 + (uint64_t)(height_of(step) / drawing->ceiling * PLOT_HEIGHT);
     }
+    const char *name;
+    while ((name = next_to_colour(drawing, &areas)) && drawing->name_count < COLOURS)
+        drawing->names[drawing->name_count++] = name;
+    drawing->has_others = name != NULL;
+    map_release(&areas);
 }
 
 static void open_text(struct drawing *drawing, const char *style, int x, int y)

@@ -135,9 +135,11 @@ void timeline_put_step(struct buffer *out, const tbt_report *timeline, const tbt
 void timeline_put_untimed(struct buffer *out, const tbt_report *timeline)
 {
     const tbt_report *untimed = tbt_report_get(timeline, "untimed");
-    if (count_at(untimed, "lost_samples"))
-        buffer_printf(out, " Samples lost at unknown times: %" PRIu64 ".",
-                      count_at(untimed, "lost_samples"));
-    else if (count_at(untimed, "losses"))
+    if (count_at(untimed, "lost_samples")) {
+        buffer_put_text(out, " Samples lost at unknown times: ");
+        put_count(out, count_at(untimed, "lost_samples"));
+        buffer_put_u8(out, '.');
+    } else if (count_at(untimed, "losses")) {
         buffer_put_text(out, " Samples were lost at unknown times.");
+    }
 }

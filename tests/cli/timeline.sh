@@ -96,6 +96,16 @@ exits 2 tbtool timeline run.txt -o run.svg
 exits 0 tbtool timeline run.txt -o run.svg -f --title '<b>Slow</b>'
 contains run.svg "&lt;b&gt;Slow&lt;/b&gt;"
 
+check "the legend has the name of the tallest step, and one that leads many low ones"
+awk 'BEGIN {
+    for (second = 0; second < 30; second++)
+        printf "app 1/1 %d.5: %d cycles: 1000 %s+0x1 (/bin/app)\n", second + 1,
+            second < 10 ? 100 + second : 50, second < 10 ? "brief" second : "steady"
+}' >many.txt
+exits 0 tbtool timeline many.txt --step 1s -o many.svg
+equal "$(sed -n 's/.*class="name"[^>]*>\([^<]*\).*/\1/p' many.svg | sed -n '1,2p;$p' | xargs)" \
+    "brief9 steady others"
+
 check "one long step is named as top names its first row, whatever it goes by"
 for by in function module process thread cpu address line host run; do
     set -- --json --by $by --symfs "$fixtures/perf/symfs" "$fixtures/perf/good-callchains.data"
