@@ -105,3 +105,53 @@ tbtool redact -q --match 'PRIV[A-Z]*' --match 'q*' --match http SECRET.folded -c
 contains out 'REDACTEDf (a.py:1)'
 contains out 'net/REDACTED.Get'
 exits 2 tbtool redact --match '(' SECRET.folded
+
+check "overlapping matches all go, also where the path that they name is cut, and idle ones are told"
+echo 'GET /customers/4711;customer_42 1' >matches.folded
+exits 0 tbtool redact matches.folded -c --match '/customers/[0-9]+' --match stomer_42 --match custom \
+    --match 'order_\d'
+equal "$(cat out)" 'GET REDACTED;REDACTED 1'
+equal "$(grep -c 'matched no name' err)" 1
+contains err "'order_\\d' matched no name"
+
+check "paths and URLs are cut wherever they stand, and other slashes stay"
+while IFS='|' read -r name wanted; do
+    jq -n --arg name "$name" '[{ph: "X", $name, pid: 1, tid: 1, ts: 0, dur: 1}]' >name.json
+    exits 0 tbtool redact name.json -c
+    equal "$(jq -r '.traceEvents[0].name' out)" "${wanted:-$name}"
+done <<'END'
+open postgres://admin:pa(ss)word@host/app|open app
+GET https://host/Foo_(bar)?q='x'&token=1 now|GET Foo_(bar) now
+f ("https://host/a.js?b=(c)&d=e")|f ("a.js")
+cc -I/home/me/include|cc -Iinclude
+cc -I../me/include|cc -Iinclude
+“/home/me/x.py”|“x.py”
+Loading.../home/me/x.py|Loading...x.py
+f \\server\me\x.py|f x.py
+run<(lambda at /me/x.cpp:1:2), int, (lambda at /me/y.cpp:3:4)>|run<(lambda at x.cpp:1:2), int, (lambda at y.cpp:3:4)>
+outer/</inner/<|
+RegExp: [\t\n ]|
+RegExp: /^[a-z]+$/u|
+读/写|
+github.com/go-redis/redis.Get|
+END
+
+check "unnamed addresses stay apart, also where their offsets are unknown"
+for address in ffffffff91000010 ffffffff91000020 ffffffff91000020; do
+    printf 'app 1/1 1.0: 1 cycles:\n\t%s [unknown] ([kernel.kallsyms])\n\n' $address
+done >kernel.txt
+tbtool redact -q kernel.txt -o kernel.tb
+exits 0 tbtool top --json kernel.tb
+says out '[.rows[].samples] == [2, 1]'
+lacks out 910000
+
+check "perf.data and Firefox's format keep the unit and the wall clock"
+for format in perf firefox; do
+    tbtool redact -qf "$fixtures/jfr/good-closed.jfr" --event jdk.ThreadPark --to $format -o dated
+    exits 0 tbtool info --json dated
+    wanted=$(must tbtool info --json --event jdk.ThreadPark "$fixtures/jfr/good-closed.jfr")
+    says out "(.wall_start_ns - ($wanted).wall_start_ns | fabs) < 1e6"
+done
+tbtool redact -qf "$fixtures/perf/good-callchains.data" -o timed.data
+exits 0 tbtool top --json timed.data
+says out '.unit == "nanoseconds"'

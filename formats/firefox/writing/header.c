@@ -1,6 +1,7 @@
 /* Writes meta, the libraries and the pages. Those of several carriers are joined. */
 #include "formats/firefox/writing/state.h"
 #include "libtrace/base/escape.h"
+#include "libtrace/model/run_time.h"
 
 enum {
     LIST_OF_CATEGORIES = NOTE_SERIES_COUNT
@@ -140,7 +141,7 @@ static void put_own_meta(struct firefox_writer *firefox)
     buffer_put_text(out, ",\"interval\":");
     buffer_put_fixed(out, firefox->interval, NS_PER_MS);
     buffer_put_text(out, ",\"startTime\":");
-    buffer_put_fixed(out, run_number(catalog_of(firefox), writer->run, PROPERTY_WALL_START),
+    buffer_put_fixed(out, run_wall_range(catalog_of(firefox), writer->run, writer->time).first,
                      NS_PER_MS);
     buffer_put_text(out, ",\"processType\":0,\"stackwalk\":1,\"symbolicated\":true,"
                          "\"symbolicationNotSupported\":true,\"usesOnlyOneStackType\":true,"

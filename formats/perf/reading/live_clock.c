@@ -11,7 +11,6 @@
 
 enum {
     DRIFT = 10000, /* the clocks part by at most one in so many */
-    CLOCK_DATA_VERSION = 1,
 };
 
 static uint64_t read_clock(clockid_t clock)
@@ -38,15 +37,8 @@ void live_clock_supply(struct perf_run *run, uint64_t latest, tbt_batch *batch)
     if (features->of[FEATURE_CLOCK_DATA] || !is_of_this_host(run) ||
         MAX(now, latest) - MIN(now, latest) > LONGEST_DELAY_NS + now / DRIFT)
         return;
-    struct buffer data = {.order = run->header.layout.order};
-    buffer_put_u32(&data, CLOCK_DATA_VERSION);
-    buffer_put_u32(&data, CLOCK_MONOTONIC);
-    buffer_put_u64(&data, wall);
     /* No sample is from the future. */
-    buffer_put_u64(&data, MAX(now, latest));
-    batch->failed |= data.failed;
-    feature_put(features, catalog, FEATURE_CLOCK_DATA, buffer_bytes(&data));
-    buffer_release(&data);
+    feature_put_clock(features, catalog, run->header.layout.order, wall, MAX(now, latest));
     run->is_stale = true;
     perf_run_publish(run, batch);
 }

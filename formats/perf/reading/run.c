@@ -241,7 +241,7 @@ static void publish_event(struct perf_run *run, struct perf_event *event)
     struct event *published = catalog_event(catalog, event->event);
     published->name = name;
     published->flags |= flags_of(run, attr) | (event->is_off_cpu ? EVENT_LATE_TOTALS : 0U);
-    if (attr_is_clock(attr) || event->is_off_cpu)
+    if (attr_is_clock(attr) || attr_is_foreign_time(attr) || event->is_off_cpu)
         published->unit = catalog_intern_text(catalog, "nanoseconds");
 }
 

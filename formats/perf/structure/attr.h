@@ -36,6 +36,15 @@ void attr_encode(const struct perf_attr *attr, struct buffer *out);
 bool attr_is_too_new(const struct perf_attr *attr);
 void attr_make_compatible(struct perf_attr *attr);
 
+/* The upper half of the config of a raw event, where that stands for another recorder's event whose
+ * weights are nanoseconds. No processor has such a counter. */
+#define FOREIGN_TIME_CONFIG (UINT64_C(0x74626e73) << 32)
+
+static inline bool attr_is_foreign_time(const struct perf_attr *attr)
+{
+    return attr->type == EVENT_TYPE_RAW && attr->config >> 32 == FOREIGN_TIME_CONFIG >> 32;
+}
+
 bool attr_is_clock(const struct perf_attr *attr);
 
 /* The one period of all its samples, or 0. The kernel gives its clocks one even for a frequency. */

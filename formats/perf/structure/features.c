@@ -2,11 +2,13 @@
 #include "formats/perf/structure/features.h"
 
 #include <stdio.h>
+#include <time.h>
 
 #include "libtrace/model/items.h"
 
 enum {
     STRING_ALIGNMENT = 64,
+    CLOCK_DATA_VERSION = 1,
     BUILD_ID_FIELD = 24,
     BUILD_ID_FIXED_PART = RECORD_HEADER_SIZE + 4 + BUILD_ID_FIELD,
 };
@@ -93,7 +95,19 @@ static void store_recorder(struct cursor cursor, struct catalog *catalog, uint32
     buffer_release(&recorder);
 }
 
-/* FEATURE_CLOCK_DATA ties the sample clock to the wall clock at one moment. */
+void feature_put_clock(struct feature_set *features, struct catalog *catalog, enum byte_order order,
+                       uint64_t wall, uint64_t time)
+{
+    struct buffer data = {.order = order};
+    buffer_put_u32(&data, CLOCK_DATA_VERSION);
+    buffer_put_u32(&data, CLOCK_MONOTONIC);
+    buffer_put_u64(&data, wall);
+    buffer_put_u64(&data, time);
+    catalog->failed |= data.failed;
+    feature_put(features, catalog, FEATURE_CLOCK_DATA, buffer_bytes(&data));
+    buffer_release(&data);
+}
+
 static void store_wall_times(struct cursor clock, struct cursor range, struct catalog *catalog,
                              uint32_t run)
 {

@@ -14,6 +14,11 @@ struct feature_set {
 
 void feature_put(struct feature_set *features, struct catalog *catalog, unsigned feature,
                  struct bytes content);
+
+/* FEATURE_CLOCK_DATA, which ties one moment of the samples' clock to the wall clock. */
+void feature_put_clock(struct feature_set *features, struct catalog *catalog, enum byte_order order,
+                       uint64_t wall, uint64_t time);
+
 struct bytes feature_get(const struct feature_set *features, const struct catalog *catalog,
                          unsigned feature);
 

@@ -1,5 +1,6 @@
 /* Plans a perf.data for different runs, or for a run that another recorder made. */
 #include "formats/perf/writing/plan.h"
+#include "libtrace/model/run_time.h"
 
 #define COMMON_FIELDS (SAMPLE_IP | SAMPLE_TID | SAMPLE_PERIOD)
 /* What can go along only if it is alike in all the events of a name. */
@@ -42,10 +43,13 @@ static struct perf_attr attr_of(const struct combination *combination, uint32_t 
             attr.raw = bytes_of(NULL, 0);
         return attr;
     }
+    bool is_time =
+        strcmp(catalog_text(catalog, event->unit), "nanoseconds") == 0 && !event->decimals;
     /* Its name is in the header. A raw event claims nothing about what was counted. */
     return (struct perf_attr){.type = EVENT_TYPE_RAW,
                               .size = COMPATIBLE_ATTR,
-                              .config = combination->families.count,
+                              .config =
+                                  combination->families.count | (is_time ? FOREIGN_TIME_CONFIG : 0),
                               .period = event_period(event),
                               .flags = ATTR_MMAP | ATTR_COMM,
                               .sample_type = combination->foreign_columns};
@@ -124,10 +128,25 @@ static tbt_status lay_out(struct combination *combination, const struct family *
     return TBT_OK;
 }
 
+static void take_wall_clock(struct plan *plan)
+{
+    struct catalog *catalog = plan->session->catalog;
+    uint64_t first = ABSENT;
+    ARRAY_EACH(run, &plan->runs) {
+        uint64_t offset;
+        if (!run_wall_offset(catalog, *run, &offset) || offset > INT64_MAX ||
+            (first != ABSENT && !offsets_agree(first, offset)))
+            return;
+        first = first == ABSENT ? offset : first;
+    }
+    feature_put_clock(&plan->features, catalog, plan->layout.order, first, 0);
+}
+
 static tbt_status take_features(struct plan *plan)
 {
     struct catalog *catalog = plan->session->catalog;
     features_describe(&plan->features, catalog, plan->runs.items[0], plan->layout.order);
+    take_wall_clock(plan);
     const char *architecture = "";
     ARRAY_EACH(run, &plan->runs) {
         struct feature_set features;

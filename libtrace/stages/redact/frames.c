@@ -155,6 +155,20 @@ static uint64_t distance_of(const tbt_batch *batch, const struct frame *frame)
     return distance < MODULE_LENGTH && mapping->module ? distance : ABSENT;
 }
 
+/* Viewers tell frames apart by their addresses, so each name gets one that no code has. So does
+ * each address of a module's unnamed code, or those would add up to a hot spot. */
+static uint64_t made_up_distance(struct redactor *redactor, const struct frame *frame,
+                                 uint32_t module, uint32_t symbol)
+{
+    if (symbol || !module || frame->form == FRAME_NAME)
+        return MODULE_LENGTH - 1 - symbol % (MODULE_LENGTH / 4);
+    struct map_entry *known = map_entry(&redactor->strays, module, frame->address);
+    redactor->catalog->failed |= !known;
+    if (known && !known->value)
+        known->value = redactor->strays.entries.count;
+    return MODULE_LENGTH / 2 + (known ? known->value : 0) % (MODULE_LENGTH / 4);
+}
+
 uint32_t redact_frame(struct redactor *redactor, const tbt_batch *from, const struct frame *frame,
                       enum text_kind kind, tbt_batch *to)
 {
@@ -172,14 +186,16 @@ uint32_t redact_frame(struct redactor *redactor, const tbt_batch *from, const st
         mapping.length = MODULE_LENGTH;
     }
     uint64_t distance = distance_of(from, frame);
+    /* A Firefox profile has a place for an offset only in a frame with a style, if a blank one. */
+    if (mapping_style(old) && !frame->symbol && distance != ABSENT)
+        mapping.flags |= 1 << MAPPING_STYLE_SHIFT;
     uint64_t shift =
         distance == ABSENT ? ABSENT : mapping.offset + distance - frame_offset(from, frame);
     struct frame made = {.form = frame->form, .mode = frame->mode};
     made.symbol = redact_symbol(redactor, frame->symbol, kind, shift, 0);
     made.mapping = frame->mapping ? batch_add_mapping(to, &mapping) : 0;
-    /* Viewers tell frames apart by their addresses, so each name gets one that no code has. */
     if (distance == ABSENT)
-        distance = MODULE_LENGTH - 1 - made.symbol % (MODULE_LENGTH / 2);
+        distance = made_up_distance(redactor, frame, mapping.module, made.symbol);
     made.address = frame->form == FRAME_NAME ? 0 : mapping.start + distance;
     redactor_note(redactor, REMOVED_ADDRESSES, frame->form == FRAME_ADDRESS);
     return batch_add_frame(to, &made);

@@ -175,7 +175,9 @@ static tbt_status redact_batch(struct redact *stage, const tbt_batch *from, tbt_
             redact_row(stage, &from->samples.items[place.sample]);
     }
     struct redactor *redactor = &stage->redactor;
-    (*to)->failed |= redactor->text.failed || redactor->plain.failed || redactor->replaced.failed ||
+    (*to)->failed |= redactor->text.failed || redactor->original.text.failed ||
+                     redactor->original.marks.failed || redactor->plain.text.failed ||
+                     redactor->plain.marks.failed || redactor->replaced.failed ||
                      redactor->unescaped.failed || redactor->members.failed ||
                      redactor->arguments.failed;
     return pseudonyms_save(&redactor->pseudonyms, stage->base.session);
@@ -226,6 +228,15 @@ static void give_account(const struct redactor *redactor, tbt_report *summary)
     report_text(account, "pseudonyms", redactor->pseudonyms.table_path);
 }
 
+static void warn_of_idle_patterns(const struct redactor *redactor, tbt_session *session)
+{
+    ARRAY_EACH(pattern, &redactor->patterns) {
+        if (!pattern->has_matched)
+            session_warn(session, "--match '%s' matched no name%s", pattern->text,
+                         strstr(pattern->text, "\\d") ? "; write [0-9] for \\d" : "");
+    }
+}
+
 static tbt_status redact_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct redact *stage = (struct redact *)reader;
@@ -234,6 +245,7 @@ static tbt_status redact_next(tbt_reader *reader, tbt_batch **batch)
     redact_follow_events(&stage->redactor, from);
     if (!from) {
         give_account(&stage->redactor, reader->session->summary);
+        warn_of_idle_patterns(&stage->redactor, reader->session);
         return TBT_OK;
     }
     tbt_status status = redact_batch(stage, from, batch);
@@ -249,22 +261,27 @@ static void redact_release(tbt_reader *reader)
     ARRAY_RELEASE(&stage->frames);
     ARRAY_RELEASE(&stage->path);
     ARRAY_EACH(pattern, &redactor->patterns)
-        regfree(pattern);
+        regfree(&pattern->compiled);
     ARRAY_RELEASE(&redactor->patterns);
     pseudonyms_release(&redactor->pseudonyms);
     struct map *maps[] = {&redactor->texts,   &redactor->runs,    &redactor->events,
-                          &redactor->modules, &redactor->symbols, &redactor->namesakes};
+                          &redactor->modules, &redactor->symbols, &redactor->namesakes,
+                          &redactor->strays};
     for (size_t i = 0; i < COUNT_OF(maps); i++)
         map_release(maps[i]);
-    struct buffer *buffers[] = {&redactor->text,      &redactor->plain,   &redactor->replaced,
-                                &redactor->unescaped, &redactor->members, &redactor->arguments};
+    struct buffer *buffers[] = {
+        &redactor->text,       &redactor->original.text, &redactor->original.marks,
+        &redactor->plain.text, &redactor->plain.marks,   &redactor->replaced,
+        &redactor->unescaped,  &redactor->members,       &redactor->arguments};
     for (size_t i = 0; i < COUNT_OF(buffers); i++)
         buffer_release(buffers[i]);
 }
 
 static tbt_status compile(struct redactor *redactor, tbt_session *session, const char *pattern)
 {
-    int error = regcomp(&redactor->patterns.items[redactor->patterns.count], pattern, REG_EXTENDED);
+    struct pattern *made = &redactor->patterns.items[redactor->patterns.count];
+    *made = (struct pattern){.text = catalog_keep_text(session->catalog, pattern)};
+    int error = regcomp(&made->compiled, pattern, REG_EXTENDED);
     redactor->patterns.count += !error;
     if (!error || error == REG_ESPACE)
         return error ? session_out_of_memory(session) : TBT_OK;

@@ -41,10 +41,21 @@ enum removal {
     REMOVAL_COUNT,
 };
 
+struct pattern {
+    regex_t compiled;
+    const char *text; /* it lives as long as the catalog */
+    bool has_matched;
+};
+
+struct marked_text {
+    struct buffer text;
+    struct buffer marks; /* 1 for each byte that has matched, and else 0 */
+};
+
 struct redactor {
     struct catalog *catalog;
     bool hides_names;
-    ARRAY(regex_t) patterns;
+    ARRAY(struct pattern) patterns;
     struct pseudonyms pseudonyms;
     unsigned removed; /* a bit for each removal */
     unsigned kept;    /* likewise for each kind of text */
@@ -57,9 +68,11 @@ struct redactor {
     struct map modules;
     struct map symbols;
     struct map namesakes; /* how many modules have each new name */
+    struct map strays;    /* addresses whose distance into their module is unknown */
 
     struct buffer text;
-    struct buffer plain;
+    struct marked_text original;
+    struct marked_text plain;
     struct buffer replaced;
     struct buffer unescaped;
     struct buffer members;

@@ -3,6 +3,8 @@
 #include "libtrace/stages/redact/paths.h"
 #include "libtrace/stages/redact/redactor.h"
 
+#define ADDRESS_STAND_IN "[address]"
+
 enum {
     LEAST_HIDDEN_ID = 1 << 16
 };
@@ -47,67 +49,93 @@ static struct bytes without_options(enum text_kind kind, struct bytes text)
     return text;
 }
 
-/* The first match that is not empty, and of those that start there the longest. */
-static bool find_match(struct redactor *redactor, const char *text, size_t from, regmatch_t *first)
+/* Sets the mark of each byte that any pattern matches, so that overlapping matches all count. */
+static void mark_matches(struct redactor *redactor, struct marked_text *marked)
 {
-    bool has_found = false;
+    const char *text = buffer_text(&marked->text);
+    if (marked->text.failed || marked->marks.failed)
+        return;
     ARRAY_EACH(pattern, &redactor->patterns) {
-        regmatch_t match = {0};
         int result = 0;
-        for (size_t at = from; text[at] && result == 0; at = (size_t)match.rm_so + 1) {
-            result = regexec(pattern, text + at, 1, &match, at ? REG_NOTBOL : 0);
-            match.rm_so += (regoff_t)at;
-            match.rm_eo += (regoff_t)at;
-            if (result != 0 || match.rm_eo > match.rm_so || !text[match.rm_so])
+        for (size_t at = 0; at < marked->text.length;) {
+            regmatch_t match;
+            result = regexec(&pattern->compiled, text + at, 1, &match, at ? REG_NOTBOL : 0);
+            if (result != 0)
                 break;
+            memset(marked->marks.data + at + match.rm_so, 1, (size_t)(match.rm_eo - match.rm_so));
+            pattern->has_matched |= match.rm_eo > match.rm_so;
+            at += (size_t)MAX(match.rm_eo, match.rm_so + 1);
         }
         redactor->catalog->failed |= result != 0 && result != REG_NOMATCH;
-        if (result != 0 || match.rm_eo == match.rm_so)
-            continue;
-        if (!has_found || match.rm_so < first->rm_so ||
-            (match.rm_so == first->rm_so && match.rm_eo > first->rm_eo))
-            *first = match;
-        has_found = true;
     }
-    return has_found;
 }
 
-static struct bytes without_matches(struct redactor *redactor, struct buffer *plain)
+static void set_text(struct marked_text *marked, struct bytes text)
 {
-    const char *text = buffer_text(plain);
+    marked->text.length = marked->marks.length = 0;
+    buffer_put(&marked->text, text);
+    buffer_put_zeros(&marked->marks, text.length);
+}
+
+/* A piece of the original takes its marks along. */
+static void keep_piece(void *context, struct bytes piece)
+{
+    struct redactor *redactor = context;
+    const struct marked_text *original = &redactor->original;
+    if (piece.length) {
+        size_t place = (size_t)(piece.data - original->text.data);
+        buffer_put(&redactor->plain.text, piece);
+        buffer_put(&redactor->plain.marks,
+                   bytes_head(bytes_after(buffer_bytes(&original->marks), place), piece.length));
+    } else {
+        buffer_put_text(&redactor->plain.text, ADDRESS_STAND_IN);
+        buffer_put_zeros(&redactor->plain.marks, strlen(ADDRESS_STAND_IN));
+    }
+}
+
+static struct bytes without_marked(struct redactor *redactor, const struct marked_text *plain)
+{
     struct buffer *out = &redactor->replaced;
-    size_t done = 0;
-    for (regmatch_t match = {0}; find_match(redactor, text, done, &match);
-         done = (size_t)match.rm_eo) {
-        buffer_put(out, bytes_of(text + done, (size_t)match.rm_so - done));
-        if (redactor->pseudonyms.has_key)
-            pseudonyms_put(&redactor->pseudonyms, 'x',
-                           bytes_of(text + match.rm_so, (size_t)(match.rm_eo - match.rm_so)), out);
+    const uint8_t *marks = plain->marks.data;
+    size_t length = MIN(plain->text.length, plain->marks.length);
+    for (size_t start = 0, end = 0; start < length; start = end) {
+        while (end < length && marks[end] == marks[start])
+            end++;
+        struct bytes stretch = bytes_of(plain->text.data + start, end - start);
+        if (!marks[start])
+            buffer_put(out, stretch);
+        else if (redactor->pseudonyms.has_key)
+            pseudonyms_put(&redactor->pseudonyms, 'x', stretch, out);
         else
             buffer_put_text(out, "REDACTED");
-        redactor_note(redactor, REMOVED_MATCHES, true);
+        redactor_note(redactor, REMOVED_MATCHES, marks[start]);
     }
-    buffer_put_text(out, text + done);
     return buffer_bytes(out);
 }
 
+/* A pattern may have been written for the text as it was, or as it is without its paths. */
 struct bytes redact_text(struct redactor *redactor, enum text_kind kind, struct bytes text)
 {
     if (text.length == 0 || is_reserved(kind, text))
         return text;
-    struct buffer *plain = &redactor->plain;
-    plain->length = redactor->replaced.length = 0;
-    struct bytes named = without_options(kind, bytes_before_nul(text));
+    struct marked_text *plain = &redactor->plain;
+    plain->text.length = plain->marks.length = redactor->replaced.length = 0;
+    set_text(&redactor->original, bytes_before_nul(text));
+    mark_matches(redactor, &redactor->original);
+    struct bytes named = without_options(kind, buffer_bytes(&redactor->original.text));
     redactor_note(redactor, REMOVED_COMMAND, named.length < text.length);
     bool is_path = kind == TEXT_MODULE || kind == TEXT_FILE;
-    name_put_without_places(plain, is_path ? path_last_part(named) : named);
-    redactor_note(redactor, REMOVED_DIRECTORIES, !bytes_equal(buffer_bytes(plain), named));
+    name_without_places(is_path ? path_last_part(named) : named,
+                        (struct name_keeper){keep_piece, redactor});
+    redactor_note(redactor, REMOVED_DIRECTORIES, !bytes_equal(buffer_bytes(&plain->text), named));
+    mark_matches(redactor, plain);
     if (!redactor->hides_names || !letters[kind]) {
         redactor->kept |= 1U << kind;
-        return without_matches(redactor, plain);
+        return without_marked(redactor, plain);
     }
     redactor_note(redactor, REMOVED_NAMES, true);
-    pseudonyms_put(&redactor->pseudonyms, letters[kind], buffer_bytes(plain), &redactor->replaced);
+    pseudonyms_put(&redactor->pseudonyms, letters[kind], buffer_bytes(&plain->text),
+                   &redactor->replaced);
     return buffer_bytes(&redactor->replaced);
 }
 
