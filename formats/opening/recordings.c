@@ -3,6 +3,7 @@
 
 #include <dirent.h>
 
+#include "formats/jfr/reading/reader.h"
 #include "formats/opening/members.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
@@ -14,11 +15,13 @@
 struct recording_search {
     tbt_session *session;
     const tbt_format *wanted; /* NULL for any */
+    enum flight_recordings flights;
     struct member_paths entries;
     struct map seen; /* by device and inode, so that a link does not count a recording twice */
     struct recordings found;
-    size_t flights;
-    size_t chunks; /* those of the flight recordings that belong to a repository */
+    /* The flight recordings that JFR's reader would take along, if it were given the directory. */
+    size_t flight_files;
+    size_t flight_directories;
 };
 
 static int compare_entries(const void *left, const void *right)
@@ -115,8 +118,10 @@ static tbt_status judge_entry(struct recording_search *search, const char *path)
         search->found.passed_over++;
         return session_check(session);
     }
-    search->flights += format == &jfr_format;
-    search->chunks += format == &jfr_format && is_named_by_jvm(path);
+    if (format == &jfr_format && (search->flights == FLIGHTS_TOGETHER || is_named_by_jvm(path))) {
+        search->flight_files += S_ISREG(file.st_mode) && jfr_is_chunk_name(path);
+        search->flight_directories += S_ISDIR(file.st_mode) && is_named_by_jvm(path);
+    }
     return ARRAY_PUSH(&search->found.paths, path) ? session_check(session)
                                                   : session_out_of_memory(session);
 }
@@ -140,8 +145,7 @@ static void drop_superseded(struct recording_search *search)
 }
 
 /* Finds nothing where the path is to be opened as it is. */
-static tbt_status search_path(struct recording_search *search, const char *path,
-                              enum flight_recordings flights)
+static tbt_status search_path(struct recording_search *search, const char *path)
 {
     tbt_session *session = search->session;
     struct stat file;
@@ -160,11 +164,11 @@ static tbt_status search_path(struct recording_search *search, const char *path,
     size_t listed = search->entries.of.count;
     drop_superseded(search);
     /* Repeated runs each have an end of their own. */
-    if (flights == FLIGHTS_TOGETHER)
+    if (search->flights == FLIGHTS_TOGETHER)
         members_drop_unneeded(session, &search->entries);
     ARRAY_EACH(entry, &search->entries.of)
         TRY(judge_entry(search, *entry));
-    size_t together = flights == FLIGHTS_TOGETHER ? search->flights : search->chunks;
+    size_t together = MAX(search->flight_files, search->flight_directories);
     if (owner && listed == search->entries.of.count && together == search->found.paths.count)
         search->found.paths.count = 0;
     return TBT_OK;
@@ -180,8 +184,8 @@ static bool is_missing(const char *path)
 tbt_status recordings_add(tbt_session *session, const char *path, enum flight_recordings flights,
                           struct recordings *found)
 {
-    struct recording_search search = {.session = session};
-    tbt_status status = search_path(&search, path, flights);
+    struct recording_search search = {.session = session, .flights = flights};
+    tbt_status status = search_path(&search, path);
     bool has_room = true;
     if (search.found.paths.count) {
         found->has_directory = true;

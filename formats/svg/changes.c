@@ -60,7 +60,7 @@ static tbt_status put_boxes(const struct change_graph *graph, const struct svg_d
         put_change(about, graph, frame);
         buffer_put_text(about, " of the run");
         if (fabs(frame->own_change) > 0) {
-            buffer_put_text(about, "; significant: ");
+            buffer_put_text(about, "; part of a significant change: ");
             put_percent(about, frame->own_change, whole->before);
             buffer_put_text(about, " in itself");
         }

@@ -24,8 +24,16 @@ tbt_status tbt_split(tbt_reader **reader, const tbt_format *format, const char *
     TRY(stage_order_promptly(reader));
     if (size || duration_ns)
         TRY(prepare_for_cutting(reader));
+    bool makes_timeline = format && format->writer_needs & (STREAM_NESTED | STREAM_TRACKED);
+    const struct settings *settings = &session->settings;
+    if (makes_timeline && session_root(session)->inputs.has_pipe &&
+        (settings->appends || settings->keep_size || settings->keep_time))
+        session_warn(session,
+                     "%s is sorted as a whole, so no part is written before the input ends; "
+                     "a ring needs --to tb",
+                     format->name);
     /* Spans that are made of samples have to be cut like any others. */
-    if (format && format->writer_needs & (STREAM_NESTED | STREAM_TRACKED))
+    if (makes_timeline)
         TRY(prepare_for_format(reader, format));
     if (duration_ns)
         TRY(stage_cut_periods(reader, duration_ns, split_room(format, size)));

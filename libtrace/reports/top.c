@@ -220,6 +220,17 @@ static bool has_lines(const struct top *top)
     return false;
 }
 
+/* So it is in V8's profiles, whose samples name only a function. */
+static bool has_only_first_lines(const struct catalog *catalog)
+{
+    ARRAY_EACH(symbol, &catalog->symbols) {
+        if (symbol->line &&
+            (symbol->line != symbol->start_line || symbol->flags & SYMBOL_FROM_DWARF))
+            return false;
+    }
+    return true;
+}
+
 static tbt_status report_top(struct top *top, const tbt_reader *reader, tbt_report *report)
 {
     static const struct top_event none;
@@ -234,6 +245,11 @@ static tbt_status report_top(struct top *top, const tbt_reader *reader, tbt_repo
         session_warn(reader->session,
                      "%s: no source line is known, so the rows are functions; "
                      "lines need a binary with debug information",
+                     reader->name);
+    else if (top->grouping == TBT_BY_LINE && shown->samples && has_only_first_lines(top->catalog))
+        session_warn(reader->session,
+                     "%s: its samples have no lines of their own, so each row is the line where a "
+                     "function starts",
                      reader->name);
     rows_report(&top->stacks, choice, report);
 

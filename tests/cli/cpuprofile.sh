@@ -143,3 +143,7 @@ exits 0 tbtool verify --json trace.json
 says out '.format == "trace-json"'
 echo '{"nodes": [{"id": 1}], "links": []}' >graph.json
 exits 3 tbtool verify graph.json
+
+check "top --by line says that it has only the functions' first lines"
+exits 0 tbtool top --by line "$fixtures/v8/good-nodes.cpuprofile"
+contains err "the line where a function starts"

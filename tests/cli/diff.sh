@@ -196,7 +196,7 @@ echo 'main;<a>&b 5' >>new.folded
 exits 0 tbtool diff old.folded new.folded -o changes.svg --title '<mine>'
 equal "$(sed -n 's/^<g data-at[^>]*><title>\([^ ]*\) .*fill="#\(..\).*/\1:\2/p' changes.svg | xargs)" \
     "all:c4 main:c4 small:ff gone:95 big:dd same:dd"
-contains changes.svg "small (100 to 400, +0.3% of the run; significant"
+contains changes.svg "small (100 to 400, +0.3% of the run; part of a significant"
 contains changes.svg ">&lt;mine&gt;<"
 echo 'main;<a>&b 5000' >>new.folded
 exits 2 tbtool diff old.folded new.folded -o changes.svg
@@ -212,3 +212,42 @@ cp "$fixtures/text/good-stacks.folded" recorded-twice/1.folded
 cp "$fixtures/text/good-stacks.folded" recorded-twice/1.folded.old
 exits 0 tbtool diff -q recorded-twice recorded-twice/1.folded
 contains err "1.folded.old counts as one of the runs"
+
+check "the graph shows work that has moved from one caller to another"
+printf 'a;work 5000\nb;work 5000\nc;rest 5000\n' >one.folded
+printf 'a;work 9000\nb;work 1000\nc;rest 5010\n' >other.folded
+exits 0 tbtool diff one.folded other.folded -o -
+equal "$(sed -n 's/.*<title>\([a-z]*\) .*significant change: \(.\).*/\1\2/p' out | sort | xargs)" "work+ work-"
+
+check "a compiler's copies of a function are that function"
+printf 'hot.part.0.constprop.3 900\nhot.isra.0 100\n' >one.folded
+printf 'hot 1000\n' >other.folded
+exits 0 tbtool diff one.folded other.folded --json
+says out '[.rows[] | [.name, .change]] == [["hot", 0]]'
+
+# samples_of COUNT FRAME
+samples_of() {
+    awk -v count="$1" -v frame="$2" 'BEGIN {
+        for (i = 0; i < count; i++) printf "app 1 1.%06d: 1000 cpu-clock:\n\t1000 %s\n\n", i, frame
+    }'
+}
+
+check "modules that share a base name within a run stay apart"
+{ samples_of 100 'run+0x1 (/old/a/index.js)' && samples_of 900 'run+0x1 (/old/b/index.js)'; } >one.txt
+{ samples_of 900 'run+0x1 (/new/a/index.js)' && samples_of 100 'run+0x1 (/new/b/index.js)'; } >other.txt
+exits 6 tbtool diff one.txt other.txt --json --fail-over 5
+says out '[.rows[] | [.module, .change]] == [["/new/a/index.js", 80], ["/new/b/index.js", -80]]'
+
+check "unnamed code under two file names draws a warning"
+samples_of 100 '[unknown] (/nowhere/old-build)' >one.txt
+samples_of 100 '[unknown] (/nowhere/new-build)' >other.txt
+exits 0 tbtool diff one.txt other.txt
+contains err "old-build has gone and new-build has come"
+
+check "the threads of one node process are one run, also where a pid comes again"
+mkdir node
+for name in 100000.7.0.001 100001.7.1.002 100001.7.2.003 100005.7.0.001 100005.7.1.002 100005.8.0.001; do
+    cp "$fixtures/v8/good-nodes.cpuprofile" node/CPU.20260301.$name.cpuprofile
+done
+exits 0 tbtool diff node "$fixtures/v8/good-nodes.cpuprofile" --json
+says out '.runs_before == 3 and .before == 2 * .after'

@@ -44,3 +44,25 @@ check "damage is laid to its file"
 cp "$fixtures/perf/bad-killed.data" mixed
 exits 1 tbtool verify --json mixed
 says out '.damage[].file == "mixed/bad-killed.data"'
+
+check "flight recordings count, whatever they are called"
+flight=$fixtures/jfr/good-closed.jfr
+mkdir flights
+cp "$flight" flights/1.jfr
+gzip <"$flight" >flights/2.jfr.gz
+cp "$flight" flights/3.recording
+equal "$(samples_in flights)" $((3 * $(samples_in "$flight")))
+
+check "a thinned copy or a window beside its original draws a warning, and parts do not"
+for job in "downsample --factor 10" "convert --end 20ms"; do
+    rm -rf beside
+    mkdir beside
+    cp "$run" beside/1.data
+    # shellcheck disable=SC2086
+    tbtool $job -q "$run" -o beside/2.data
+    exits 0 tbtool top beside
+    contains err "beside/2.data shares samples with beside/1.data"
+done
+tbtool split -q --by thread --size 40K "$run" -o apart
+exits 0 tbtool top apart
+lacks err "count twice"

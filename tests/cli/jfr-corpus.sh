@@ -48,3 +48,11 @@ for name in whole salvaged; do
 done
 contains salvaged.stacks App.fib
 equal "$(comm -13 whole.stacks salvaged.stacks)" "pool-2-thread-1;[unknown]"
+
+check "diff scales a recording that was sampled at another interval, also as a .tb"
+tbtool convert -qf "$corpus/jfr/jdk11-datadog.jfr.gz" -o each-9ms.tb
+exits 0 tbtool top --json --event jdk.ExecutionSample each-9ms.tb
+counted=$(jq .samples out)
+exits 0 tbtool diff --json --event jdk.ExecutionSample "$corpus/jfr/jdk11-hotmethods.jfr.gz" each-9ms.tb
+says out ".after == ($counted * 0.9 | round)"
+contains err "every 9000 us and the first run every 10000 us"

@@ -89,3 +89,8 @@ wait $tool
 contains err "part-0000002.tb was deleted"
 equal "$(samples_in rest.tb)" $((total - gone + $(samples_in "$stream")))
 exits 4 tbtool merge shrinking shrinking/part-0000002.tb -o missing.tb
+
+check "a ring of traces from a pipe is told to write nothing before the end"
+gzip <"$fixtures/perf/good-pipe.data" |
+    exits 0 tbtool split --to trace-json --duration 1s --append -o late
+contains err "a ring needs --to tb"

@@ -11,7 +11,7 @@ enum {
     BID_REACH = MIB, /* how far metadata is looked for in a file of unknown format */
 };
 
-static bool is_chunk_name(const char *name)
+bool jfr_is_chunk_name(const char *name)
 {
     /* JDK 8 and 11 name the open chunk by its start, as in 2024_01_31_12_00_00.part. */
     const char *base = path_base_name(name);
@@ -25,7 +25,7 @@ enum bid jfr_bid(struct bytes head, const char *name)
     if (bytes_equal(bytes_head(head, JFR_MAGIC.length), JFR_MAGIC))
         return BID_CERTAIN;
     struct jfr_header header;
-    if ((head.length && is_chunk_name(name)) || jfr_find_header(head, 0, &header) < head.length)
+    if ((head.length && jfr_is_chunk_name(name)) || jfr_find_header(head, 0, &header) < head.length)
         return BID_REMAINS;
     struct jfr_schema schema = {0};
     size_t offset = 0;
@@ -42,7 +42,8 @@ static bool is_repository_name(const char *name)
 
 enum bid jfr_bid_directory(const char *path)
 {
-    return directory_any(path, ".", is_chunk_name) || directory_any(path, ".", is_repository_name)
+    return directory_any(path, ".", jfr_is_chunk_name) ||
+                   directory_any(path, ".", is_repository_name)
                ? BID_REMAINS
                : BID_NONE;
 }
@@ -263,10 +264,11 @@ tbt_status jfr_open_directory(tbt_session *session, const char *path, tbt_reader
 {
     TRY(start(session, NULL, reader));
     struct listing *listing = &((struct jfr_reader *)*reader)->listing;
-    TRY(directory_list(session, path, directory_any(path, ".", is_chunk_name) ? 0 : 1, listing));
+    TRY(directory_list(session, path, directory_any(path, ".", jfr_is_chunk_name) ? 0 : 1,
+                       listing));
     size_t kept = 0;
     ARRAY_EACH(file, &listing->files) {
-        if (is_chunk_name(file->path))
+        if (jfr_is_chunk_name(file->path))
             listing->files.items[kept++] = *file;
     }
     listing->files.count = kept;

@@ -1,6 +1,7 @@
 /* Plans what is done with each type of event, and reads the fields of samples by that plan. */
 #include "formats/jfr/reading/rows.h"
 
+#include "formats/jfr/reading/settings.h"
 #include "formats/jfr/structure/kinds.h"
 #include "formats/jfr/structure/own.h"
 #include "libtrace/model/chunk_source.h"
@@ -144,6 +145,7 @@ void jfr_rows_begin_chunk(struct jfr_rows *rows)
     rows->state_label = catalog_intern_text(rows->names.catalog, JFR_STATE_LABEL);
     rows->class_label = catalog_intern_text(rows->names.catalog, JFR_CLASS_LABEL);
     learn_facts(rows);
+    jfr_learn_intervals(&rows->names, rows->run);
 
     /* They stand together, and the run must have them before it is announced. */
     struct cursor fields;

@@ -2,6 +2,7 @@
 #include <inttypes.h>
 #include <math.h>
 
+#include "libtrace/io/directory.h"
 #include "libtrace/model/label.h"
 #include "libtrace/pipeline/format.h"
 #include "libtrace/reports/changes/graph.h"
@@ -73,6 +74,26 @@ static bool has_only_unknown(const struct ledger *ledger, const struct ledger_ru
     return true;
 }
 
+static void warn_of_renaming(const tbt_comparison *comparison)
+{
+    tbt_session *session = comparison->ledger.session;
+    uint32_t gone = 0;
+    uint32_t come = 0;
+    ARRAY_EACH(row, &comparison->rows.of) {
+        if (!row->is_of_module || !row->is_significant)
+            continue;
+        gone = row->after > 0 ? gone : row->module;
+        come = row->before > 0 ? come : row->module;
+    }
+    const char *old_name = path_base_name(catalog_text(session->catalog, gone));
+    const char *new_name = path_base_name(catalog_text(session->catalog, come));
+    if (gone && come && strcmp(old_name, new_name) != 0)
+        session_warn(session,
+                     "%s has gone and %s has come; if they are two builds of one program, give "
+                     "them the same file name, since modules and unnamed code meet only by that",
+                     old_name, new_name);
+}
+
 static tbt_status compare(tbt_comparison *comparison)
 {
     struct ledger *ledger = &comparison->ledger;
@@ -92,8 +113,10 @@ static tbt_status compare(tbt_comparison *comparison)
             session_warn(ledger->session, "all of %s falls under %s; try another --by", run->name,
                          UNKNOWN_LABEL);
     }
-    return change_rows_make(&comparison->rows, ledger) ? session_check(ledger->session)
-                                                       : session_out_of_memory(ledger->session);
+    if (!change_rows_make(&comparison->rows, ledger))
+        return session_out_of_memory(ledger->session);
+    warn_of_renaming(comparison);
+    return session_check(ledger->session);
 }
 
 tbt_status tbt_compare(tbt_session *session, const char *before, const char *after,

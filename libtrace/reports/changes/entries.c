@@ -105,6 +105,7 @@ uint32_t entries_of_frame(struct entries *entries, const tbt_batch *batch,
     } else {
         entry.name = entries_label(entries, frame->symbol, module);
     }
+    entry.is_of_module = entry.module && (entries->grouping == TBT_BY_MODULE || !symbol->name);
     return find(entries, entry);
 }
 

@@ -8,12 +8,13 @@
 #include "libtrace/base/map.h"
 #include "libtrace/model/batch.h"
 
-/* All are strings. */
+/* The numbers are strings. */
 struct compared_entry {
-    uint32_t name;   /* for a line, with only the base name of its file */
-    uint32_t shown;  /* the name in full */
-    uint32_t module; /* its path */
-    uint32_t file;   /* only for a line */
+    uint32_t name;     /* for a line, with only the base name of its file */
+    uint32_t shown;    /* the name in full */
+    uint32_t module;   /* its path */
+    uint32_t file;     /* only for a line */
+    bool is_of_module; /* it is named after its module, and meets none of another name */
 };
 
 struct entries {

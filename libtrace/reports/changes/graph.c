@@ -64,8 +64,14 @@ static bool build_tree(struct graph_layout *layout)
     return true;
 }
 
-static void weigh_nodes(struct graph_layout *layout, const struct change_rows *rows)
+/* A function's change may be spread thinly over many stacks, and a stack may gain what another of
+ * the same function loses. So either verdict counts. */
+static bool weigh_nodes(struct graph_layout *layout, const struct change_rows *rows)
 {
+    bool *has_changed = change_verdicts(
+        layout->ledger, (struct cell_places){layout->numbers.items, layout->nodes.count, true});
+    if (!has_changed)
+        return false;
     struct graph_node *nodes = layout->nodes.items;
     ARRAY_EACH(run, &layout->ledger->runs) {
         ARRAY_EACH(cell, &run->cells) {
@@ -75,7 +81,8 @@ static void weigh_nodes(struct graph_layout *layout, const struct change_rows *r
             double weight = cell->sum.weight * run->scale / (double)rows->runs[run->is_after];
             *(run->is_after ? &frame->after : &frame->before) += weight;
             frame->width += (uint64_t)(weight / (rows->before + rows->after) * graph_units);
-            if (rows->of.items[rows->of_entry.items[cell->entry] - 1].is_significant)
+            if (has_changed[layout->numbers.items[cell->node]] ||
+                rows->of.items[rows->of_entry.items[cell->entry] - 1].is_significant)
                 frame->own_change += run->is_after ? weight : -weight;
         }
     }
@@ -88,6 +95,8 @@ static void weigh_nodes(struct graph_layout *layout, const struct change_rows *r
         caller->after += frame->after;
         caller->width += frame->width;
     }
+    free(has_changed);
+    return true;
 }
 
 static int compare_callees(const void *left, const void *right)
@@ -139,10 +148,7 @@ bool change_graph_lay_out(struct change_graph *graph, const struct ledger *ledge
         find_sides(&layout);
         has_room = build_tree(&layout);
     }
-    if (has_room) {
-        weigh_nodes(&layout, rows);
-        has_room = place_frames(&layout, graph);
-    }
+    has_room = has_room && weigh_nodes(&layout, rows) && place_frames(&layout, graph);
     map_release(&layout.tree);
     ARRAY_RELEASE(&layout.numbers);
     free(layout.sides);

@@ -13,18 +13,44 @@ enum {
 struct matcher {
     struct catalog *catalog;
     const struct entries *entries;
-    uint8_t *sides;      /* by entry */
-    struct map endings;  /* the sides on which a path ends in a string */
-    struct map pathless; /* the names that occur without a path */
+    uint8_t *sides;       /* by entry */
+    struct map endings;   /* the sides on which a path ends in a string */
+    struct map pathless;  /* the names that occur without a path */
+    struct map namesakes; /* the base names that several modules have within one run */
     struct map row_numbers;
 };
 
-/* A binary is known by its base name, since each run may have it elsewhere. Source files of one
- * base name are common, so those keep their directories. */
+static uint32_t base_name_of(const struct matcher *matcher, uint32_t path)
+{
+    return catalog_intern_text(matcher->catalog,
+                               path_base_name(catalog_text(matcher->catalog, path)));
+}
+
+static bool find_namesakes(struct matcher *matcher, const struct ledger_run *run)
+{
+    struct map paths = {0}; /* by base name */
+    bool has_room = true;
+    for (size_t i = 0; has_room && i < run->cells.count; i++) {
+        uint32_t path = matcher->entries->of.items[run->cells.items[i].entry].module;
+        struct map_entry *known = map_entry(&paths, base_name_of(matcher, path), 0);
+        has_room = known && (!known->value || known->value == path ||
+                             map_entry(&matcher->namesakes, known->first, 0));
+        if (known)
+            known->value = path;
+    }
+    map_release(&paths);
+    return has_room;
+}
+
+/* A module is known by its base name, since each run may have it elsewhere. Source files of one
+ * base name are common, so those keep their directories, as do modules that share theirs. */
 static const char *path_of(const struct matcher *matcher, const struct compared_entry *entry)
 {
-    return entry->file ? catalog_text(matcher->catalog, entry->file)
-                       : path_base_name(catalog_text(matcher->catalog, entry->module));
+    if (entry->file)
+        return catalog_text(matcher->catalog, entry->file);
+    uint32_t base_name = base_name_of(matcher, entry->module);
+    return catalog_text(matcher->catalog,
+                        map_find(&matcher->namesakes, base_name, 0) ? entry->module : base_name);
 }
 
 static const char *next_ending(const char *path)
@@ -81,6 +107,7 @@ static bool match_entries(struct matcher *matcher, struct change_rows *rows)
         /* The later entry is the later build's. */
         struct change_row *row = &rows->of.items[number->value - 1];
         row->name = entry->shown;
+        row->is_of_module = entry->is_of_module;
         row->module = entry->module ? entry->module : row->module;
     }
     return true;
@@ -93,6 +120,7 @@ static bool find_rows(struct change_rows *rows, const struct ledger *ledger)
     bool has_room = matcher.sides && ARRAY_EXTEND_TO(&rows->of_entry, ledger->entries.of.count);
     ARRAY_EACH(run, &ledger->runs) {
         rows->runs[run->is_after]++;
+        has_room = has_room && find_namesakes(&matcher, run);
         ARRAY_EACH(cell, &run->cells) {
             if (has_room && cell->event == run->chosen)
                 matcher.sides[cell->entry] |= run->is_after ? SEEN_AFTER : SEEN_BEFORE;
@@ -102,18 +130,19 @@ static bool find_rows(struct change_rows *rows, const struct ledger *ledger)
     free(matcher.sides);
     map_release(&matcher.endings);
     map_release(&matcher.pathless);
+    map_release(&matcher.namesakes);
     map_release(&matcher.row_numbers);
     return has_room;
 }
 
-static void observe_run(struct change_rows *rows, const struct ledger *ledger, size_t number,
+static void observe_run(const struct ledger *ledger, size_t number, struct cell_places places,
                         struct observation *observations)
 {
     const struct ledger_run *run = &ledger->runs.items[number];
     ARRAY_EACH(cell, &run->cells) {
         if (cell->event != run->chosen)
             continue;
-        size_t place = rows->of_entry.items[cell->entry] - 1;
+        size_t place = places.of[places.are_by_node ? cell->node : cell->entry];
         struct observation *seen = &observations[place * ledger->runs.count + number];
         double weight = cell->sum.weight * run->scale;
         bool is_estimated = run->grain > 0;
@@ -121,17 +150,45 @@ static void observe_run(struct change_rows *rows, const struct ledger *ledger, s
         seen->squares +=
             is_estimated ? weight * run->grain : cell->sum.squares * run->scale * run->scale;
         seen->samples += is_estimated ? weight / run->grain : cell->sum.samples;
-        struct change_row *row = &rows->of.items[place];
-        *(run->is_after ? &row->after : &row->before) += weight;
     }
 }
 
-static void take_means(struct change_rows *rows, const bool *verdicts)
+bool *change_verdicts(const struct ledger *ledger, struct cell_places places)
 {
+    size_t runs = ledger->runs.count;
+    struct observation *observations = calloc(places.count, runs * sizeof *observations);
+    bool *verdicts = calloc(places.count, sizeof *verdicts);
+    bool *is_timed = calloc(runs, sizeof *is_timed);
+    bool has_room = observations && verdicts && is_timed;
+    size_t runs_before = 0;
+    for (size_t run = 0; has_room && run < runs; run++) {
+        runs_before += !ledger->runs.items[run].is_after;
+        is_timed[run] = ledger_run_is_timed(ledger, &ledger->runs.items[run]);
+        observe_run(ledger, run, places, observations);
+    }
+    struct experiment experiment = {observations, places.count, runs, runs_before, is_timed};
+    has_room = has_room && noise_judge(&experiment, verdicts);
+    free(observations);
+    free(is_timed);
+    if (has_room)
+        return verdicts;
+    free(verdicts);
+    return NULL;
+}
+
+static void take_means(struct change_rows *rows, const struct ledger *ledger)
+{
+    ARRAY_EACH(run, &ledger->runs) {
+        ARRAY_EACH(cell, &run->cells) {
+            if (cell->event != run->chosen)
+                continue;
+            struct change_row *row = &rows->of.items[rows->of_entry.items[cell->entry] - 1];
+            *(run->is_after ? &row->after : &row->before) += cell->sum.weight * run->scale;
+        }
+    }
     ARRAY_EACH(row, &rows->of) {
         rows->before += row->before /= (double)rows->runs[false];
         rows->after += row->after /= (double)rows->runs[true];
-        row->is_significant = verdicts[row - rows->of.items];
     }
 }
 
@@ -139,24 +196,15 @@ bool change_rows_make(struct change_rows *rows, const struct ledger *ledger)
 {
     if (!find_rows(rows, ledger))
         return false;
-    size_t runs = ledger->runs.count;
-    struct observation *observations = calloc(rows->of.count + 1, runs * sizeof *observations);
-    bool *verdicts = calloc(rows->of.count + 1, sizeof *verdicts);
-    bool *is_timed = calloc(runs, sizeof *is_timed);
-    bool has_room = observations && verdicts && is_timed;
-    for (size_t run = 0; has_room && run < runs; run++) {
-        is_timed[run] = ledger_run_is_timed(ledger, &ledger->runs.items[run]);
-        observe_run(rows, ledger, run, observations);
-    }
-    struct experiment experiment = {observations, rows->of.count, runs, rows->runs[false],
-                                    is_timed};
-    has_room = has_room && noise_judge(&experiment, verdicts);
-    if (has_room)
-        take_means(rows, verdicts);
-    free(observations);
+    take_means(rows, ledger);
+    bool *verdicts = change_verdicts(
+        ledger, (struct cell_places){rows->of_entry.items, rows->of.count + 1, false});
+    if (!verdicts)
+        return false;
+    for (size_t i = 0; i < rows->of.count; i++)
+        rows->of.items[i].is_significant = verdicts[i + 1];
     free(verdicts);
-    free(is_timed);
-    return has_room;
+    return true;
 }
 
 void change_rows_release(struct change_rows *rows)

@@ -10,6 +10,7 @@ struct change_row {
     double before;   /* the mean over the runs */
     double after;
     bool is_significant;
+    bool is_of_module; /* as for an entry */
 };
 
 struct change_rows {
@@ -23,5 +24,16 @@ struct change_rows {
 /* The runs' events must have been chosen. False when out of memory. */
 bool change_rows_make(struct change_rows *rows, const struct ledger *ledger);
 void change_rows_release(struct change_rows *rows);
+
+/* Numbers below `count`, under which cells are added up. */
+struct cell_places {
+    const uint32_t *of; /* by a cell's entry, or by its node */
+    size_t count;
+    bool are_by_node;
+};
+
+/* Whether each place has changed by more than noise. The caller frees the result, which is NULL
+ * when out of memory. */
+bool *change_verdicts(const struct ledger *ledger, struct cell_places places);
 
 #endif

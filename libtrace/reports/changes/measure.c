@@ -1,6 +1,7 @@
 /* Matching events and units across formats. */
 #include "libtrace/reports/changes/measure.h"
 
+#include <inttypes.h>
 #include <math.h>
 
 #include "libtrace/base/words.h"
@@ -211,6 +212,34 @@ static void scale_bare_run(const struct ledger *ledger, struct ledger_run *run,
                  name_of(ledger, lead));
 }
 
+/* 0 if the run does not say. */
+static uint64_t interval_of(const struct ledger *ledger, const struct ledger_event *event)
+{
+    struct catalog *catalog = ledger->entries.catalog;
+    struct buffer key = {0};
+    buffer_printf(&key, PROPERTY_SAMPLED_EACH "%s", name_of(ledger, event));
+    uint64_t interval = run_number(catalog, event_of(ledger, event)->run, buffer_text(&key));
+    catalog->failed |= key.failed;
+    buffer_release(&key);
+    return interval;
+}
+
+/* A busy JVM takes fewer samples than it is set to, so this is no more than an estimate. */
+static void even_out_intervals(const struct ledger *ledger, struct ledger_run *run,
+                               const struct ledger_event *lead)
+{
+    uint64_t own = interval_of(ledger, &run->events.items[run->chosen]);
+    uint64_t usual = interval_of(ledger, lead);
+    if (!own || !usual || own == usual)
+        return;
+    run->scale *= (double)own / (double)usual;
+    session_warn(ledger->session,
+                 "%s was sampled every %" PRIu64 " us and the first run every %" PRIu64
+                 " us; its counts are "
+                 "scaled, which is only roughly right, so record both with the same settings",
+                 run->name, own / 1000, usual / 1000);
+}
+
 static void scale_run(const struct ledger *ledger, struct ledger_run *run,
                       const struct ledger_event *lead, double one)
 {
@@ -223,6 +252,7 @@ static void scale_run(const struct ledger *ledger, struct ledger_run *run,
     }
     unit_of(ledger, own, &size);
     run->scale = size * one;
+    even_out_intervals(ledger, run, lead);
     if (is_bare(ledger, own) && own->total.samples > most_credible_samples) {
         run->grain = lower_quartile(own) * run->scale;
         session_note(ledger->session,

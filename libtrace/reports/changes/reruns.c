@@ -22,6 +22,34 @@ static bool is_named_by_split(const char *path)
            words_consist_of(number, "0123456789");
 }
 
+/* node names each thread's profile CPU.DATE.TIME.PID.THREAD.NUMBER.cpuprofile. Empty for any other
+ * name. */
+static struct bytes node_pid_in(const char *path, bool *is_main_thread)
+{
+    struct bytes name = bytes_of_text(path_base_name(path));
+    struct bytes fields[6];
+    for (size_t i = 0; i < COUNT_OF(fields); i++) {
+        fields[i] = words_take_until(&name, '.');
+        if (i ? !words_consist_of(fields[i], "0123456789") : !words_equal(fields[i], "CPU"))
+            return bytes_of_text("");
+    }
+    *is_main_thread = words_equal(fields[4], "0");
+    return fields[3];
+}
+
+/* A worker belongs to the last file of its process before it, since a pid may come again. Gives
+ * `index` for a file that is no worker's. */
+static size_t find_sibling_thread(const struct rerun_start *starts, size_t index)
+{
+    bool is_main_thread = true;
+    struct bytes pid = node_pid_in(starts[index].path, &is_main_thread);
+    for (size_t i = is_main_thread ? 0 : index; i > 0; i--) {
+        if (bytes_equal(node_pid_in(starts[i - 1].path, &is_main_thread), pid))
+            return i - 1;
+    }
+    return index;
+}
+
 static bool find_start(const tbt_batch *batch, struct rerun_start *start)
 {
     const struct catalog *catalog = batch->session->catalog;
@@ -73,6 +101,8 @@ static tbt_status find_leaders(tbt_session *session, struct rerun_start *starts,
             look_at(look, &starts[i]);
         while (starts[i].leader < i && !are_parts(&starts[starts[i].leader], &starts[i]))
             starts[i].leader++;
+        if (starts[i].leader == i)
+            starts[i].leader = find_sibling_thread(starts, i);
         starts[i].leader = starts[starts[i].leader].leader;
     }
     tbt_session_free(look);

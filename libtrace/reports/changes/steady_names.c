@@ -1,4 +1,4 @@
-/* The spellings of LLVM, Rust, the JVM and perf, and addresses within names. */
+/* The spellings of GCC, LLVM, Rust, the JVM and perf, and addresses within names. */
 #include "libtrace/reports/changes/steady_names.h"
 
 #include "libtrace/base/words.h"
@@ -6,13 +6,13 @@
 #define HEX_DIGITS "0123456789abcdefABCDEF"
 
 enum {
-    FEWEST_ADDRESS_DIGITS = 8
+    FEWEST_ADDRESS_DIGITS = 8,
+    RUST_HASH_DIGITS = 16,
 };
 
-static const struct {
-    const char *marker;
-    size_t fewest_digits;
-} made_up_endings[] = {{".llvm.", 1}, {"::h", 16}, {"17h", 17} /* the same, still mangled */};
+/* GCC and LLVM put these behind the copies that they make of a function, several in a row. */
+static const char *const copy_endings[] = {".constprop.", ".isra.",   ".part.",       ".lto_priv.",
+                                           ".llvm.",      ".__uniq.", ".specialized."};
 
 /* Classes that the JVM makes while it runs. Serial numbers and an address follow these words. */
 static const char *const made_up_classes[] = {"$$Lambda", "LambdaForm$MH", "LambdaForm$DMH",
@@ -34,6 +34,15 @@ static bool cut_number(struct bytes *name, const char *marker, size_t fewest_dig
         return false;
     *name = head;
     return true;
+}
+
+static bool cut_copy_ending(struct bytes *name)
+{
+    for (size_t i = 0; i < COUNT_OF(copy_endings); i++) {
+        if (cut_number(name, copy_endings[i], 1))
+            return true;
+    }
+    return false;
 }
 
 struct bytes steady_jit_name(struct bytes base_name)
@@ -103,8 +112,11 @@ void steady_put_function(struct buffer *out, struct bytes name)
         steady_put_module(out, name);
         return;
     }
-    for (size_t i = 0; i < COUNT_OF(made_up_endings); i++)
-        cut_number(&name, made_up_endings[i].marker, made_up_endings[i].fewest_digits);
+    while (cut_copy_ending(&name))
+        continue;
+    /* Rust's hash. In a name that is still mangled, an E follows it. */
+    if (!cut_number(&name, "::h", RUST_HASH_DIGITS))
+        cut_number(&name, "17h", RUST_HASH_DIGITS + 1);
     for (size_t i = 0; i < COUNT_OF(made_up_classes); i++) {
         struct bytes rest;
         if (!words_split_last(&name, made_up_classes[i], &rest))

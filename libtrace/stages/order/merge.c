@@ -7,6 +7,7 @@
 #include "libtrace/model/weight.h"
 #include "libtrace/stages/bind/bind.h"
 #include "libtrace/stages/order/common_clock.h"
+#include "libtrace/stages/order/doubles.h"
 #include "libtrace/stages/order/second_reading.h"
 #include "libtrace/stages/order/sorter.h"
 #include "libtrace/stages/order/timeline_merge.h"
@@ -24,32 +25,11 @@ struct merge {
     bool has_timeline;
     struct timeline_merge timelines;
     struct map runs;
-    struct map contents; /* the name of the first input to have each digest */
+    struct doubles doubles;
     struct bequest bequest;
     struct weight_scales scales;
     bool has_read;
 };
-
-/* What an input's samples come to, whatever their order and format. */
-static uint64_t digest_samples(const tbt_batch *batch)
-{
-    const struct catalog *catalog = batch->session->catalog;
-    uint64_t digest = 0;
-    ARRAY_EACH(sample, &batch->samples) {
-        /* Parts of a timeline have these in common. */
-        if (sample->shape == SHAPE_STATE || sample->marks & MARK_CUT_START)
-            continue;
-        const struct event *event = catalog_event(catalog, sample->event);
-        const struct frame *leaf = batch_frame_of(batch, sample->stack);
-        bool is_sample = sample->shape == SHAPE_SAMPLE;
-        uint64_t what =
-            hash_pair(is_sample ? catalog_run(catalog, event->run)->id : sample->pid, event->name);
-        uint64_t where = leaf->form == FRAME_NAME ? leaf->symbol : leaf->address;
-        digest += hash_pair(hash_pair(what, sample->time + sample->tid),
-                            hash_pair(where, sample->weight));
-    }
-    return digest;
-}
 
 /* The first batch announces all runs, so their own announcements are taken out. */
 static void collect_runs(struct merge *merge, tbt_batch *batch)
@@ -64,26 +44,14 @@ static void collect_runs(struct merge *merge, tbt_batch *batch)
     batch->records.count = kept;
 }
 
-static tbt_status warn_of_repeat(struct merge *merge, uint64_t digest)
+static tbt_status end_input(struct merge *merge)
 {
     tbt_session *session = merge->base.session;
-    const char *name = merge->base.source->name;
     uint64_t origin = merge->timelines.has_timeline
                           ? run_number(session->catalog, (uint32_t)session->catalog->runs.count - 1,
                                        PROPERTY_WALL_OFFSET)
                           : 0;
-    struct map_entry *first = map_entry(&merge->contents, digest, origin);
-    if (!first)
-        return session_out_of_memory(session);
-    const char *first_name = catalog_text(session->catalog, (uint32_t)first->value);
-    if (!first->value)
-        first->value = catalog_intern_text(session->catalog, name);
-    else if (strcmp(first_name, name) == 0)
-        session_warn(session, "%s is given twice, so its samples count twice", name);
-    else
-        session_warn(session, "%s has the same samples as %s, so they count twice", name,
-                     first_name);
-    return TBT_OK;
+    return doubles_end_input(&merge->doubles, session, origin);
 }
 
 /* One input's context can override another's once they are interleaved. */
@@ -111,13 +79,14 @@ static size_t count_described(const struct merge *merge)
 static tbt_status read_input(struct merge *merge)
 {
     TRY(stage_bind_next_input(&merge->base.source, &merge->bequest));
-    uint64_t digest = 0;
+    doubles_begin_input(&merge->doubles, catalog_intern_text(merge->base.session->catalog,
+                                                             merge->base.source->name));
     for (;;) {
         tbt_batch *batch;
         TRY(tbt_reader_next(merge->base.source, &batch));
         if (!batch)
-            return digest ? warn_of_repeat(merge, digest) : TBT_OK;
-        digest += digest_samples(batch);
+            return end_input(merge);
+        doubles_add(&merge->doubles, batch);
         bool is_timeline = batch_is_of_timeline(batch);
         size_t ticket = second_reading_note_batch(
             &merge->again, batch, !is_timeline && sorter_wants_ticket(&merge->sorter, batch));
@@ -197,7 +166,7 @@ static void merge_release(tbt_reader *reader)
     bequest_release(&merge->bequest);
     ARRAY_RELEASE(&merge->scales.of);
     map_release(&merge->runs);
-    map_release(&merge->contents);
+    doubles_release(&merge->doubles);
 }
 
 /* The output is made before most inputs are opened, and has to know of them all. */
