@@ -143,6 +143,7 @@ static void decode_location(struct pprof_reader *pprof, tbt_batch *batch, struct
         location->frame.symbol = symbol;
     } else if (!run_number(catalog, pprof->run, PPROF_NAMES_ADDRESSES)) {
         run_set_number(catalog, pprof->run, PPROF_NAMES_ADDRESSES, 1);
+        run_set_number(catalog, pprof->run, PROPERTY_LOST_ORIGIN, 1);
         batch_announce_run(batch, pprof->run);
     }
 }

@@ -25,6 +25,7 @@ struct pprof_text_reader {
     struct memory_map map;
     uint32_t events[MOST_TEXT_VALUES];
     uint64_t totals[MOST_TEXT_VALUES];
+    uint64_t listed;
     struct held_sample held;
     bool is_past_samples;
 };
@@ -126,6 +127,7 @@ static bool add_to_totals(struct pprof_text_reader *reader, const struct text_va
     }
     for (size_t i = 0; i < values->count; i++)
         reader->totals[i] += values->of[i];
+    reader->listed += values->listed;
     return true;
 }
 
@@ -279,11 +281,11 @@ static void pause_reading(struct text_reader *base, bool is_end)
     if (!is_end)
         return;
     add_held_sample(reader);
-    if (reader->totals[0] < reader->profile.stated_total)
+    if (reader->listed < reader->profile.stated_total)
         session_warn(base->base.session,
                      "%s: its header counts %" PRIu64 ", but its samples only %" PRIu64
                      "; it may be cut",
-                     base->base.name, reader->profile.stated_total, reader->totals[0]);
+                     base->base.name, reader->profile.stated_total, reader->listed);
 }
 
 /* The map comes after the samples that need it, so the text is read twice. */

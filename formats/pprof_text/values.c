@@ -47,7 +47,9 @@ static struct text_profile read_heap_header(struct bytes text)
         return none;
     struct bytes rate = words_take_first(&text);
     struct bytes method = words_take_until(&rate, '/');
-    struct text_profile profile = {.kind = TEXT_PROFILE_HEAP, .period = 1};
+    struct text_profile profile = {.kind = TEXT_PROFILE_HEAP,
+                                   .period = 1,
+                                   .stated_total = MAX(in_use.objects, allocated.objects)};
     if (bytes_start_with(method, "growth") || bytes_start_with(method, "fragmentation"))
         return profile;
     profile.has_allocations = (allocated.objects && allocated.objects != in_use.objects) ||
@@ -172,10 +174,15 @@ bool text_profile_values(const struct text_profile *profile, struct bytes text,
     *values = (struct text_values){0};
     if (profile->kind == TEXT_PROFILE_CONTENTION)
         return add_contention(profile, text, values);
-    if (profile->kind == TEXT_PROFILE_COUNT)
-        return read_number(text, &values->of[values->count++]);
+    if (profile->kind == TEXT_PROFILE_COUNT) {
+        bool is_number = read_number(text, &values->listed);
+        values->of[values->count++] = values->listed;
+        return is_number;
+    }
     struct heap_amount in_use, allocated;
-    return read_amounts(text, &in_use, &allocated) &&
-           (!profile->has_allocations || add_heap_amount(values, allocated, profile->period)) &&
+    if (!read_amounts(text, &in_use, &allocated))
+        return false;
+    values->listed = MAX(in_use.objects, allocated.objects);
+    return (!profile->has_allocations || add_heap_amount(values, allocated, profile->period)) &&
            add_heap_amount(values, in_use, profile->period);
 }

@@ -18,7 +18,7 @@ enum text_profile_kind {
 struct text_profile {
     enum text_profile_kind kind;
     struct bytes name;     /* of what a count profile counts; it points into the header */
-    uint64_t stated_total; /* of a count profile */
+    uint64_t stated_total; /* what the samples' `listed` should add up to; 0 if unknown */
     bool has_allocations;  /* a heap profile also tells of what has been freed */
     uint64_t period;       /* mean bytes, or contentions, from one sample to the next */
     uint64_t cycles_per_second;
@@ -34,6 +34,7 @@ struct text_value_type {
 struct text_values {
     uint64_t of[MOST_TEXT_VALUES];
     size_t count;
+    uint64_t listed;      /* the count, or a heap's objects, before scaling */
     uint64_t object_size; /* in a heap profile */
 };
 

@@ -141,6 +141,7 @@ void json_stream_skip(struct json_stream *stream)
 void json_stream_end(struct json_stream *stream)
 {
     int next = json_stream_peek(stream);
+    stream->has_sequel = next == '{';
     if (next >= 0)
         fail_at(stream, next);
 }
@@ -155,6 +156,11 @@ void json_stream_report(struct json_stream *stream, tbt_batch *batch, uint64_t s
     bool is_cut = stream->fault == JSON_SHORT;
     struct record loss =
         loss_found(is_cut ? LOSS_TRUNCATED : LOSS_CORRUPT, offset, input->offset - offset);
+    if (stream->has_sequel) {
+        batch_add_loss(batch, loss,
+                       "another document follows, and is not read; cut the file at this byte");
+        return;
+    }
     loss.loss.samples = samples;
     batch_add_loss(batch, loss, "%s; %s",
                    is_cut                       ? "the end is cut off"

@@ -23,6 +23,7 @@ struct json_stream {
 
     /* The rest is private. */
     bool needs_comma;
+    bool has_sequel; /* the fault is that another document starts after this one */
     uint8_t key[JSON_STREAM_KEY_SIZE];
 };
 

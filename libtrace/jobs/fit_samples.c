@@ -121,7 +121,7 @@ static const struct concession concessions[] = {
         .omit = omit_native,
         .severity = TBT_WARNING,
         .message = "to make room for samples, the recorder's other records, such as context "
-                   "switches, are left out",
+                   "switches or a JVM's events that are no samples, are left out",
     },
 };
 

@@ -92,10 +92,11 @@ enum {
 #define PROPERTY_CLOCK "clock"
 #define PROPERTY_WALL_START "wall_start_ns" /* since 1970 */
 #define PROPERTY_WALL_END "wall_end_ns"
-#define PROPERTY_WALL_OFFSET "wall_offset_ns"    /* added to a sample's time, modulo 2^64 */
-#define PROPERTY_TIME_BIAS "time_bias_ns"        /* was added to all times, as some were negative */
-#define PROPERTY_DURATION "duration_ns"          /* where there is no wall clock to give it */
-#define PROPERTY_RECORDED_BY "recorded_by_ns"    /* a newer binary is not the recorded one */
+#define PROPERTY_WALL_OFFSET "wall_offset_ns" /* added to a sample's time, modulo 2^64 */
+#define PROPERTY_TIME_BIAS "time_bias_ns"     /* was added to all times, as some were negative */
+#define PROPERTY_DURATION "duration_ns"       /* where there is no wall clock to give it */
+#define PROPERTY_RECORDED_BY "recorded_by_ns" /* a newer binary is not the recorded one */
+#define PROPERTY_LOST_ORIGIN "lost_origin"    /* a conversion has dropped where it was recorded */
 #define PROPERTY_SAMPLED_EACH "sampled_each_ns." /* and an event whose samples are mere counts */
 
 struct property {

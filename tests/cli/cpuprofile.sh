@@ -147,3 +147,9 @@ exits 3 tbtool verify graph.json
 check "top --by line says that it has only the functions' first lines"
 exits 0 tbtool top --by line "$fixtures/v8/good-nodes.cpuprofile"
 contains err "the line where a function starts"
+
+check "a second profile in the file is not said to cost nothing"
+cat "$fixtures/v8/good-nodes.cpuprofile" "$fixtures/v8/good-head.cpuprofile" >two.cpuprofile
+exits 1 tbtool verify two.cpuprofile
+contains out "another document follows"
+contains out "lost: unknown"

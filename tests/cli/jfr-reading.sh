@@ -39,6 +39,10 @@ check "after cat, each JVM's keys keep their own names"
 cat "$flushed" "$closed" >both.jfr
 sort flushed.rows closed.rows >both.rows
 jfr_rows both.jfr | same_files - both.rows
+exits 0 tbtool convert both.jfr -o mended.jfr
+contains err "several recordings in a row"
+exits 0 tbtool verify mended.jfr "$flushed"
+is_empty err
 
 check "a repository directory is one run"
 mkdir -p repository/2023_11_14_22_13_20_100

@@ -76,3 +76,10 @@ is_empty err
 check "it does not go with --no-symbols"
 exits 2 tbtool top --inline --no-symbols run.txt
 contains err "leave out one of them"
+
+check "a pprof has lost its host, so a binary without a recorded build id names nothing unasked"
+tbtool convert -q --no-symbols run.txt -o bare.pb.gz
+exits 0 tbtool top --json bare.pb.gz
+says out '.rows[0].name | startswith("probe+0x")'
+exits 0 tbtool top --json --symfs / bare.pb.gz
+says out '.rows[0].name == "outer"'

@@ -146,11 +146,13 @@ says out '[.rows[].samples] == [2, 1]'
 lacks out 910000
 
 check "perf.data and Firefox's format keep the unit and the wall clock"
+exits 0 tbtool info --json "$fixtures/vtune-trace/good-linux"
+says out '.wall_start_ns > 0'
+start=$(jq .wall_start_ns out)
 for format in perf firefox; do
-    tbtool redact -qf "$fixtures/jfr/good-closed.jfr" --event jdk.ThreadPark --to $format -o dated
+    tbtool redact -qf "$fixtures/vtune-trace/good-linux" --to $format -o dated
     exits 0 tbtool info --json dated
-    wanted=$(must tbtool info --json --event jdk.ThreadPark "$fixtures/jfr/good-closed.jfr")
-    says out "(.wall_start_ns - ($wanted).wall_start_ns | fabs) < 1e6"
+    says out "(.wall_start_ns - $start | fabs) < 1e6"
 done
 tbtool redact -qf "$fixtures/perf/good-callchains.data" -o timed.data
 exits 0 tbtool top --json timed.data

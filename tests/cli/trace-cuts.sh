@@ -238,3 +238,11 @@ rank '"x":0' 7 lone >lone.json
 exits 0 tbtool merge -f late.json lone.json -o job.trace.json
 contains err 'lone.json: does not say when its times start'
 says job.trace.json '[.traceEvents[] | select(.sf) | .ts] == [7, 10]'
+
+check "windows that overlap draw a warning when they are merged, and adjacent ones do not"
+tbtool convert -qf --end 2ms "$fixtures/trace/good-object.json" -o early.trace.json
+for start in 1ms 2ms; do
+    tbtool convert -qf --start $start "$fixtures/trace/good-object.json" -o late.trace.json
+    exits 0 tbtool merge -f early.trace.json late.trace.json -o both.trace.json
+    if [ $start = 1ms ]; then contains err "count twice"; else lacks err "count twice"; fi
+done

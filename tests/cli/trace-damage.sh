@@ -111,3 +111,25 @@ echo '{"name":"package","version":"1.0"}' >other.json
 exits 3 tbtool verify other.json
 exits 3 tbtool verify --from trace-json other.json
 contains err traceEvents
+
+check "a trace is read after one that ends between two events, and from an array of traces"
+event='{"ph":"X","name":"a","pid":1,"tid":1,"ts":1,"dur":1}'
+whole="{\"other\":1,\"traceEvents\":[$event,$event],\"more\":2}"
+while read -r count text; do
+    echo "$text" >nested.json
+    exits 1 tbtool verify nested.json
+    exits 0 tbtool salvage -f nested.json -o joined.trace.json
+    says joined.trace.json "[.. | select(.ph?)] | length == $count"
+done <<END
+3 {"traceEvents":[$event,$whole
+3 {"traceEvents":[$event$whole
+3 [$event,$whole
+4 [$whole, $whole]
+END
+
+check "a deletion in a trace with line breaks is no quote to repair, and its loss is not none"
+for rest in '{"ph":"X","name":"b","pid":1,"tid":1,"ts":2,"dur":1,"args":{"in":"x",\nad"}}' ':7}'; do
+    printf "[%s,\\n$rest,\\n%s]" "$event" "$event" >spliced.json
+    exits 1 tbtool verify --json spliced.json
+    says out '.samples == 2 and (.damage | length == 1 and .[0].samples != 0)'
+done

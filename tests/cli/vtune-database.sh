@@ -184,3 +184,7 @@ for query in "SELECT 1, 1, 1, 0 FROM $data a, $data b, $data c, $data d WHERE a.
         CREATE VIEW cpu_data(end_tsc, duration, attr, __bucket_idx) AS $query"
     exits 1 tbtool verify case
 done
+
+check "a conversion to perf.data says that the names are left out"
+exits 0 tbtool convert "$fixtures/vtune-database/good-user-mode" -o nameless.data
+contains err "no place for functions' names"

@@ -211,7 +211,8 @@ tbt_status jfr_load_chunk(struct jfr_reader *reader, tbt_batch *batch)
         batch_add_loss(batch, loss_at(reader, LOSS_CORRUPT, 0, chunk->bytes.length), "%s",
                        !is_chunk ? "bytes that are no chunk"
                        : reader->base.session->settings.like
-                           ? "a chunk has no metadata, and that of the --like file does not fit it"
+                           ? "a chunk has no metadata, and no event that fits the --like file's; "
+                             "it is of another JDK, or ends before its first event"
                            : "a chunk has no metadata; salvage it with --like and a sound "
                              "recording of the same JDK");
         return TBT_OK;

@@ -114,13 +114,23 @@ static tbt_status begin_chunk(struct jfr_reader *reader, tbt_batch *batch)
 {
     reader->basis.length = reader->next_piece = reader->next_stretch = reader->stretch_taken = 0;
     size_t records = batch->records.count;
+    struct jfr_header before = reader->last_header;
     TRY(jfr_load_chunk(reader, batch));
     input_take(reader->input, reader->chunk.bytes.length);
     if (!reader->chunk.schema.record.length) {
         reader->chunk.events.count = 0;
+        reader->had_events = false;
         return TBT_OK;
     }
     bool is_damaged = batch->records.count > records;
+    bool has_events = reader->chunk.event_count && !is_damaged;
+    if (has_events && reader->had_events && !reader->owns_input &&
+        !jfr_header_follows(&reader->chunk.header, &before))
+        session_note(reader->base.session,
+                     "%s seems to be several recordings in a row, which the JDK's tools misread; "
+                     "what tbtool writes from it they read well",
+                     reader->input->name);
+    reader->had_events = has_events;
     jfr_rows_begin_chunk(&reader->rows);
     describe_run(reader, batch);
     make_basis(reader, is_damaged);

@@ -93,6 +93,10 @@ static tbt_status find_needs(struct emitter *emitter, const tbt_batch *batch)
             session_warn(emitter->plan->session,
                          "the input does not say where its modules were loaded, so "
                          "perf will not find its functions' names");
+        else if (frame->symbol && !run_is_of(batch->session->catalog, need->mapping.run, "perf"))
+            session_note(emitter->plan->session,
+                         "perf.data has no place for functions' names, so perf needs the binaries; "
+                         "a .tb keeps them");
         need->time = MIN(need->time, emitter->node_times.items[node]);
         need->holds_offsets |= frame->form == FRAME_OFFSET;
     }

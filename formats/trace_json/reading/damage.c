@@ -96,6 +96,12 @@ static void report_cut(struct trace_reader *trace, struct record loss)
                                   : "the trace has no ending, as when its writer is killed");
 }
 
+void trace_report_no_ending(struct trace_reader *trace)
+{
+    trace->gap = (struct trace_gap){.offset = trace->input->offset, .place = PLACE_EVENTS};
+    report_cut(trace, loss_found(LOSS_TRUNCATED, trace->input->offset, 0));
+}
+
 /* What a hole or a deletion has taken can only be estimated from the size of the other events. */
 static void count_lost_events(const struct trace_reader *trace, struct loss *loss)
 {
@@ -112,6 +118,11 @@ static void count_lost_events(const struct trace_reader *trace, struct loss *los
         loss->samples = 1;
     else if (usual_size)
         loss->samples = MAX(gap->phases, (loss->length + usual_size / 2) / usual_size);
+    /* A few bytes may be all that a deletion has left of many events. */
+    if (loss->estimated && loss->samples == 0 && gap->clutter) {
+        loss->estimated = false;
+        loss->samples = ABSENT;
+    }
 }
 
 static void end_gap(struct trace_reader *trace, enum trace_place next)

@@ -26,6 +26,10 @@ static void begin_document(struct trace_reader *trace)
         trace->place = PLACE_END;
         return;
     }
+    if (trace->is_in_array && (first == ',' || first == ']')) {
+        input_take(trace->input, 1);
+        return;
+    }
     if (first != '[' && first != '{') {
         trace_lose_place(trace, JSON_BAD);
         return;
@@ -99,6 +103,15 @@ static bool is_spliced(const struct trace_reader *trace, const struct trace_even
            trace->events >= FEWEST_FOR_A_HABIT;
 }
 
+/* A trace may follow one that was cut between two events, or stand in an array with others. */
+static void meet_document(struct trace_reader *trace)
+{
+    if (!trace->is_bare)
+        trace_report_no_ending(trace);
+    trace->is_in_array |= trace->is_bare;
+    trace->place = PLACE_OUTSIDE;
+}
+
 static void take_event(struct trace_reader *trace)
 {
     struct trace_event event;
@@ -106,6 +119,10 @@ static void take_event(struct trace_reader *trace)
     if (json.fault || is_spliced(trace, &event)) {
         if (json.fault != JSON_BAD || !trace_repair_event(trace))
             trace_lose_place(trace, json.fault);
+        return;
+    }
+    if (!event.phase && bytes_start_with(json_member(event.text, EVENTS_KEY), "[")) {
+        meet_document(trace);
         return;
     }
     if (trace->separator == NEEDS_COMMA && !trace->is_unlisted)

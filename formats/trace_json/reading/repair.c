@@ -92,7 +92,8 @@ static struct string_flaws survey_string(struct bytes text, uint8_t closer, bool
         }
         /* Here the string has run on into the next member or event. */
         if ((byte == '"' &&
-             (bytes_start_with(skip_space(after), ":") || bytes_start_with(after, ",\""))) ||
+             (bytes_start_with(skip_space(after), ":") || bytes_start_with(after, ",\"") ||
+              bytes_start_with(after, ",\n") || bytes_start_with(after, ",\r"))) ||
             (byte == ',' && bytes_start_with(skip_space(after), "{\"")))
             break;
         size_t length =

@@ -49,6 +49,7 @@ struct trace_reader {
     uint64_t documents; /* that have begun */
     bool is_bare;       /* the events have no object around them */
     bool is_unlisted;   /* nor an array */
+    bool is_in_array;   /* whole traces stand in one, as after jq -s */
     bool has_event_list;
     bool lacks_start;
     uint64_t origin; /* of the times, in nanoseconds since 1970; 0 if unknown */

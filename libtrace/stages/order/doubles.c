@@ -57,7 +57,10 @@ void doubles_add(struct doubles *doubles, tbt_batch *batch)
         uint64_t hash = hash_pair(hash_pair(what, sample->time + sample->tid), where);
         /* A sum does not depend on the order. Thinning changes weights, so only this has them. */
         doubles->input.digest += hash_pair(hash, sample->weight);
-        if (is_sample && sample->time != ABSENT && is_chosen(doubles, hash))
+        /* Two traces may well have a span at the same place, so the recording has to agree too. */
+        hash = is_sample ? hash : hash_pair(hash, catalog_run(catalog, event->run)->id);
+        bool is_single = is_sample || sample->shape == SHAPE_SPAN || sample->shape == SHAPE_BEGIN;
+        if (is_single && sample->time != ABSENT && is_chosen(doubles, hash))
             batch->failed |= !witness(doubles, hash, sample->time);
     }
 }

@@ -43,6 +43,8 @@ bool locator_is_local(const struct locator *locator, uint32_t run)
     const char *host = run_text(catalog, run, PROPERTY_HOST);
     if (strcmp(host, locator->here.nodename) == 0)
         return true;
+    if (run_number(catalog, run, PROPERTY_LOST_ORIGIN))
+        return false;
     /* These have no build ids at all, and mostly come from old machines. */
     const char *format = catalog_text(catalog, catalog_run(catalog, run)->format);
     if (strcmp(format, "tb6") == 0 || strcmp(format, "oprofile") == 0 ||
