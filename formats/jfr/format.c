@@ -11,6 +11,7 @@ const tbt_format jfr_format = {
     .bid = jfr_bid,
     .open = jfr_open,
     .bid_directory = jfr_bid_directory,
+    .reads_member = jfr_is_chunk_name,
     .open_directory = jfr_open_directory,
     .writer = &jfr_writer_ops,
 };

@@ -3,7 +3,6 @@
 
 #include <dirent.h>
 
-#include "formats/jfr/reading/reader.h"
 #include "formats/opening/members.h"
 #include "formats/registry.h"
 #include "libtrace/base/words.h"
@@ -119,7 +118,7 @@ static tbt_status judge_entry(struct recording_search *search, const char *path)
         return session_check(session);
     }
     if (format == &jfr_format && (search->flights == FLIGHTS_TOGETHER || is_named_by_jvm(path))) {
-        search->flight_files += S_ISREG(file.st_mode) && jfr_is_chunk_name(path);
+        search->flight_files += S_ISREG(file.st_mode) && format->reads_member(path);
         search->flight_directories += S_ISDIR(file.st_mode) && is_named_by_jvm(path);
     }
     return ARRAY_PUSH(&search->found.paths, path) ? session_check(session)

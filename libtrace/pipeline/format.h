@@ -42,6 +42,8 @@ struct tbt_format {
 
     enum bid (*bid_directory)(const char *path);
     tbt_status (*open_directory)(tbt_session *session, const char *path, tbt_reader **reader);
+    /* Optional. Whether that reads a file of this name, where it reads only some. */
+    bool (*reads_member)(const char *name);
 
     /* For a format that describes the samples of others: adds a stage that names the frames of
      * `*reader`, which reads the result at `path`. Where that has no such file, it does nothing. */

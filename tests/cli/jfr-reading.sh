@@ -39,8 +39,9 @@ check "after cat, each JVM's keys keep their own names"
 cat "$flushed" "$closed" >both.jfr
 sort flushed.rows closed.rows >both.rows
 jfr_rows both.jfr | same_files - both.rows
-exits 0 tbtool convert both.jfr -o mended.jfr
+exits 0 tbtool verify both.jfr
 contains err "several recordings in a row"
+tbtool merge -q "$flushed" "$closed" -o mended.jfr
 exits 0 tbtool verify mended.jfr "$flushed"
 is_empty err
 

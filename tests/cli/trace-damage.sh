@@ -119,7 +119,7 @@ while read -r count text; do
     echo "$text" >nested.json
     exits 1 tbtool verify nested.json
     exits 0 tbtool salvage -f nested.json -o joined.trace.json
-    says joined.trace.json "[.. | select(.ph?)] | length == $count"
+    says joined.trace.json "[.. | select(.ph? == \"X\")] | length == $count"
 done <<END
 3 {"traceEvents":[$event,$whole
 3 {"traceEvents":[$event$whole

@@ -110,6 +110,19 @@ static void describe_run(struct jfr_reader *reader, tbt_batch *batch)
     batch_announce_run(batch, run);
 }
 
+/* async-profiler appends its chunks to the JVM's on purpose. */
+static void note_seam(struct jfr_reader *reader, const struct jfr_header *before, bool is_damaged)
+{
+    bool has_events = reader->chunk.event_count && !is_damaged && !reader->rows.keys_are_tids;
+    if (has_events && reader->had_events && !reader->owns_input &&
+        !jfr_header_follows(&reader->chunk.header, before))
+        session_note(reader->base.session,
+                     "%s seems to be several recordings in a row, which the JDK's tools misread; "
+                     "join recordings with 'tbtool merge', and not with cat",
+                     reader->input->name);
+    reader->had_events = has_events;
+}
+
 static tbt_status begin_chunk(struct jfr_reader *reader, tbt_batch *batch)
 {
     reader->basis.length = reader->next_piece = reader->next_stretch = reader->stretch_taken = 0;
@@ -123,15 +136,8 @@ static tbt_status begin_chunk(struct jfr_reader *reader, tbt_batch *batch)
         return TBT_OK;
     }
     bool is_damaged = batch->records.count > records;
-    bool has_events = reader->chunk.event_count && !is_damaged;
-    if (has_events && reader->had_events && !reader->owns_input &&
-        !jfr_header_follows(&reader->chunk.header, &before))
-        session_note(reader->base.session,
-                     "%s seems to be several recordings in a row, which the JDK's tools misread; "
-                     "what tbtool writes from it they read well",
-                     reader->input->name);
-    reader->had_events = has_events;
     jfr_rows_begin_chunk(&reader->rows);
+    note_seam(reader, &before, is_damaged);
     describe_run(reader, batch);
     make_basis(reader, is_damaged);
     batch->failed |= reader->basis.failed || reader->rows.names.failed;

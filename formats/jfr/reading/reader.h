@@ -7,7 +7,6 @@
 enum bid jfr_bid(struct bytes head, const char *name);
 TBT_MUST_CHECK tbt_status jfr_open(struct input *input, tbt_reader **reader);
 
-/* Of a directory it reads only the files so named, or without any, those of its subdirectories. */
 bool jfr_is_chunk_name(const char *name);
 enum bid jfr_bid_directory(const char *path);
 TBT_MUST_CHECK tbt_status jfr_open_directory(tbt_session *session, const char *path,

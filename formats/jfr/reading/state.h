@@ -20,7 +20,7 @@ struct jfr_reader {
     struct buffer last_metadata;
     bool has_clock; /* `last_header` has a real one */
     bool has_read_chunk;
-    bool had_events;      /* the last chunk, and was whole */
+    bool had_events;      /* the last chunk did, and was a whole one of the JVM's */
     uint64_t searched_to; /* in the input: there is no metadata to borrow before this */
     size_t files_searched;
 

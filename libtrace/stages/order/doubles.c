@@ -9,6 +9,7 @@ void doubles_release(struct doubles *doubles)
 {
     map_release(&doubles->digests);
     map_release(&doubles->witnesses);
+    map_release(&doubles->origins);
 }
 
 void doubles_begin_input(struct doubles *doubles, uint32_t name)
@@ -71,7 +72,7 @@ tbt_status doubles_end_input(struct doubles *doubles, tbt_session *session, uint
     if (!input->digest)
         return TBT_OK;
     struct map_entry *first = map_entry(&doubles->digests, input->digest, origin);
-    if (!first)
+    if (!first || !map_set(&doubles->origins, input->name, 0, origin))
         return session_out_of_memory(session);
     const char *name = catalog_text(session->catalog, input->name);
     if (first->value == input->name)
@@ -80,7 +81,8 @@ tbt_status doubles_end_input(struct doubles *doubles, tbt_session *session, uint
         session_warn(session, "%s has the same samples as %s, so they count twice", name,
                      catalog_text(session->catalog, (uint32_t)first->value));
     /* With a coarse clock, two parts may have equal samples at the one moment where they meet. */
-    else if (input->shared.first != input->shared.last)
+    else if (input->shared.first != input->shared.last &&
+             map_get(&doubles->origins, input->other, 0) == origin)
         session_warn(
             session,
             "%s shares samples with %s, as a thinned or cut copy does, so they count twice", name,

@@ -6,11 +6,12 @@
 #include "libtrace/base/map.h"
 #include "libtrace/model/batch.h"
 
-/* A zeroed one has seen no input. Its values are the inputs' names, as strings. */
+/* A zeroed one has seen no input. Inputs are known by their names, as strings. */
 struct doubles {
     struct map digests;   /* of whole inputs */
     struct map witnesses; /* the hashes of single samples that start with `zeros` zero bits */
     unsigned zeros;
+    struct map origins; /* of the inputs' clocks */
 
     struct doubled_input {
         uint32_t name;
