@@ -220,10 +220,10 @@ exits 0 tbtool diff one.folded other.folded -o -
 equal "$(sed -n 's/.*<title>\([a-z]*\) .*significant change: \(.\).*/\1\2/p' out | sort | xargs)" "work+ work-"
 
 check "a compiler's copies of a function are that function"
-printf 'hot.part.0.constprop.3 900\nhot.isra.0 100\n' >one.folded
-printf 'hot 1000\n' >other.folded
+printf 'hot.part.0.constprop.3 900\nhot.isra.0 100\nmain.part.add 5\n' >one.folded
+printf 'hot 1000\nmain.part.add 5\n' >other.folded
 exits 0 tbtool diff one.folded other.folded --json
-says out '[.rows[] | [.name, .change]] == [["hot", 0]]'
+says out '[.rows[] | [.name, .change]] == [["hot", 0], ["main.part.add", 0]]'
 
 # samples_of COUNT FRAME
 samples_of() {

@@ -3,16 +3,28 @@
 
 #include "libtrace/base/words.h"
 
-#define HEX_DIGITS "0123456789abcdefABCDEF"
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
 
 enum {
-    FEWEST_ADDRESS_DIGITS = 8,
-    RUST_HASH_DIGITS = 16,
+    FEWEST_ADDRESS_DIGITS = 8
 };
 
-/* GCC and LLVM put these behind the copies that they make of a function, several in a row. */
-static const char *const copy_endings[] = {".constprop.", ".isra.",   ".part.",       ".lto_priv.",
-                                           ".llvm.",      ".__uniq.", ".specialized."};
+struct numbered_ending {
+    const char *marker;
+    const char *digits;
+    size_t fewest;
+};
+
+static const struct numbered_ending offset_ending = {"+0x", HEX_DIGITS, 1};
+
+/* Compilers put these behind their copies of a function, several in a row. The last two are Rust's
+ * hash, which an E follows in a name that is still mangled. */
+static const struct numbered_ending made_up_endings[] = {
+    {".constprop.", DIGITS, 1}, {".isra.", DIGITS, 1},   {".part.", DIGITS, 1},
+    {".lto_priv.", DIGITS, 1},  {".__uniq.", DIGITS, 1}, {".specialized.", DIGITS, 1},
+    {".llvm.", HEX_DIGITS, 1},  {"::h", HEX_DIGITS, 16}, {"17h", HEX_DIGITS, 17},
+};
 
 /* Classes that the JVM makes while it runs. Serial numbers and an address follow these words. */
 static const char *const made_up_classes[] = {"$$Lambda", "LambdaForm$MH", "LambdaForm$DMH",
@@ -25,21 +37,27 @@ static const struct {
     const char *steady;
 } jit_modules[] = {{"perf-", ".map", "perf-PID.map"}, {"jitted-", ".so", "jitted-PID.so"}};
 
-static bool cut_number(struct bytes *name, const char *marker, size_t fewest_digits)
+static bool starts_with_one_of(struct bytes text, const char *characters)
 {
-    struct bytes head = *name;
-    struct bytes digits;
-    if (!words_split_last(&head, marker, &digits) || !head.length ||
-        digits.length < fewest_digits || !words_consist_of(digits, HEX_DIGITS))
+    return text.length && words_consist_of(bytes_of(text.data, 1), characters);
+}
+
+static bool cut_ending(struct bytes *name, const struct numbered_ending *ending)
+{
+    size_t length = name->length;
+    while (length && starts_with_one_of(bytes_after(*name, length - 1), ending->digits))
+        length--;
+    if (name->length - length < ending->fewest || length <= strlen(ending->marker) ||
+        !bytes_end_with(bytes_head(*name, length), ending->marker))
         return false;
-    *name = head;
+    name->length = length - strlen(ending->marker);
     return true;
 }
 
-static bool cut_copy_ending(struct bytes *name)
+static bool cut_made_up_ending(struct bytes *name)
 {
-    for (size_t i = 0; i < COUNT_OF(copy_endings); i++) {
-        if (cut_number(name, copy_endings[i], 1))
+    for (size_t i = 0; i < COUNT_OF(made_up_endings); i++) {
+        if (cut_ending(name, &made_up_endings[i]))
             return true;
     }
     return false;
@@ -53,7 +71,7 @@ struct bytes steady_jit_name(struct bytes base_name)
             continue;
         struct bytes numbers = bytes_after(base_name, strlen(jit_modules[i].start));
         numbers.length -= strlen(jit_modules[i].end);
-        if (words_consist_of(numbers, "0123456789-"))
+        if (words_consist_of(numbers, DIGITS "-"))
             return bytes_of_text(jit_modules[i].steady);
     }
     return bytes_of_text("");
@@ -68,13 +86,7 @@ void steady_put_module(struct buffer *out, struct bytes base_name)
     buffer_put_text(out, is_bare ? "]" : "");
 }
 
-static bool starts_with_one_of(struct bytes text, const char *characters)
-{
-    return text.length && words_consist_of(bytes_of(text.data, 1), characters);
-}
-
-/* Each JDK and each recorder has its own marks between the numbers. No method starts with a digit.
- */
+/* The marks between the numbers vary with the JDK. No method starts with a digit. */
 static struct bytes after_numbers(struct bytes text)
 {
     while (text.length > 1 && starts_with_one_of(text, "$/+._") && byte_is_digit(text.data[1])) {
@@ -108,15 +120,12 @@ void steady_put_function(struct buffer *out, struct bytes name)
         steady_put_module(out, bytes_of(name.data + 1, name.length - 2));
         return;
     }
-    if (cut_number(&name, "+0x", 1)) {
+    if (cut_ending(&name, &offset_ending)) {
         steady_put_module(out, name);
         return;
     }
-    while (cut_copy_ending(&name))
+    while (cut_made_up_ending(&name))
         continue;
-    /* Rust's hash. In a name that is still mangled, an E follows it. */
-    if (!cut_number(&name, "::h", RUST_HASH_DIGITS))
-        cut_number(&name, "17h", RUST_HASH_DIGITS + 1);
     for (size_t i = 0; i < COUNT_OF(made_up_classes); i++) {
         struct bytes rest;
         if (!words_split_last(&name, made_up_classes[i], &rest))

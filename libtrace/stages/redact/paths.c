@@ -86,8 +86,8 @@ static bool starts_path(struct bytes text)
 
 static bool has_directory(struct bytes text)
 {
-    struct bytes rest = bytes_after(text, length_before(text, "/") + 1);
-    return bytes_start_with(bytes_after(rest, length_before(rest, "/ ")), "/");
+    struct bytes rest = bytes_after(text, length_before(text, "/\\") + 1);
+    return length_of(bytes_after(rest, length_before(rest, "/\\ ")), "/\\") > 0;
 }
 
 /* Whether a path starts at this place. Where no word does, as in "-I/usr/include", it has to show
@@ -105,8 +105,8 @@ static bool has_path_at(struct bytes name, size_t place)
     bool follows_option = place >= 2 && name.data[place - 2] == '-' &&
                           (place == 2 || is_one_of(name.data[place - 3], BEFORE_WORD));
     return (follows_option || !is_one_of(last, LETTERS DIGITS "/")) &&
-           is_one_of(text.data[0], is_one_of(last, ".~") ? "/" : "/.~") && starts_path(text) &&
-           has_directory(text);
+           length_of(bytes_head(text, 1), is_one_of(last, ".~") ? "/" : "/.~") &&
+           starts_path(text) && has_directory(text);
 }
 
 /* Up to a query, or to the bracket after a line number, as in "(lambda at /a/b.cpp:1:2)". */
