@@ -1,12 +1,12 @@
 /* Finds the command, and turns its result into the exit code. */
 #include <errno.h>
 #include <locale.h>
+#include <malloc.h>
 #include <string.h>
 
 #include "tools/arguments/options.h"
 #include "tools/arguments/suggest.h"
 #include "tools/printing/print.h"
-#include "tools/running/heap.h"
 #include "tools/running/job.h"
 #include "tools/running/signals.h"
 
@@ -84,13 +84,25 @@ static tbt_status dispatch(int count, char **arguments)
     return status;
 }
 
+/* Batches of about a megabyte come and go all the time. Left alone, glibc hands each back to the
+ * kernel, and the page faults take a tenth of the run. One thread frees what another has taken, so
+ * they share a heap. */
+static void keep_freed_memory(void)
+{
+#ifdef M_MMAP_THRESHOLD
+    mallopt(M_MMAP_THRESHOLD, 4 << 20);
+    mallopt(M_TRIM_THRESHOLD, 64 << 20);
+    mallopt(M_ARENA_MAX, 1);
+#endif
+}
+
 int main(int count, char **arguments)
 {
     /* Names are UTF-8 whatever the locale; this tells which of their characters are printable. */
     setlocale(LC_CTYPE, "C.UTF-8");
     setvbuf(stderr, NULL, _IOLBF, 0);
     signals_install();
-    heap_tune();
+    keep_freed_memory();
 
     tbt_status status = dispatch(count - 1, arguments + 1);
     if (fflush(stdout) != 0 || ferror(stdout)) {
