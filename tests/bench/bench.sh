@@ -37,7 +37,7 @@ else
 fi
 # perf finds inlined calls only in the stacks that it unwinds itself.
 for language in $languages; do
-    perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o "$language.data" "./$language" 200 >/dev/null
+    perf record -q -e cpu-clock -F 10000 --call-graph dwarf -m 8192 -o "$language.data" "./$language" 500 >/dev/null
 done
 "$tbtool" convert -q --no-symbols run.data -o bare.tb
 "$tbtool" convert -q run.data -o named.tb

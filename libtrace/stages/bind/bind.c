@@ -321,6 +321,15 @@ static tbt_status take_enough(struct bind_stage *stage)
     return TBT_OK;
 }
 
+/* A watermark frees a whole round at once. Taking one batch for each that leaves keeps reading
+ * beside the later stages' work on other threads, where they would otherwise take turns. */
+static tbt_status keep_pace(struct bind_stage *stage)
+{
+    if (can_release(stage) && !stage->must_release && stage->held.memory < MEMORY_BUDGET / 8 * 7)
+        TRY(take_more(stage));
+    return take_enough(stage);
+}
+
 static tbt_status bind_next(tbt_reader *reader, tbt_batch **batch)
 {
     struct bind_stage *stage = (struct bind_stage *)reader;
@@ -333,7 +342,7 @@ static tbt_status bind_next(tbt_reader *reader, tbt_batch **batch)
     /* After a flush the input may be silent, or damaged. */
     bool looks_ahead = is_binding(stage) && !stage->has_flushed;
     if (looks_ahead)
-        TRY(take_enough(stage));
+        TRY(keep_pace(stage));
     await_binding(stage);
     *batch = stage->leaving;
     stage->leaving = NULL;
