@@ -14,6 +14,13 @@ enum {
     NOTABLE_GROWTH = 8,
 };
 
+/* How soon further items will come. */
+enum flow {
+    FLOW_RUNNING,
+    FLOW_STALLED,
+    FLOW_ENDED
+};
+
 void parts_release(struct parts *parts)
 {
     tbt_writer_free(parts->draft);
@@ -42,25 +49,26 @@ static tbt_status measure(struct parts *parts, struct series *series, uint64_t i
     return status;
 }
 
-/* Also sets when the series will be full. */
-static tbt_status find_fitting(struct parts *parts, struct series *series, uint64_t most,
-                               uint64_t guess, struct size_trial *fitting)
+/* Also sets when the series will be full. A patient search gives up as soon as that seems to take
+ * more items than there are. */
+static tbt_status find_fitting(struct parts *parts, struct series *series, bool is_patient,
+                               struct size_search *search)
 {
-    struct size_search search = size_search_begin(parts->limit, most, guess);
-    while (search.amount) {
+    while (search->amount) {
         uint64_t size;
-        TRY(measure(parts, series, search.amount, &size));
-        size_search_learn(&search, size);
+        TRY(measure(parts, series, search->amount, &size));
+        size_search_learn(search, size);
+        series->full_at = size_search_extrapolate(search);
+        if (is_patient && !search->excessive.amount && series->full_at > search->most)
+            break;
     }
-    *fitting = search.fitting;
-    series->full_at = size_search_extrapolate(&search);
-    if (fitting->amount)
+    if (search->fitting.amount)
         return TBT_OK;
     return session_fail(
         parts->session, TBT_BAD_REQUEST,
         "%s: a part cannot be as small as %" PRIu64 " bytes, since as %s one sample "
         "or record with its header and names takes %" PRIu64 "; raise --size",
-        parts->directory.path, parts->limit, parts->format->name, search.excessive.size);
+        parts->directory.path, parts->limit, parts->format->name, search->excessive.size);
 }
 
 static tbt_status open_part(struct parts *parts, tbt_session *session, const struct series *series,
@@ -165,23 +173,27 @@ static uint64_t items_thought_full(const struct parts *parts, const struct serie
 }
 
 /* Writes one part, unless the backlog does not fill it and more may come. */
-static tbt_status write_if_full(struct parts *parts, struct series *series, bool is_ending)
+static tbt_status write_if_full(struct parts *parts, struct series *series, enum flow flow)
 {
     struct backlog *backlog = &series->backlog;
     TRY(backlog_seal(backlog));
-    struct size_trial fitting;
-    TRY(find_fitting(parts, series, backlog->count, items_thought_full(parts, series), &fitting));
+    struct size_search search =
+        size_search_begin(parts->limit, backlog->count, items_thought_full(parts, series));
+    TRY(find_fitting(parts, series, flow == FLOW_RUNNING, &search));
     /* Viewers refuse a part without samples, so the newest one stays for the records after it. */
-    bool is_last = is_ending && fitting.amount == backlog->count;
-    bool is_full = fitting.amount < backlog->count || size_is_near(fitting.size, parts->limit);
-    if (is_full && !is_last && backlog->last_sample && fitting.amount > backlog->last_sample)
-        TRY(find_fitting(parts, series, backlog->last_sample, backlog->last_sample, &fitting));
+    bool is_last = flow == FLOW_ENDED && search.fitting.amount == backlog->count;
+    bool is_full = search.excessive.amount || size_is_near(search.fitting.size, parts->limit);
+    if (is_full && !is_last && backlog->last_sample &&
+        search.fitting.amount > backlog->last_sample) {
+        search = size_search_begin(parts->limit, backlog->last_sample, backlog->last_sample);
+        TRY(find_fitting(parts, series, false, &search));
+    }
 
     if (is_full)
         parts->usual_items = series->full_at;
     if (is_full || is_last)
-        return write_to_clear_cut(parts, series, fitting);
-    series->measured = backlog->count;
+        return write_to_clear_cut(parts, series, search.fitting);
+    series->measured = search.fitting.amount;
     series->full_at = MAX(series->full_at, backlog->count + 1);
     return TBT_OK;
 }
@@ -189,7 +201,7 @@ static tbt_status write_if_full(struct parts *parts, struct series *series, bool
 tbt_status parts_write_full(struct parts *parts, struct series *series)
 {
     while (parts->limit && series->backlog.count >= items_thought_full(parts, series))
-        TRY(write_if_full(parts, series, false));
+        TRY(write_if_full(parts, series, FLOW_RUNNING));
     return TBT_OK;
 }
 
@@ -197,7 +209,7 @@ tbt_status parts_catch_up(struct parts *parts, struct series *series)
 {
     while (parts->limit &&
            series->backlog.count > series->measured + series->measured / NOTABLE_GROWTH)
-        TRY(write_if_full(parts, series, false));
+        TRY(write_if_full(parts, series, FLOW_STALLED));
     return TBT_OK;
 }
 
@@ -205,7 +217,7 @@ tbt_status parts_write_all(struct parts *parts, struct series *series)
 {
     TRY(backlog_seal(&series->backlog));
     while (series->backlog.count)
-        TRY(parts->limit ? write_if_full(parts, series, true)
+        TRY(parts->limit ? write_if_full(parts, series, FLOW_ENDED)
                          : write_part(parts, series, series->backlog.count));
     return TBT_OK;
 }
