@@ -99,7 +99,7 @@ seed oprofile-text "$fixtures/legacy/good-oprofile/samples/operf.log"
     number=$((${number-0} + 1))
     printf %s "$path" >"oprofile-text/path-$number"
 done
-seed elf "$fixtures"/symbols/good-* "$fixtures/perf/symfs/opt/demo/workload"
+seed elf "$fixtures"/symbols/good-* "$fixtures"/symbols/bad-* "$fixtures/perf/symfs/opt/demo/workload"
 mkdir -p kallsyms jit-map
 printf '%b\n' 'ffffffff81000000 T _text' 'ffffffff81000000 W alias' \
     'ffffffffc0001000 t _RNvCs1_4demo4work\t[demo]' >kallsyms/list

@@ -144,6 +144,22 @@ TEST(a_register_that_an_epilogue_has_restored_keeps_its_value)
                  "leaving<framed<first", "complete");
 }
 
+TEST(rules_past_the_limits_are_not_used_and_cost_only_their_function_if_there_is_a_table)
+{
+    const char *const fixtures[] = {"bad-frames-greedy.so", "bad-frames-greedy-renamed.so",
+                                    "bad-frames-greedy-debug.so"};
+    for (size_t i = 0; i < COUNT_OF(fixtures); i++) {
+        struct target target = x86_64;
+        target.fixture = fixtures[i];
+        bool has_table = !strstr(fixtures[i], "debug");
+        require_walk(&target, (struct thread){LEAF, STACK - 8, .stack = {FIRST}}, "leaf", "stuck");
+        require_walk(&target, (struct thread){FRAMELESS, STACK - 8, .stack = {1, 1, 0, FIRST}},
+                     "frameless", "stuck");
+        require_walk(&target, (struct thread){COMPUTED, STACK - 8, .stack = {1, FIRST}},
+                     has_table ? "computed<first" : "computed", has_table ? "complete" : "stuck");
+    }
+}
+
 TEST(a_stub_without_rules_returns_to_its_caller)
 {
     const struct target *const targets[] = {&x86_64, &aarch64};

@@ -171,15 +171,14 @@ static struct address_rule keep_frame(struct frame_rules *rules, Dwarf_Frame *fr
     return rule;
 }
 
-static struct address_rule read_rule(struct frame_rules *rules, const struct unwindable *binary,
+static struct address_rule read_rule(struct frame_rules *rules, struct unwindable *binary,
                                      uint64_t offset, const struct architecture *architecture)
 {
     uint64_t address;
     if (!elf_layout_address(&binary->layout, offset, &address))
         return (struct address_rule){.step = STEP_FAILED};
-    Dwarf_Frame *frame;
-    if (dwarf_cfi_addrframe(binary->exception_frames, address, &frame) == 0 ||
-        dwarf_cfi_addrframe(binary->debug_frames, address, &frame) == 0) {
+    Dwarf_Frame *frame = unwindable_frame(binary, address);
+    if (frame) {
         struct address_rule rule = keep_frame(rules, frame, architecture);
         free(frame);
         return rule;

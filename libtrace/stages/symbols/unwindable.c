@@ -9,12 +9,12 @@ static const char *const stub_sections[STUB_SECTIONS] = {".plt", ".plt.sec", ".p
  * track of the sections that it has read, so that takes a second handle, which is mapped. */
 static void open_exception_frames(struct unwindable *binary, const struct elf_file *file)
 {
-    if (!file->elf || file->image.length || elf_file_section_named(file, ".eh_frame").handle) {
-        binary->exception_frames = dwarf_getcfi_elf(file->elf);
-        return;
-    }
-    binary->exception_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
-    binary->exception_frames = dwarf_getcfi_elf(binary->exception_elf);
+    Elf *elf = file->elf;
+    if (elf && !file->image.length && !elf_file_section_named(file, ".eh_frame").handle)
+        elf = binary->exception_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
+    binary->exception_frames = dwarf_getcfi_elf(elf);
+    if (binary->exception_frames)
+        binary->exception_guard = frame_guard_of_exceptions(file, elf);
     elf_cntl(binary->exception_elf, ELF_C_FDDONE);
 }
 
@@ -44,8 +44,10 @@ static Dwarf_CFI *take_debug_frames(Dwarf *debug)
 /* libdw takes in all debug sections at once, so this file is mapped rather than read. */
 static void open_debug_frames(struct unwindable *binary, const struct elf_file *file)
 {
-    if (binary->debug_elf || !(elf_file_section_named(file, ".debug_frame").handle ||
-                               elf_file_section_named(file, ".zdebug_frame").handle))
+    struct elf_section section = elf_file_section_named(file, ".debug_frame");
+    if (!section.handle)
+        section = elf_file_section_named(file, ".zdebug_frame");
+    if (binary->debug_elf || !section.handle)
         return;
     binary->debug_elf = elf_begin(file->descriptor, ELF_C_READ_MMAP, NULL);
     if (!binary->debug_elf)
@@ -53,6 +55,8 @@ static void open_debug_frames(struct unwindable *binary, const struct elf_file *
     binary->debug = dwarf_begin_elf(binary->debug_elf, DWARF_C_READ, NULL);
     if (binary->debug)
         binary->debug_frames = take_debug_frames(binary->debug);
+    if (binary->debug_frames)
+        binary->debug_guard = frame_guard_of_debug(file, binary->debug_elf, section);
     elf_cntl(binary->debug_elf, ELF_C_FDDONE);
 }
 
@@ -79,4 +83,16 @@ void unwindable_release(struct unwindable *binary)
     dwarf_end(binary->debug);
     elf_end(binary->debug_elf);
     elf_file_close(&binary->code);
+}
+
+Dwarf_Frame *unwindable_frame(struct unwindable *binary, uint64_t address)
+{
+    Dwarf_Frame *frame;
+    if (frame_guard_allows(&binary->exception_guard, address) &&
+        dwarf_cfi_addrframe(binary->exception_frames, address, &frame) == 0)
+        return frame;
+    if (frame_guard_allows(&binary->debug_guard, address) &&
+        dwarf_cfi_addrframe(binary->debug_frames, address, &frame) == 0)
+        return frame;
+    return NULL;
 }
