@@ -87,7 +87,9 @@ static tbt_status admit_batch(const tbt_format *format, const tbt_batch *batch)
                      format->name);
     if (!(format->flags & FORMAT_ALL_RECORDS))
         note_foreign_records(format, batch);
-    if (weights_are_plain(batch->session->catalog))
+    /* Looking at the events is a short cut only where they are fewer than the rows. */
+    const struct catalog *catalog = batch->session->catalog;
+    if (catalog->events.count < batch->samples.count && weights_are_plain(catalog))
         return TBT_OK;
     ARRAY_EACH(row, &batch->samples) {
         for (uint32_t i = 0; i <= row->counters.length; i++) {
