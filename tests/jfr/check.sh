@@ -29,6 +29,26 @@ record_killed() {
     wait $! || true
 }
 
+# header_field FILE OFFSET
+header_field() {
+    od -An -td8 --endian=big -j "$2" -N 8 "$1"
+}
+
+# align_clocks FILE COPY: chunks disagree about the time by up to a microsecond, and which one a JDK
+# believes depends on their metadata. A sample could then be printed in another millisecond.
+align_clocks() {
+    cp "$1" "$2"
+    equal $(($(header_field "$1" 56))) 1000000000
+    origin=$(($(header_field "$1" 32) - $(header_field "$1" 48)))
+    # This finds each header, and each copy of one.
+    grep -obaP 'FLR(?=\x00\x00\x02)' "$1" | while IFS=: read -r header _; do
+        start=$((origin + $(header_field "$1" $((header + 48)))))
+        for bits in 56 48 40 32 24 16 8 0; do
+            printf '%b' "\\0$(printf %o $((start >> bits & 255)))"
+        done | dd of="$2" bs=1 seek=$((header + 32)) conv=notrunc status=none
+    done
+}
+
 # printed HOME FILE: a line for each event, with all its fields and frames between tabs.
 printed() {
     must "$1/bin/jfr" -J-XX:TieredStopAtLevel=1 -J-XX:+UseSerialGC print --stack-depth 4096 "$2" >text
@@ -228,9 +248,10 @@ versions=$(for jdk in $JDKS; do version_of "$jdk"; done)
 previous=
 for jdk in $JDKS; do
     version=$(version_of "$jdk")
-    single=$recordings/jdk$version.jfr several=$recordings/chunks$version.jfr
+    single=$recordings/jdk$version.jfr several=aligned$version.jfr
     record "$jdk" "$single" 1
-    record "$jdk" "$several" 3
+    record "$jdk" "$recordings/chunks$version.jfr" 3
+    align_clocks "$recordings/chunks$version.jfr" "$several"
     record_killed "$jdk" "$recordings/killed$version"
     read_as "whole$version" "$single"
     # In a shell of its own, a part that fails lets the others run.
