@@ -9,7 +9,7 @@
 
 #include <unistd.h>
 
-#define DIGITS "0123456789"
+#include "libtrace/base/words.h"
 
 enum {
     DEEPEST_MEMBER = 3,

@@ -4,6 +4,9 @@
 
 #include "libtrace/base/bytes.h"
 
+#define DIGITS "0123456789"
+#define HEX_DIGITS DIGITS "abcdefABCDEF"
+
 static inline bool byte_is_blank(uint8_t byte)
 {
     return byte == ' ' || byte == '\t' || byte == '\r';

@@ -19,7 +19,7 @@ static bool is_named_by_split(const char *path)
     struct bytes name = bytes_of_text(path_base_name(path));
     struct bytes number = bytes_head(bytes_after(name, strlen(PART_PREFIX)), PART_DIGITS);
     return bytes_start_with(name, PART_PREFIX) && number.length == PART_DIGITS &&
-           words_consist_of(number, "0123456789");
+           words_consist_of(number, DIGITS);
 }
 
 /* node names each thread's profile CPU.DATE.TIME.PID.THREAD.NUMBER.cpuprofile. Empty for any other
@@ -30,7 +30,7 @@ static struct bytes node_pid_in(const char *path, bool *is_main_thread)
     struct bytes fields[6];
     for (size_t i = 0; i < COUNT_OF(fields); i++) {
         fields[i] = words_take_until(&name, '.');
-        if (i ? !words_consist_of(fields[i], "0123456789") : !words_equal(fields[i], "CPU"))
+        if (i ? !words_consist_of(fields[i], DIGITS) : !words_equal(fields[i], "CPU"))
             return bytes_of_text("");
     }
     *is_main_thread = words_equal(fields[4], "0");

@@ -3,9 +3,6 @@
 
 #include "libtrace/base/words.h"
 
-#define DIGITS "0123456789"
-#define HEX_DIGITS DIGITS "abcdefABCDEF"
-
 enum {
     FEWEST_ADDRESS_DIGITS = 8
 };

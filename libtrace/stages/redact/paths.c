@@ -5,8 +5,6 @@
 #include "libtrace/base/words.h"
 
 #define LETTERS "abcdefghijklmnopqrstuvwxyzABCDEFGHIJKLMNOPQRSTUVWXYZ"
-#define HEX_DIGITS "0123456789abcdefABCDEF"
-#define DIGITS "0123456789"
 #define BEFORE_WORD " \t([{<:;,@'\"`|"
 
 enum {

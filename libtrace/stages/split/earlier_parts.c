@@ -10,8 +10,6 @@
 #include "libtrace/io/file.h"
 #include "libtrace/io/mark.h"
 
-#define DIGITS "0123456789"
-
 enum {
     HEAD_SIZE = 4 * KIB,
     /* Where a perf.data's header has the bit of the feature that holds a run's id. */
